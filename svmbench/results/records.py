@@ -1,0 +1,120 @@
+"""What a results folder stores: all that a report needs. Scores are percentages."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+FORMAT_VERSION = 1
+
+Status = Literal["ok", "not_converged", "timeout", "skipped", "unavailable", "failed"]
+Protocol = Literal["test", "nested_cv", "cv", "holdout"]
+
+
+class CellScore(BaseModel):
+    """One grid point on one fold of a search."""
+
+    outer: int | None  # the outer split whose training rows were searched; None for all training rows
+    fold: int
+    params: dict[str, Any]
+    score: float | None
+    gap: float | None
+    status: Status
+
+
+class Predictions(BaseModel):
+    """The winner's answers on the scored rows, by column. Labels are positions in DatasetInfo.classes."""
+
+    row: list[int]
+    fold: list[int]
+    label: list[int]
+    prediction: list[int]
+    decision: list[float | None]  # with more than two classes, the predicted class's value
+
+
+class Surface(BaseModel):
+    """The final model on two-feature data, in the data's own units."""
+
+    xs: list[float]
+    ys: list[float]
+    decisions: list[list[float]]  # [y][x]; the boundary is at zero
+    points: list[tuple[float, float]]
+    labels: list[int]
+    outlines: dict[str, list[list[float]]] = {}
+
+
+class Official(BaseModel):
+    """The winner refitted by LIBLINEAR or LIBSVM."""
+
+    status: Status
+    note: str = ""
+    accuracy: float | None = None
+    train_seconds: float | None = None
+    predict_seconds: float | None = None
+    iterations: int | None = None
+    own_passes: int | None = None  # our coordinate descent under LIBLINEAR's stopping rule
+    own_passes_converged: bool | None = None
+
+
+class Outcome(BaseModel):
+    """One method on one data set."""
+
+    dataset: str
+    method: str
+    status: Status
+    protocol: Protocol | None = None
+    notes: list[str] = []  # a failure's cause, a subsample, an incomplete grid: the tables' footnotes
+    metric: str = "accuracy"  # what chose the winner, and what `score`, `cv_score` and the cells hold
+    accuracy: float | None = None
+    accuracy_std: float | None = None
+    score: float | None = None
+    metrics: dict[str, float] = {}  # every metric on the scored rows
+    split_accuracies: list[float] = []  # one for each outer split
+    train_accuracy: float | None = None
+    cv_accuracy: float | None = None
+    cv_score: float | None = None
+    # The papers' optimistic figure: the best grid point on the outer splits' own held-out rows.
+    best_of_grid: float | None = None
+    best_of_grid_std: float | None = None
+    params: dict[str, Any] = {}
+    solver: str | None = None
+    iterations: int | None = None
+    gap: float | None = None
+    unconverged_cells: int = 0
+    search_seconds: float | None = None
+    train_seconds: float | None = None
+    predict_seconds: float | None = None
+    official: Official | None = None
+    cells: list[CellScore] = []
+    predictions: Predictions | None = None
+    surface: Surface | None = None
+
+
+class DatasetInfo(BaseModel):
+    name: str
+    credit: str = ""
+    fingerprint: str | None = None  # of the rows and labels; None if the set could not be had
+    splits_fingerprint: str | None = None
+    train_rows: int | None = None
+    test_rows: int | None = None
+    features: int | None = None
+    mean_nonzeros: float | None = None
+    classes: list[str] = []
+
+
+class Manifest(BaseModel):
+    """What was asked for, and where it ran."""
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    config: dict[str, Any]  # resolved; its `claims` and `published` are for the report
+    machine: dict[str, Any]  # processor, cores, memory, threads for timing, versions
+    datasets: list[DatasetInfo]
+    labels: dict[str, str]  # each method's row name and its heading, in the config's order
+    rows: list[tuple[str, str]]  # the data set and method of each summary row
+
+
+class Run(BaseModel):
+    """A results folder, read back. A row that has not finished is `skipped`, with a note."""
+
+    manifest: Manifest
+    outcomes: list[Outcome]
