@@ -1,0 +1,27 @@
+"""The command line: the only code that prints."""
+
+from typing import Any
+
+import click
+
+from svmbench.errors import InputError
+
+
+class Commands(click.Group):
+    """Gives every command the same exit codes for bad input and for Ctrl-C."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="svmbench")
+def main() -> None:
+    """Reproduce four SVM papers, and put your own data and methods through the same protocol."""
