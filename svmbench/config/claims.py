@@ -1,0 +1,76 @@
+"""What a paper claims and the figures that it gives, as a config states them."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Measure = Literal[
+    "accuracy",
+    "best_of_grid",
+    "train_accuracy",
+    "train_seconds",
+    "predict_seconds",
+    "official_train_seconds",
+    "official_predict_seconds",
+    "official_iterations",
+    "own_passes",
+    "plane_distance",
+]
+
+
+class Claim(BaseModel):
+    """A condition on one value for each data set and each pair of an `of` row and an `against` row.
+
+    The value is a difference of accuracies, a ratio of times or passes, or a distance between planes.
+    With nothing to stand against, it is the measure itself.
+    """
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    says: str
+    # Never implied by the run: a run on fewer sets must not make a claim easier.
+    datasets: list[str] = Field(min_length=1)
+    measure: Measure = "accuracy"
+    of: list[str] = Field(min_length=1)
+    against: list[str] = []
+    source: str | None = None  # stand against this source's published accuracies
+
+    above: float | None = None
+    below: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+    near: float | None = None
+    within: float | None = Field(None, ge=0)
+
+    sets: int | None = Field(None, ge=1)  # on how many of the data sets it must hold; all by default
+    average: bool = False  # the condition is on the values' mean, which is geometric for ratios
+
+    @model_validator(mode="after")
+    def _is_decidable(self) -> Self:
+        if (self.near is None) != (self.within is None):
+            raise ValueError("`near` and `within` go together")
+        if all(bound is None for bound in (self.above, self.below, self.at_least, self.at_most, self.near)):
+            raise ValueError("a claim needs one of `above`, `below`, `at_least`, `at_most` and `near`")
+        if len(set(self.datasets)) < len(self.datasets):
+            raise ValueError("`datasets` names a data set twice")
+        if self.sets is not None and self.average:
+            raise ValueError("give `sets` or `average`, not both")
+        if self.sets is not None and self.sets > len(self.datasets):
+            raise ValueError(f"`sets` is {self.sets}, but `datasets` names {len(self.datasets)}")
+        if self.source is not None and (self.against or self.measure not in ("accuracy", "best_of_grid")):
+            raise ValueError("`source` takes the place of `against`, and compares accuracies only")
+        if self.measure == "plane_distance" and not self.against:
+            raise ValueError("`plane_distance` needs `against`")
+        return self
+
+
+class Published(BaseModel):
+    """One source's figures for one of the config's methods, by data set."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    source: str
+    method: str
+    note: str = ""  # where in the source, and under what conditions
+    accuracy: dict[str, Annotated[float, Field(ge=0, le=100)]] = {}
+    train_seconds: dict[str, Annotated[float, Field(gt=0)]] = {}

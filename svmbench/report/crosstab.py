@@ -1,0 +1,92 @@
+"""Data sets down and methods across, with several facets of each result: built once, laid out three ways."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from svmbench.report.formats import Cell, Table
+from svmbench.results.records import Outcome, Run
+
+
+@dataclass(frozen=True)
+class Facet:
+    """One thing to show of each result."""
+
+    key: str  # follows the method's name in a CSV heading
+    label: str | Callable[[Outcome], str] | None  # None keeps the facet to the CSV
+    cell: Callable[[Outcome], Cell | None]
+    best: Callable[..., Any] | None = None  # min or max, for the bold cell of each data set
+
+    def label_of(self, outcome: Outcome) -> str:
+        return self.label(outcome) if callable(self.label) else self.label or ""
+
+
+class Crosstab:
+    def __init__(self, run: Run, title: str, caption: str, facets: Sequence[Facet]) -> None:
+        self.title, self.caption, self.facets = title, caption, facets
+        self.outcomes = {(outcome.dataset, outcome.method): outcome for outcome in run.outcomes}
+        self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.outcomes))
+        present = {method for _, method in self.outcomes}
+        self.labels = {method: label for method, label in run.manifest.labels.items() if method in present}
+        self.cells = {
+            (dataset, method, facet.key): cell
+            for facet in facets
+            for dataset in self.datasets
+            for method, cell in self._line(dataset, facet).items()
+        }
+
+    def _line(self, dataset: str, facet: Facet) -> dict[str, Cell]:
+        outcomes = filter(None, (self.outcomes.get((dataset, method)) for method in self.labels))
+        cells = {outcome.method: cell for outcome in outcomes if (cell := facet.cell(outcome))}
+        rivals = {method: c.value for method, c in cells.items() if c.competes and c.value is not None}
+        if facet.best and len(rivals) > 1:
+            # Figures that read the same tie, whatever their hidden digits.
+            shown = {method: cells[method].text.split()[0] for method in rivals}
+            winner = shown[facet.best(rivals, key=rivals.get)]
+            cells |= {
+                method: replace(cells[method], bold=True) for method in rivals if shown[method] == winner
+            }
+        return cells
+
+    def _columns(self) -> list[tuple[str, Facet]]:
+        """The methods and facets that have something to show."""
+        filled = {(method, key) for _, method, key in self.cells}
+        return [(method, f) for method in self.labels for f in self.facets if (method, f.key) in filled]
+
+    def _cell(self, dataset: str, method: str, facet: Facet) -> Cell:
+        return self.cells.get((dataset, method, facet.key), Cell())
+
+    def _label(self, facet: Facet, places: Sequence[tuple[str, str]]) -> str:
+        outcomes = (self.outcomes[place] for place in places if (*place, facet.key) in self.cells)
+        return " / ".join(dict.fromkeys(filter(None, map(facet.label_of, outcomes))))
+
+    def stacked(self) -> Table:
+        """A line for each facet of each data set."""
+        rows = []
+        for dataset in self.datasets:
+            name = dataset
+            for facet in self.facets:
+                cells = [self._cell(dataset, method, facet) for method in self.labels]
+                if facet.label is not None and any(cell.text for cell in cells):
+                    label = self._label(facet, [(dataset, method) for method in self.labels])
+                    rows.append([Cell(name), Cell(label), *cells])
+                    name = ""
+        return Table(self.title, self.caption, ["Data set", "", *self.labels.values()], rows, text_columns=2)
+
+    def side_by_side(self) -> Table:
+        """A column for each facet of each method."""
+        columns = [(method, facet) for method, facet in self._columns() if facet.label is not None]
+        headings = ["Data set", *(self.labels[method] for method, _ in columns)]
+        below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
+        rows = [[Cell(name), *(self._cell(name, *column) for column in columns)] for name in self.datasets]
+        rows = [row for row in rows if any(cell.text for cell in row[1:])]
+        return Table(self.title, self.caption, headings, rows, ["", *below] if len(set(below)) > 1 else ())
+
+    def values(self) -> list[list[Any]]:
+        """Plain values under a row of headings, to follow a column of the data sets' names."""
+        columns = self._columns()
+        headings = [f"{method} {facet.key}".strip() for method, facet in columns]
+        return [
+            headings,
+            *([self._cell(name, *column).value for column in columns] for name in self.datasets),
+        ]

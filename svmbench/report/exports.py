@@ -1,0 +1,72 @@
+"""The CSV files that scripts read: a row for each result, each grid cell and each prediction."""
+
+import json
+from collections.abc import Iterator
+from itertools import repeat
+from pathlib import Path
+from typing import Any
+
+from svmbench.report.formats import csv_writer, write_csv
+from svmbench.report.text import spreadsheet
+from svmbench.results.records import FORMAT_VERSION, Official, Run
+
+_OUTCOME_COLUMNS = (
+    *("dataset", "method", "status", "protocol", "accuracy", "accuracy_std", "cv_accuracy", "params"),
+    *("search_seconds", "train_seconds", "predict_seconds", "gap", "unconverged_cells"),
+    *("best_of_grid", "best_of_grid_std", "train_accuracy", "metric", "score", "cv_score"),
+    *("solver", "iterations"),
+)
+_OFFICIAL_COLUMNS = {
+    name: name if name.startswith("own_") else f"official_{name}" for name in Official.model_fields
+}
+
+
+def params_json(params: dict[str, Any]) -> str:
+    return json.dumps(params, ensure_ascii=False)
+
+
+def write_summary(run: Run, folder: Path) -> None:
+    write_csv(folder / "summary.csv", _summary_rows(run))
+
+
+def _summary_rows(run: Run) -> Iterator[list[Any]]:
+    datasets = {info.name: info for info in run.manifest.datasets}
+    metrics = list(dict.fromkeys(name for row in run.outcomes for name in row.metrics if name != "accuracy"))
+    identity = ["data_fingerprint", "splits_fingerprint", "format_version"]
+    yield [*_OUTCOME_COLUMNS, *metrics, *_OFFICIAL_COLUMNS.values(), "notes", *identity]
+    for outcome in run.outcomes:
+        fields = dict(outcome) | {"params": params_json(outcome.params)}
+        official = dict(outcome.official or {})
+        info = datasets[outcome.dataset]
+        yield [
+            *(fields[name] for name in _OUTCOME_COLUMNS),
+            *(outcome.metrics.get(name) for name in metrics),
+            *(official.get(name) for name in _OFFICIAL_COLUMNS),
+            " ".join(outcome.notes),
+            *(info.fingerprint, info.splits_fingerprint, FORMAT_VERSION),
+        ]
+
+
+def write_cells(run: Run, folder: Path) -> None:
+    with csv_writer(folder / "cells.csv") as writer:
+        writer.writerow(["dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status"])
+        for outcome in run.outcomes:
+            names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
+            writer.writerows(
+                (*names, c.outer, c.fold, params_json(c.params), outcome.metric, c.score, c.gap, c.status)
+                for c in outcome.cells
+            )
+
+
+def write_predictions(run: Run, folder: Path) -> None:
+    classes = {info.name: [spreadsheet(name) for name in info.classes] for info in run.manifest.datasets}
+    with csv_writer(folder / "predictions.csv") as writer:
+        writer.writerow(["dataset", "method", "row", "fold", "label", "prediction", "decision"])
+        for outcome in run.outcomes:
+            if answers := outcome.predictions:
+                spell = classes[outcome.dataset].__getitem__
+                names = repeat(spreadsheet(outcome.dataset)), repeat(spreadsheet(outcome.method))
+                labels = map(spell, answers.label), map(spell, answers.prediction)
+                writer.writerows(
+                    zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)
+                )

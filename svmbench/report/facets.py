@@ -1,0 +1,62 @@
+"""What the accuracy and timing tables share: footnotes, and published figures beside ours."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from svmbench.config.claims import Published
+from svmbench.report.crosstab import Facet
+from svmbench.report.formats import Cell
+from svmbench.results.records import Official, Outcome, Run
+
+_STATUS_NOTES = {
+    "not_converged": "Not converged: the fit stopped before it reached its tolerance.",
+    "timeout": "Stopped at the time limit.",
+    "skipped": "Not run.",
+    "unavailable": "The data set could not be had.",
+    "failed": "The task failed.",
+}
+
+
+def spoken(name: str) -> str:
+    return {"f1": "F1", "mcc": "MCC", "roc_auc": "ROC AUC"}.get(name, name.replace("_", " "))
+
+
+def footnotes(outcome: Outcome) -> tuple[str, ...]:
+    notes = list(outcome.notes)
+    # A row without a score shows its status in the cell, and its own notes give the cause.
+    if outcome.status != "ok" and (outcome.accuracy is not None or not notes):
+        notes.insert(0, _STATUS_NOTES[outcome.status])
+    if outcome.unconverged_cells:
+        notes.append("Some grid cells stopped unconverged: summary.csv counts them.")
+    return tuple(notes)
+
+
+def official_footnotes(official: Official) -> tuple[str, ...]:
+    note = official.note or _STATUS_NOTES.get(official.status)
+    return (f"Official engine: {note}",) if note else ()
+
+
+def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Facet:
+    """A facet that only the CSV holds."""
+    return Facet(key, None, lambda outcome: None if value(outcome) is None else Cell(value=value(outcome)))
+
+
+def published(run: Run) -> list[Published]:
+    return [Published.model_validate(entry) for entry in run.manifest.config.get("published") or []]
+
+
+def published_facets(run: Run, measure: str, spell: Callable[[float], str]) -> list[Facet]:
+    """One facet for each source, under that source's name."""
+    entries = published(run)
+
+    def figure(source: str, outcome: Outcome) -> Cell | None:
+        for entry in entries:
+            figures: dict[str, Any] = getattr(entry, measure)
+            if (entry.source, entry.method) == (source, outcome.method) and outcome.dataset in figures:
+                value = figures[outcome.dataset]
+                return Cell(spell(value), value, (f"{source}: {entry.note}",) if entry.note else ())
+        return None
+
+    sources = dict.fromkeys(entry.source for entry in entries)
+    return [Facet(f"published ({source})", source, partial(figure, source)) for source in sources]

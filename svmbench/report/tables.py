@@ -1,0 +1,70 @@
+"""A run's tables, each in CSV, Markdown and LaTeX."""
+
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from svmbench.report import accuracy, exports, timing
+from svmbench.report.crosstab import Crosstab
+from svmbench.report.formats import Cell, Table, to_latex, to_markdown, write_csv, write_text
+from svmbench.results.records import DatasetInfo, Run
+
+
+class Sheet(NamedTuple):
+    """Tables that share a file, and their plain values."""
+
+    tables: list[Table]
+    values: list[list[Any]]
+
+
+def _data_row(info: DatasetInfo) -> list[Cell]:
+    counts = (info.train_rows, info.test_rows, info.features, len(info.classes))
+    return [
+        Cell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
+        Cell(info.credit, info.credit),
+        *(Cell(f"{count:,}", count) if count else Cell() for count in counts),
+        Cell() if info.mean_nonzeros is None else Cell(f"{info.mean_nonzeros:,.1f}", info.mean_nonzeros),
+    ]
+
+
+def _data_sheet(run: Run) -> Sheet:
+    headings = ["Data set", "Credit", "Training rows", "Test rows", "Features", "Classes", "Non-zeros a row"]
+    keys = ["dataset", "credit", "train_rows", "test_rows", "features", "classes", "mean_nonzeros"]
+    rows = [_data_row(info) for info in run.manifest.datasets]
+    table = Table("Data sets", "", headings, rows, text_columns=2)
+    return Sheet([table], [keys, *([cell.value for cell in row] for row in rows)])
+
+
+def _values(crosstabs: list[Crosstab]) -> list[list[Any]]:
+    names = [[name] for name in ("dataset", *crosstabs[0].datasets)]
+    return [list(chain(*parts)) for parts in zip(names, *(tab.values() for tab in crosstabs), strict=True)]
+
+
+def build_sheets(run: Run) -> dict[str, Sheet]:
+    scores, parameters = accuracy.accuracy_table(run), accuracy.parameters_table(run)
+    builders = (timing.training_table, timing.prediction_table, timing.search_table, timing.passes_table)
+    times = [build(run) for build in builders]
+    sheets = {
+        "data": _data_sheet(run),
+        "accuracy": Sheet([scores.stacked(), parameters.side_by_side()], _values([scores, parameters])),
+        "timing": Sheet([crosstab.side_by_side() for crosstab in times], _values(times)),
+    }
+    return {name: Sheet([t for t in tables if t.rows], values) for name, (tables, values) in sheets.items()}
+
+
+def write_tables(run: Run, folder: Path, *, raw: bool = True) -> str:
+    """Write every table, with each grid cell and prediction if `raw`. Return the Markdown to print."""
+    folder.mkdir(parents=True, exist_ok=True)
+    exports.write_summary(run, folder)
+    pages = {}
+    for name, (tables, values) in build_sheets(run).items():
+        pages[name] = "\n".join(map(to_markdown, tables))
+        write_csv(folder / f"{name}.csv", values)
+        write_text(folder / f"{name}.md", pages[name])
+        write_text(
+            folder / f"{name}.tex", "% Needs booktabs and graphicx.\n" + "\n".join(map(to_latex, tables))
+        )
+    if raw:
+        exports.write_cells(run, folder)
+        exports.write_predictions(run, folder)
+    return f"{pages['accuracy']}\n{pages['timing']}"

@@ -1,0 +1,86 @@
+"""The tables of times and passes."""
+
+from functools import partial
+
+from svmbench.report.crosstab import Crosstab, Facet
+from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets, spoken
+from svmbench.report.formats import Cell
+from svmbench.report.text import significant
+from svmbench.results.records import Outcome, Run, Status
+
+
+def _seconds(seconds: float | None, status: Status, notes: tuple[str, ...]) -> Cell:
+    if seconds is None:
+        return Cell(spoken(status), notes=notes)
+    text = ("≥ " if status == "timeout" else "") + significant(seconds)
+    return Cell(text, seconds, notes, competes=status == "ok")
+
+
+def _measured(field: str, outcome: Outcome) -> Cell | None:
+    seconds = getattr(outcome, field)
+    # Only the training table accounts for the rows that have no time.
+    if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
+        return None
+    return _seconds(seconds, outcome.status, footnotes(outcome))
+
+
+def _official(field: str, outcome: Outcome) -> Cell | None:
+    if not (official := outcome.official):
+        return None
+    return _seconds(getattr(official, field), official.status, official_footnotes(official))
+
+
+def _engines(run: Run, field: str, key: str) -> list[Facet]:
+    refitted = {outcome.method for outcome in run.outcomes if outcome.official}
+
+    def label(outcome: Outcome) -> str:
+        return "native" if outcome.method in refitted else "measured"
+
+    return [
+        Facet(key, label, partial(_measured, field), min),
+        Facet(f"official {key}".strip(), "official", partial(_official, field), min),
+    ]
+
+
+def training_table(run: Run) -> Crosstab:
+    caption = (
+        "One cold fit at the chosen parameters, with its feature map or kernel and without compilation. "
+        "Each engine's fastest converged fit is in bold."
+    )
+    facets = [
+        *_engines(run, "train_seconds", ""),
+        *published_facets(run, "train_seconds", "{:,}".format),
+        for_scripts("status", lambda outcome: outcome.status),
+        for_scripts("official status", lambda outcome: outcome.official and outcome.official.status),
+    ]
+    return Crosstab(run, "Training time (s)", caption, facets)
+
+
+def prediction_table(run: Run) -> Crosstab:
+    return Crosstab(run, "Prediction time (s)", "", _engines(run, "predict_seconds", "predict"))
+
+
+def search_table(run: Run) -> Crosstab:
+    facet = Facet("search", "", partial(_measured, "search_seconds"))
+    return Crosstab(run, "Search time (s)", "The whole grid on every fold, summed over the workers.", [facet])
+
+
+def _passes(count: int | None, complete: bool) -> Cell | None:
+    return None if count is None else Cell(f"{'' if complete else '≥ '}{count:,}", count)
+
+
+def passes_table(run: Run) -> Crosstab:
+    def official(outcome: Outcome) -> Cell | None:
+        refit = outcome.official
+        return _passes(refit.iterations, refit.status == "ok") if refit else None
+
+    def ours(outcome: Outcome) -> Cell | None:
+        refit = outcome.official
+        return _passes(refit.own_passes, bool(refit.own_passes_converged)) if refit else None
+
+    caption = (
+        "Official: LIBLINEAR's passes over the data, or LIBSVM's steps. Ours: the passes of svmbench's own "
+        "coordinate descent under LIBLINEAR's stopping rule. A count that stopped at its cap is a lower bound (≥)."
+    )
+    facets = [Facet("official iterations", "official", official), Facet("own passes", "ours", ours)]
+    return Crosstab(run, "Passes", caption, facets)
