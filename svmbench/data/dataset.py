@@ -1,19 +1,11 @@
-"""Labelled rows in memory."""
+"""A data set in memory."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import numpy as np
+from svmbench.search.sample import Sample
 
-
-@dataclass(frozen=True)
-class Sample:
-    # A float64 csr_array (LIBSVM text), a float64 array, or a DataFrame of float64 and text columns
-    # (tables). A missing value is NaN.
-    X: Any
-    y: np.ndarray  # positions in Dataset.classes
-    groups: np.ndarray | None = None
-    weights: np.ndarray | None = None
+__all__ = ["Dataset", "Sample"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,85 @@
+"""The metrics, as percentages. They run once for every cell and fold, so they check nothing.
+
+Of two classes, the last is the positive one. With more, F1 and ROC AUC are plain means over the classes,
+each against the rest.
+"""
+
+from collections.abc import Callable
+from typing import Literal, get_args
+
+import numpy as np
+
+Metric = Literal["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+
+
+class Truth:
+    """The right labels of some rows, ready to score many answers of models that know `classes`."""
+
+    def __init__(self, y: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None) -> None:
+        self.labels = np.union1d(classes, y)
+        self.known = np.searchsorted(self.labels, classes)
+        self.y = np.searchsorted(self.labels, y)
+        self.weights = np.ones(len(y)) if weights is None else weights
+
+    def score(self, metric: Metric, predictions: np.ndarray, decisions: np.ndarray | None) -> float | None:
+        """None where the metric is undefined: ROC AUC on one class or without decision values."""
+        if not self.weights.any():
+            return None
+        if metric == "roc_auc":
+            return None if decisions is None else self._roc_auc(decisions)
+        k = len(self.labels)
+        pairs = self.y * k + np.searchsorted(self.labels, predictions)
+        return 100 * float(_FROM_CONFUSION[metric](np.bincount(pairs, self.weights, k * k).reshape(k, k)))
+
+    def _roc_auc(self, decisions: np.ndarray) -> float | None:
+        columns = decisions.reshape(len(decisions), -1).T
+        areas = [
+            _area(values, self.weights * (self.y == label), self.weights * (self.y != label))
+            for label, values in zip(self.known[-len(columns) :], columns, strict=True)
+        ]
+        defined = [area for area in areas if area is not None]
+        return 100 * sum(defined) / len(defined) if defined else None
+
+
+def _area(values: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float | None:
+    """The weighted share of (positive, negative) pairs that are in order. A tie counts as half."""
+    pairs = positive.sum() * negative.sum()
+    if not pairs:
+        return None
+    level = np.unique(values, return_inverse=True)[1]
+    below = np.bincount(level, negative)
+    return float(np.bincount(level, positive) @ (np.cumsum(below) - below / 2) / pairs)
+
+
+def _accuracy(confusion: np.ndarray) -> float:
+    return confusion.trace() / confusion.sum()
+
+
+def _balanced_accuracy(confusion: np.ndarray) -> float:
+    actual = confusion.sum(axis=1)
+    return (confusion.diagonal()[actual > 0] / actual[actual > 0]).mean()
+
+
+def _f1(confusion: np.ndarray) -> float:
+    both = confusion.sum(axis=0) + confusion.sum(axis=1)
+    if len(both) == 2:
+        return 2 * confusion[1, 1] / both[1] if both[1] else 0.0
+    return (2 * confusion.diagonal()[both > 0] / both[both > 0]).mean()
+
+
+def _mcc(confusion: np.ndarray) -> float:
+    shares = confusion / confusion.sum()
+    actual, predicted = shares.sum(axis=1), shares.sum(axis=0)
+    if min(np.count_nonzero(actual), np.count_nonzero(predicted)) < 2:
+        return 0.0
+    spread = np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted))
+    return (shares.trace() - actual @ predicted) / spread
+
+
+_FROM_CONFUSION: dict[str, Callable[[np.ndarray], float]] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "f1": _f1,
+    "mcc": _mcc,
+}

@@ -1,0 +1,144 @@
+"""A cold, timed fit, the model that it gives, and that model's scores."""
+
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numba.core import event
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
+
+from svmbench.errors import InputError
+from svmbench.estimators.contract import Cell
+from svmbench.search.metrics import METRICS, Truth
+from svmbench.search.preprocessing import Preprocessor, Scale, is_narrow
+from svmbench.search.sample import Sample
+from svmbench.search.splits import content_order
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted estimator behind its preprocessing. It takes rows as they were read."""
+
+    preprocessor: Preprocessor
+    estimator: Any
+
+    def features(self, X: Any) -> Any:
+        """The rows as the estimator sees them."""
+        return acceptable(self.estimator, self.preprocessor.transform(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.estimator.predict(self.features(X))
+
+    def decision_function(self, X: Any) -> np.ndarray | None:
+        return decisions_of(self.estimator, self.features(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator.predict_proba(self.features(X))
+
+
+class Fit(NamedTuple):
+    model: Model
+    seconds: float  # preprocessing and fitting; without compilation and `conversion_seconds_`
+    converged: bool
+    gap: float | None
+    solver: str | None
+    iterations: int | None
+
+
+class Evaluation(NamedTuple):
+    metrics: dict[str, float]  # every metric that is defined on these rows, as a percentage
+    predictions: np.ndarray
+    decisions: np.ndarray | None  # one for each row; with more than two classes, the predicted class's
+    seconds: float  # preprocessing and `predict`, without compilation
+
+
+def fit_model(estimator: Any, params: Cell, sample: Sample, scale: Scale) -> Fit:
+    """Fit a fresh copy of `estimator`, with `params` set, on all of `sample`."""
+    sample = sample.take(content_order(sample))
+    estimator = configured(estimator, params)
+
+    def fit() -> tuple[Preprocessor, bool]:
+        preprocessor = Preprocessor.fit(sample.X, scale)
+        X = acceptable(estimator, preprocessor.transform(sample.X))
+        return preprocessor, fit_converges(estimator, X, sample.y, sample.weights)
+
+    (preprocessor, converged), seconds = _timed(fit)
+    iterations, solver = getattr(estimator, "n_iter_", None), getattr(estimator, "solver_", None)
+    return Fit(
+        Model(preprocessor, estimator),
+        seconds - getattr(estimator, "conversion_seconds_", 0.0),
+        converged,
+        gap_of(estimator),
+        None if solver is None else str(solver),
+        None if iterations is None else int(np.max(iterations)),
+    )
+
+
+def evaluate(model: Model, sample: Sample) -> Evaluation:
+    predictions, seconds = _timed(lambda: model.predict(sample.X))
+    decisions = model.decision_function(sample.X)
+    classes = np.asarray(model.estimator.classes_)
+    truth = Truth(sample.y, classes, sample.weights)
+    scores = {metric: truth.score(metric, predictions, decisions) for metric in METRICS}
+    if decisions is not None and decisions.ndim == 2:
+        decisions = decisions[np.arange(len(decisions)), np.searchsorted(classes, predictions)]
+    metrics: dict[str, float] = {metric: score for metric, score in scores.items() if score is not None}
+    return Evaluation(metrics, predictions, decisions, seconds)
+
+
+def configured(estimator: Any, params: Cell) -> Any:
+    return clone(estimator).set_params(**clone(params, safe=False))
+
+
+def acceptable(estimator: Any, X: Any) -> Any:
+    """X, made dense for an estimator that does not declare sparse input, if that is affordable."""
+    if sparse.issparse(X) and not get_tags(estimator).input_tags.sparse and is_narrow(X):
+        return X.toarray()
+    return X
+
+
+def fit_converges(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> bool:
+    """Fit in place. Ours record their convergence in `converged_`; scikit-learn's warn."""
+    if weights is not None and not has_fit_parameter(estimator, "sample_weight"):
+        raise InputError(f"{type(estimator).__name__} takes no sample weights")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        estimator.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+    others = [warning for warning in caught if not issubclass(warning.category, ConvergenceWarning)]
+    for warning in others:
+        warnings.warn(warning.message, stacklevel=2)
+    return len(others) == len(caught) and bool(getattr(estimator, "converged_", True))
+
+
+def gap_of(estimator: Any) -> float | None:
+    gap = getattr(estimator, "gap_", None)
+    return None if gap is None else float(gap)
+
+
+def decisions_of(estimator: Any, X: Any) -> np.ndarray | None:
+    """Decision values, or probabilities in their place. Of two classes, zero is the boundary."""
+    if hasattr(estimator, "decision_function"):
+        return estimator.decision_function(X)
+    if not hasattr(estimator, "predict_proba"):
+        return None
+    probabilities = estimator.predict_proba(X)
+    return probabilities[:, 1] - 0.5 if probabilities.shape[1] == 2 else probabilities
+
+
+def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    """Numba holds its lock while it compiles or loads compiled code, and that time is left out."""
+    compiling: list[float] = []
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        start = time.perf_counter()
+        result = work()
+        seconds = time.perf_counter() - start
+    return result, seconds - sum(compiling)

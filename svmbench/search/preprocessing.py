@@ -1,0 +1,166 @@
+"""Imputation, scaling and one-hot coding, fitted on training rows and kept as plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from svmbench.errors import InputError
+from svmbench.search.sample import is_table, numeric_part, text_columns
+
+Scale = Literal["none", "minmax", "standard"]
+
+FEW_CATEGORIES = 64  # beyond this, a category must occur twice to get a column, and the output is sparse
+MOST_CATEGORIES = 1000  # of one column; the most frequent are kept
+
+
+@dataclass(frozen=True)
+class Preprocessor:
+    """Numeric columns become (x − shift) / spread, with `fill` for a missing x. One-hot columns follow.
+
+    A missing text value is a category of its own. An unknown category sets none of its column's indicators.
+    """
+
+    columns: tuple[str, ...] | None  # a table's column names
+    fill: np.ndarray
+    shift: np.ndarray
+    spread: np.ndarray
+    text: tuple[int, ...]  # the positions of the text columns
+    categories: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def fit(cls, X: Any, scale: Scale) -> "Preprocessor":
+        """Wide sparse rows are divided by their spread but not shifted, so that they stay sparse."""
+        text = text_columns(X)
+        numbers = numeric_part(X, text)
+        fill = _means(numbers)
+        shift, spread = np.zeros_like(fill), np.ones_like(fill)
+        if scale != "none" and len(fill):
+            shift, spread = _scaling(_filled(numbers, fill), fill, scale)
+        named = is_table(X) and all(isinstance(name, str) for name in X.columns)
+        categories = tuple(_categories(X.iloc[:, j]) for j in text)
+        return cls(tuple(X.columns) if named else None, fill, shift, spread, text, categories)
+
+    def transform(self, X: Any) -> Any:
+        if self.columns and is_table(X) and tuple(X.columns) != self.columns:
+            if absent := [name for name in self.columns if name not in X.columns]:
+                raise InputError(f"the model needs the columns {absent}")
+            X = X[list(self.columns)]
+        if X.shape[1] != len(self.fill) + len(self.text):
+            raise InputError(f"the model takes {len(self.fill) + len(self.text)} features, not {X.shape[1]}")
+        numbers = self._scaled(_filled(numeric_part(X, self.text), self.fill))
+        if not self.text:
+            return numbers
+        indicators = [_one_hot(X.iloc[:, j], c) for j, c in zip(self.text, self.categories, strict=True)]
+        if sum(map(len, self.categories)) <= FEW_CATEGORIES:
+            return np.hstack([numbers, *(block.toarray() for block in indicators)])
+        return sparse.hstack([sparse.csr_array(numbers), *indicators], format="csr")
+
+    def feature_names(self, names: Sequence[str]) -> list[str]:
+        """The names of the output columns, given those of the input."""
+        return [name for j, name in enumerate(names) if j not in self.text] + [
+            f"{names[j]}={category}"
+            for j, categories in zip(self.text, self.categories, strict=True)
+            for category in categories
+        ]
+
+    def _scaled(self, X: Any) -> Any:
+        if not self.shift.any() and (self.spread == 1).all():
+            return X
+        if sparse.issparse(X) and not self.shift.any():
+            return _with_values(X, X.data / self.spread[X.indices])
+        shifted = (X.toarray() if sparse.issparse(X) else X) - self.shift
+        shifted /= self.spread
+        return shifted
+
+
+def learns_nothing(X: Any, scale: Scale) -> bool:
+    """Whether preprocessing leaves X as it is, whichever rows it is fitted on."""
+    return scale == "none" and not text_columns(X) and not _has_missing(numeric_part(X))
+
+
+def is_narrow(X: Any) -> bool:
+    """Whether a dense copy of this sparse array is affordable."""
+    rows, width = X.shape
+    return rows * width <= 10 * X.nnz or (width <= 1000 and rows * width <= 2**27)
+
+
+def _has_missing(X: Any) -> bool:
+    return bool(np.isnan(X.data if sparse.issparse(X) else X).any())
+
+
+def _means(X: Any) -> np.ndarray:
+    """Of the known values of each column; 0 where there are none."""
+    if sparse.issparse(X):
+        missing = np.isnan(X.data)
+        sums = np.bincount(X.indices, np.where(missing, 0, X.data), X.shape[1])
+        absent = np.bincount(X.indices[missing], minlength=X.shape[1])
+    else:
+        missing = np.isnan(X)
+        sums, absent = X.sum(axis=0, where=~missing, dtype=np.float64), missing.sum(axis=0)
+    return sums / np.maximum(X.shape[0] - absent, 1)
+
+
+def _filled(X: Any, fill: np.ndarray) -> Any:
+    if not _has_missing(X):
+        return X
+    if sparse.issparse(X):
+        return _with_values(X, np.where(np.isnan(X.data), fill[X.indices], X.data))
+    return np.where(np.isnan(X), fill, X)
+
+
+def _with_values(X: Any, values: np.ndarray) -> Any:
+    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+
+
+def _scaling(X: Any, mean: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    low, high = X.min(axis=0), X.max(axis=0)
+    if sparse.issparse(X):
+        low, high = low.toarray(), high.toarray()
+    # A column that varies only in its last bits is constant, and the bits are rounding.
+    varies = high - low > 1e-14 * np.abs(high)
+    spread = np.where(varies, high - low, 1.0)
+    if scale == "standard":
+        spread = np.where(varies, spread * _deviations(X, mean, spread), 1.0)
+    if sparse.issparse(X) and not is_narrow(X):
+        return np.zeros_like(mean), spread
+    return (mean if scale == "standard" else low), spread
+
+
+def _deviations(X: Any, mean: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Standard deviations in multiples of `unit`, in which no square overflows."""
+    if sparse.issparse(X):
+        squares = np.bincount(X.indices, ((X.data - mean[X.indices]) / unit[X.indices]) ** 2, X.shape[1])
+        squares = squares + (X.shape[0] - np.bincount(X.indices, minlength=X.shape[1])) * (mean / unit) ** 2
+    else:
+        centred = (X - mean) / unit
+        squares = np.einsum("ij,ij->j", centred, centred)
+    return np.sqrt(squares / X.shape[0])
+
+
+def _spellings(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's position among the column's distinct values, and those values as text."""
+    codes, values = pd.factorize(column)
+    return codes + 1, ["", *map(str, values.tolist())]
+
+
+def _categories(column: pd.Series) -> tuple[str, ...]:
+    codes, values = _spellings(column)
+    counts = dict.fromkeys(values, 0)
+    for value, count in zip(values, np.bincount(codes).tolist(), strict=False):
+        counts[value] += count
+    needed = 2 if len(counts) > FEW_CATEGORIES else 1
+    frequent = sorted((-count, value) for value, count in counts.items() if count >= needed)
+    return tuple(sorted(value for _, value in frequent[:MOST_CATEGORIES]))
+
+
+def _one_hot(column: pd.Series, categories: tuple[str, ...]) -> sparse.csr_array:
+    codes, values = _spellings(column)
+    position = {category: j for j, category in enumerate(categories)}
+    indices = np.array([position.get(value, -1) for value in values], dtype=np.int32)[codes]
+    known = indices >= 0
+    starts = np.r_[0, np.cumsum(known)].astype(np.int32)
+    return sparse.csr_array((np.ones(starts[-1]), indices[known], starts), (len(codes), len(categories)))
