@@ -87,6 +87,7 @@ class Outcome(BaseModel):
     cells: list[CellScore] = []
     predictions: Predictions | None = None
     surface: Surface | None = None
+    recipe: str = ""  # a digest of the settings and code that gave it
 
 
 class DatasetInfo(BaseModel):
@@ -111,6 +112,7 @@ class Manifest(BaseModel):
     datasets: list[DatasetInfo]
     labels: dict[str, str]  # each method's row name and its heading, in the config's order
     rows: list[tuple[str, str]]  # the data set and method of each summary row
+    recipes: list[str] = []  # what each row's recipe should be
 
 
 class Run(BaseModel):
