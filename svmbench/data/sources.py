@@ -1,0 +1,116 @@
+"""The three kinds of data set in a config, and loading them."""
+
+from dataclasses import replace
+from inspect import signature
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import psutil
+from pydantic import Field, field_validator, model_validator
+
+from svmbench.data.catalogue import Entry, find
+from svmbench.data.dataset import Dataset, Sample
+from svmbench.data.download import Progress
+from svmbench.data.files import read_dataset
+from svmbench.data.generators import GENERATORS
+from svmbench.data.options import ReadOptions, Strict
+from svmbench.data.prepared import load_entry
+from svmbench.data.sampling import stratified, take
+from svmbench.errors import TooLargeError
+
+
+class Catalogued(Strict):
+    name: str = Field(min_length=1)
+    dataset: str | None = None  # the catalogue's name, where `name` is another
+    rows: int | None = Field(None, ge=2)  # a stratified subsample of the training rows
+
+    @property
+    def entry(self) -> Entry:
+        return find(self.dataset or self.name)
+
+    @model_validator(mode="after")
+    def _fits_the_entry(self) -> Self:
+        entry = self.entry
+        if self.rows and not entry.classes <= self.rows <= entry.train_rows:
+            raise ValueError(f"`rows` must be from {entry.classes} to {entry.train_rows:,} for {entry.name}")
+        return self
+
+
+class Files(ReadOptions):
+    name: str = Field(min_length=1)
+    train: Path
+    test: Path | None = None
+
+
+class Generated(Strict):
+    name: str = Field(min_length=1)
+    generator: str
+    rows: int = Field(ge=2)
+    test_rows: int = Field(0, ge=0)
+    seed: int | None = Field(None, ge=0)  # in place of the run's
+
+    noise: float | None = Field(None, ge=0, le=1e6)
+    features: int | None = Field(None, ge=1, le=10**7)
+    classes: int | None = Field(None, ge=2)
+    nonzeros: float | None = Field(None, ge=1)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(include={"noise", "features", "classes", "nonzeros"}, exclude_none=True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options over the generator's defaults."""
+        return (GENERATORS[self.generator].__kwdefaults__ or {}) | self.options
+
+    @field_validator("generator")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in GENERATORS:
+            raise ValueError(f"unknown generator {name!r}; choose from {', '.join(GENERATORS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _fits_the_generator(self) -> Self:
+        for option in self.options:
+            if option not in signature(GENERATORS[self.generator]).parameters:
+                raise ValueError(f"the generator {self.generator} has no option `{option}`")
+        if self.nonzeros and self.nonzeros > self.settings["features"]:
+            raise ValueError("`nonzeros` cannot exceed `features`")
+        if self.classes and self.classes > self.rows:
+            raise ValueError("`classes` cannot exceed `rows`")
+        return self
+
+
+Source = Catalogued | Files | Generated
+
+
+def load(
+    source: Source, *, seed: int = 0, offline: bool = False, progress: Progress | None = None
+) -> Dataset:
+    """`seed` draws generated rows and subsamples. It never moves a catalogue's train/test split."""
+    if isinstance(source, Files):
+        return read_dataset(source.name, [path for path in (source.train, source.test) if path], source)
+    if isinstance(source, Generated):
+        return _generate(source, seed if source.seed is None else source.seed)
+    data = load_entry(source.entry, offline, progress)
+    train = take(data.train, stratified(data.train.y, source.rows, seed)) if source.rows else data.train
+    return replace(data, name=source.name, train=train)
+
+
+def _generate(source: Generated, seed: int) -> Dataset:
+    settings, rows = source.settings, source.rows + source.test_rows
+    needed = 32 * rows * settings.get("nonzeros", settings.get("features", 2))
+    if needed > (memory := psutil.virtual_memory().total):
+        raise TooLargeError(
+            f"{source.name}: generating {rows:,} rows needs about {needed / 1e9:,.0f} GB, "
+            f"and this machine has {memory / 1e9:.0f} GB. Ask for fewer rows or features."
+        )
+    X, y = GENERATORS[source.generator](np.random.default_rng(seed % 2**64), rows, **settings)
+    train, test = Sample(X, y), None
+    if source.test_rows:
+        kept = stratified(y, source.rows, seed)
+        train, test = take(train, kept), take(train, ~kept)
+    classes = tuple(map(str, range(settings.get("classes", 2))))
+    return Dataset(source.name, train, test, classes, "none", {"format": "array", "width": X.shape[1]})
