@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from svmbench.cli.compare import compare
+from svmbench.cli.report import report
 from svmbench.errors import InputError
 
 
@@ -25,3 +27,7 @@ class Commands(click.Group):
 @click.version_option(package_name="svmbench")
 def main() -> None:
     """Reproduce four SVM papers, and put your own data and methods through the same protocol."""
+
+
+main.add_command(report)
+main.add_command(compare)

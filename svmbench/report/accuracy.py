@@ -30,8 +30,11 @@ def _accuracy(test_rows: dict[str, int | None], outcome: Outcome) -> Cell:
     if outcome.accuracy is None:
         return Cell(spoken(outcome.status), notes=footnotes(outcome))
     text = _spread(outcome.accuracy, outcome.accuracy_std)
-    if outcome.protocol == "test" and (rows := test_rows[outcome.dataset]):
-        low, high = binomtest(round(outcome.accuracy * rows / 100), rows).proportion_ci(method="wilson")
+    rows = test_rows[outcome.dataset] or 0
+    right = outcome.accuracy * rows / 100
+    # A weighted accuracy is no share of the rows, and Wilson's interval does not apply to it.
+    if outcome.protocol == "test" and rows and abs(right - round(right)) < 1e-6:
+        low, high = binomtest(round(right), rows).proportion_ci(method="wilson")
         text = f"{outcome.accuracy:.2f} ({100 * low:.1f}–{100 * high:.1f})"
     return Cell(text, outcome.accuracy, footnotes(outcome))
 

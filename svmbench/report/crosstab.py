@@ -1,6 +1,7 @@
 """Data sets down and methods across, with several facets of each result: built once, laid out three ways."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,13 +22,27 @@ class Facet:
         return self.label(outcome) if callable(self.label) else self.label or ""
 
 
+def by_dataset(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
+    groups: dict[str, list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault(outcome.dataset, []).append(outcome)
+    return groups
+
+
+def method_labels(run: Run) -> dict[str, str]:
+    """The heading of each method that has a row. Rows that share a heading go by their own names."""
+    present = {outcome.method for outcome in run.outcomes}
+    labels = {method: label for method, label in run.manifest.labels.items() if method in present}
+    uses = Counter(labels.values())
+    return {method: label if uses[label] == 1 else method for method, label in labels.items()}
+
+
 class Crosstab:
     def __init__(self, run: Run, title: str, caption: str, facets: Sequence[Facet]) -> None:
         self.title, self.caption, self.facets = title, caption, facets
         self.outcomes = {(outcome.dataset, outcome.method): outcome for outcome in run.outcomes}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.outcomes))
-        present = {method for _, method in self.outcomes}
-        self.labels = {method: label for method, label in run.manifest.labels.items() if method in present}
+        self.labels = method_labels(run)
         self.cells = {
             (dataset, method, facet.key): cell
             for facet in facets
@@ -80,7 +95,7 @@ class Crosstab:
         below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
         rows = [[Cell(name), *(self._cell(name, *column) for column in columns)] for name in self.datasets]
         rows = [row for row in rows if any(cell.text for cell in row[1:])]
-        return Table(self.title, self.caption, headings, rows, ["", *below] if len(set(below)) > 1 else ())
+        return Table(self.title, self.caption, headings, rows, ["", *below] if any(below) else ())
 
     def values(self) -> list[list[Any]]:
         """Plain values under a row of headings, to follow a column of the data sets' names."""

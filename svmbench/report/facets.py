@@ -34,7 +34,7 @@ def footnotes(outcome: Outcome) -> tuple[str, ...]:
 
 def official_footnotes(official: Official) -> tuple[str, ...]:
     note = official.note or _STATUS_NOTES.get(official.status)
-    return (f"Official engine: {note}",) if note else ()
+    return (note,) if note else ()
 
 
 def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Facet:

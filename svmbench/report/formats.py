@@ -68,6 +68,9 @@ def to_markdown(table: Table) -> str:
 def to_latex(table: Table) -> str:
     """A float that needs the packages booktabs and graphicx."""
 
+    if not table.rows:
+        return latex(f"{table.title}. {table.caption}") + "\n"
+
     def show(cell: Cell) -> str:
         lines = [latex(line) for line in cell.text.splitlines()]
         stacked = r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
@@ -81,7 +84,7 @@ def to_latex(table: Table) -> str:
     head = [line(map(latex, table.subheadings or table.headings))]
     if table.subheadings:
         rules, first = "", 1
-        for heading, width in table.spans:
+        for _, width in table.spans:
             rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if first > table.text_columns else ""
             first += width
         spanning = (rf"\multicolumn{{{width}}}{{c}}{{{latex(heading)}}}" for heading, width in table.spans)

@@ -52,18 +52,24 @@ def build_sheets(run: Run) -> dict[str, Sheet]:
     return {name: Sheet([t for t in tables if t.rows], values) for name, (tables, values) in sheets.items()}
 
 
+def write_typeset(tables: list[Table], stem: Path) -> str:
+    """Write the tables as Markdown and as LaTeX, and return the Markdown."""
+    page = "\n".join(map(to_markdown, tables))
+    write_text(stem.with_suffix(".md"), page)
+    write_text(
+        stem.with_suffix(".tex"), "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)])
+    )
+    return page
+
+
 def write_tables(run: Run, folder: Path, *, raw: bool = True) -> str:
     """Write every table, with each grid cell and prediction if `raw`. Return the Markdown to print."""
     folder.mkdir(parents=True, exist_ok=True)
     exports.write_summary(run, folder)
     pages = {}
     for name, (tables, values) in build_sheets(run).items():
-        pages[name] = "\n".join(map(to_markdown, tables))
         write_csv(folder / f"{name}.csv", values)
-        write_text(folder / f"{name}.md", pages[name])
-        write_text(
-            folder / f"{name}.tex", "% Needs booktabs and graphicx.\n" + "\n".join(map(to_latex, tables))
-        )
+        pages[name] = write_typeset(tables, folder / name)
     if raw:
         exports.write_cells(run, folder)
         exports.write_predictions(run, folder)

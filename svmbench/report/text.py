@@ -50,6 +50,11 @@ def spreadsheet(text: str) -> str:
     return "'" + text if is_formula else text
 
 
+def figure_text(text: str) -> str:
+    """Text that matplotlib does not read as mathematics."""
+    return one_line(text).replace("$", r"\$")
+
+
 def file_stem(text: str) -> str:
     """A safe part of a file name, which differs for different texts even where case is ignored."""
     safe = re.sub(r"[^a-z0-9_-]+", "_", text.lower())[:40]

@@ -32,12 +32,8 @@ def _official(field: str, outcome: Outcome) -> Cell | None:
 
 def _engines(run: Run, field: str, key: str) -> list[Facet]:
     refitted = {outcome.method for outcome in run.outcomes if outcome.official}
-
-    def label(outcome: Outcome) -> str:
-        return "native" if outcome.method in refitted else "measured"
-
     return [
-        Facet(key, label, partial(_measured, field), min),
+        Facet(key, lambda row: "native" if row.method in refitted else "", partial(_measured, field), min),
         Facet(f"official {key}".strip(), "official", partial(_official, field), min),
     ]
 
@@ -51,13 +47,14 @@ def training_table(run: Run) -> Crosstab:
         *_engines(run, "train_seconds", ""),
         *published_facets(run, "train_seconds", "{:,}".format),
         for_scripts("status", lambda outcome: outcome.status),
-        for_scripts("official status", lambda outcome: outcome.official and outcome.official.status),
+        for_scripts("official status", lambda outcome: outcome.official.status if outcome.official else None),
     ]
     return Crosstab(run, "Training time (s)", caption, facets)
 
 
 def prediction_table(run: Run) -> Crosstab:
-    return Crosstab(run, "Prediction time (s)", "", _engines(run, "predict_seconds", "predict"))
+    caption = "The final model on the scored rows. Each engine's fastest converged model is in bold."
+    return Crosstab(run, "Prediction time (s)", caption, _engines(run, "predict_seconds", "predict"))
 
 
 def search_table(run: Run) -> Crosstab:
@@ -80,7 +77,7 @@ def passes_table(run: Run) -> Crosstab:
 
     caption = (
         "Official: LIBLINEAR's passes over the data, or LIBSVM's steps. Ours: the passes of svmbench's own "
-        "coordinate descent under LIBLINEAR's stopping rule. A count that stopped at its cap is a lower bound (≥)."
+        "coordinate descent under LIBLINEAR's stopping rule. A capped count is a lower bound (≥)."
     )
     facets = [Facet("official iterations", "official", official), Facet("own passes", "ours", ours)]
     return Crosstab(run, "Passes", caption, facets)

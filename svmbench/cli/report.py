@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--publish",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="OUT",
+    help="Write to this folder instead, leaving out cells.csv and predictions.csv.",
+)
+def report(folder: Path, publish: Path | None) -> None:
+    """Rebuild the tables, figures, verdicts and page from stored results.
+
+    It fits nothing and needs no data. The run may be unfinished.
+    """
+    from svmbench.report.page import write_report
+    from svmbench.report.tables import write_tables
+    from svmbench.results.store import read_run
+
+    run = read_run(folder)
+    target = publish or folder
+    click.echo(write_tables(run, target, raw=publish is None))
+    write_report(run, target)
+    click.echo(f"Wrote {target / 'report.html'}", err=True)

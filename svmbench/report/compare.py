@@ -1,0 +1,128 @@
+"""The regression check: one folder's summary.csv against another's."""
+
+import csv
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel, FiniteFloat, ValidationError
+
+from svmbench.errors import InputError
+from svmbench.report.formats import Cell, Table, to_markdown
+from svmbench.report.text import significant
+from svmbench.results.records import FORMAT_VERSION, Status
+
+_SEVERITY = {"ok": 0, "not_converged": 1, "timeout": 2, "skipped": 2, "unavailable": 2, "failed": 3}
+_TIMES = {"search_seconds": "search", "train_seconds": "training", "predict_seconds": "prediction"}
+_NOISE_SECONDS = 0.01  # a shorter baseline time counts as this
+
+
+class _Row(BaseModel):
+    dataset: str
+    method: str
+    status: Status
+    protocol: str | None
+    metric: str
+    accuracy: FiniteFloat | None
+    score: FiniteFloat | None
+    search_seconds: FiniteFloat | None
+    train_seconds: FiniteFloat | None
+    predict_seconds: FiniteFloat | None
+    data_fingerprint: str | None
+    splits_fingerprint: str | None
+    format_version: int
+
+
+class Report(NamedTuple):
+    markdown: str
+    passed: bool
+
+
+def _read_summary(folder: Path) -> dict[tuple[str, str], _Row]:
+    path = folder / "summary.csv"
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            reader = csv.DictReader(file)
+            lines = [(reader.line_num, fields) for fields in reader]
+    except (OSError, UnicodeError, csv.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise InputError(f"{path}: {cause}. `svmbench run` and `svmbench report` write this file.") from None
+    if not lines:
+        raise InputError(f"{path}: there are no rows to compare")
+    rows: dict[tuple[str, str], _Row] = {}
+    for line, fields in lines:
+        version = fields.get("format_version") or ""
+        if version.isdecimal() and int(version) > FORMAT_VERSION:
+            raise InputError(f"{path}, line {line}: format {version} needs a newer svmbench")
+        try:
+            row = _Row.model_validate({name: text or None for name, text in fields.items()})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise InputError(f"{path}, line {line}: column {fault['loc'][0]}: {fault['msg']}") from None
+        if rows.setdefault((row.dataset, row.method), row) is not row:
+            raise InputError(f"{path}, line {line}: a second row for {row.method} on {row.dataset}")
+    return rows
+
+
+def _refuse_unlike(old: _Row, new: _Row) -> None:
+    """A row with no score says nothing of its protocol or metric, and absent data has no fingerprint."""
+    aspects = {"data_fingerprint": "data", "splits_fingerprint": "folds"}
+    if old.accuracy is not None and new.accuracy is not None:
+        aspects |= {"protocol": "protocols", "metric": "metrics"}
+    for field, aspect in aspects.items():
+        before, after = getattr(old, field), getattr(new, field)
+        if before and after and before != after:
+            raise InputError(
+                f"the runs cannot be compared: they used different {aspect} on {old.dataset} "
+                f"({before[:20]} in the baseline, {after[:20]} now). If that is meant, make a new baseline."
+            )
+
+
+def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | None) -> list[str]:
+    if new is None:
+        return ["the row is missing"]
+    if _SEVERITY[new.status] > _SEVERITY[old.status]:
+        return [f"the status went from {old.status} to {new.status}"]
+    faults = []
+    for name, (before, after) in (
+        {old.metric: (old.score, new.score)} | {"accuracy": (old.accuracy, new.accuracy)}
+    ).items():
+        if before is not None and after is None:
+            faults.append(f"{name} is missing")
+        elif before is not None and after is not None and round(before - after, 9) > tolerance:
+            faults.append(f"{name} fell by {before - after:.2f}")
+    for field, name in _TIMES.items() if time_ratio else ():
+        before, after = getattr(old, field), getattr(new, field)
+        if before is not None and after is not None and after / max(before, _NOISE_SECONDS) > time_ratio:
+            faults.append(f"{name} time rose from {significant(before)} s to {significant(after)} s")
+    return faults
+
+
+def _figures(row: _Row | None) -> tuple[Cell, Cell]:
+    if row is None:
+        return Cell(), Cell()
+    accuracy = row.status if row.accuracy is None else f"{row.accuracy:.2f}"
+    return Cell(accuracy), Cell("" if row.train_seconds is None else significant(row.train_seconds))
+
+
+def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: float | None = None) -> Report:
+    before, after = _read_summary(baseline), _read_summary(folder)
+    olds, news = ({dataset for dataset, _ in rows} for rows in (before, after))
+    if not olds & news:
+        raise InputError("the runs cannot be compared: they used different data, with no set in common")
+    lines, failures = [], 0
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        if old and new:
+            _refuse_unlike(old, new)
+        faults = _faults(old, new, tolerance, time_ratio) if old else []
+        failures += bool(faults)
+        result = Cell("; ".join(faults), bold=True) if faults else Cell("passed" if old else "new")
+        accuracies, times = zip(_figures(old), _figures(new), strict=True)
+        lines.append([*map(Cell, key), result, *accuracies, *times])
+    title = f"Regression in {failures} of {len(before)} rows" if failures else "No regression"
+    times_rule = (
+        f"A time may be {time_ratio:g} times the baseline's." if time_ratio else "Times are not judged."
+    )
+    caption = f"A score may fall by {tolerance:g} points. {times_rule}"
+    headings = ["Data set", "Method", "Result", "Accuracy before", "now", "Training (s) before", "now"]
+    return Report(to_markdown(Table(title, caption, headings, lines, text_columns=3)), not failures)

@@ -1,0 +1,63 @@
+"""What the figures share: one style, a grid of panels, and one colour for each method."""
+
+import math
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any, NamedTuple
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from svmbench.report.crosstab import method_labels
+from svmbench.report.text import figure_text
+from svmbench.results.records import Run
+
+STYLE: dict[str, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.minor.bottom": False,
+    "ytick.minor.left": False,
+    "legend.frameon": False,
+    "savefig.dpi": 120,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "svmbench",  # the same records give the same bytes
+}
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+
+
+class Drawing(NamedTuple):
+    name: str
+    caption: str
+    figure: Figure
+
+
+def panels(titles: Sequence[str], width: float = 3.0, height: float = 2.6) -> tuple[Figure, list[Axes]]:
+    """A titled panel of this size in inches for each title, at most three across."""
+    columns = 2 if len(titles) == 4 else min(3, len(titles))
+    rows = math.ceil(len(titles) / columns)
+    figure = Figure(figsize=(max(4.8, width * columns), height * rows + 0.6), layout="constrained")
+    return figure, [
+        figure.add_subplot(rows, columns, number, title=figure_text(title))
+        for number, title in enumerate(titles, 1)
+    ]
+
+
+def legend_below(figure: Figure, entries: dict[str, Artist]) -> None:
+    inches_each = 0.6 + 0.075 * max(map(len, entries))
+    rows = math.ceil(len(entries) / max(1, figure.get_figwidth() // inches_each))
+    labels = list(map(figure_text, entries))
+    figure.legend(entries.values(), labels, loc="outside lower center", ncols=math.ceil(len(entries) / rows))
+
+
+def method_styles(run: Run) -> dict[str, dict[str, Any]]:
+    looks = zip(method_labels(run), cycle(COLOURS), cycle("os^Dv<>P"), strict=False)
+    return {method: {"color": colour, "marker": marker} for method, colour, marker in looks}
+
+
+def family(run: Run, method: str) -> str:
+    """The name in the table of methods that a row stands for; empty for a user's own class."""
+    return run.manifest.config.get("methods", {}).get(method, {}).get("method", "")

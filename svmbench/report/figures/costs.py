@@ -1,0 +1,90 @@
+"""What accuracy costs: training time, and passes over the data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator
+
+from svmbench.report.crosstab import by_dataset, method_labels
+from svmbench.report.figures.canvas import Drawing, family, legend_below, method_styles, panels
+from svmbench.report.text import figure_text
+from svmbench.results.records import Run
+
+
+def tradeoff(run: Run) -> Iterator[Drawing]:
+    groups = by_dataset(row for row in run.outcomes if row.accuracy is not None and row.train_seconds)
+    if not groups:
+        return
+    labels, styles = method_labels(run), method_styles(run)
+    figure, axes = panels(list(groups))
+    legend: dict[str, Artist] = {}
+    refits = False
+    for ax, outcomes in zip(axes, groups.values(), strict=True):
+        for outcome in outcomes:
+            style, official = styles[outcome.method], outcome.official
+            legend[labels[outcome.method]] = Line2D([], [], linestyle="", **style)
+            points: list[tuple[Any, Any]] = [(outcome.train_seconds, outcome.accuracy)]
+            if official and official.accuracy is not None and official.train_seconds:
+                points.append((official.train_seconds, official.accuracy))
+                ax.plot(*zip(*points, strict=True), linewidth=0.7, markerfacecolor="white", **style)
+                refits = True
+            ax.plot(*zip(points[0]), **style)
+        ax.set(xscale="log", xlabel="training time (s)", ylabel="accuracy (%)")
+        ax.margins(0.12)
+        low, high = ax.get_xlim()
+        ax.set_xlim(min(low, high / 10), max(high, low * 10))  # wide enough to hold a tick
+        ax.xaxis.set_major_locator(LogLocator(numticks=5))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.ticklabel_format(axis="y", useOffset=False)
+        ax.grid(alpha=0.25)
+    if refits:
+        legend["official engine"] = Line2D(
+            [], [], linestyle="", marker="o", color="grey", markerfacecolor="white"
+        )
+    legend_below(figure, legend)
+    yield Drawing("tradeoff", "Accuracy against the time of one cold fit. Up and left is better.", figure)
+
+
+def passes(run: Run) -> Iterator[Drawing]:
+    """Liu's chart: the explicit maps, whose official engine is LIBLINEAR."""
+    refits = {
+        (row.dataset, row.method): row.official
+        for row in run.outcomes
+        if row.official and family(run, row.method).startswith(("gauss", "poly2"))
+    }
+    engines = {
+        "LIBLINEAR": {key: (r.iterations, r.status == "ok") for key, r in refits.items() if r.iterations},
+        "Our coordinate descent": {
+            key: (r.own_passes, bool(r.own_passes_converged)) for key, r in refits.items() if r.own_passes
+        },
+    }
+    engines = {title: counts for title, counts in engines.items() if counts}
+    if not engines:
+        return
+    drawn = [key for key in refits if any(key in counts for counts in engines.values())]
+    datasets, methods = (list(dict.fromkeys(names)) for names in zip(*drawn, strict=True))
+    labels, styles = method_labels(run), method_styles(run)
+    figure, axes = panels(list(engines), width=4.4, height=0.8 + 0.25 * len(datasets) * len(methods))
+    thickness = 0.8 / len(methods)
+    for ax, counts in zip(axes, engines.values(), strict=True):
+        for (dataset, method), (count, complete) in counts.items():
+            place = datasets.index(dataset) - 0.4 + (methods.index(method) + 0.5) * thickness
+            look = {
+                "color": styles[method]["color"],
+                "edgecolor": "white",
+                "hatch": None if complete else "///",
+            }
+            bar = ax.barh(place, count, thickness, **look)
+            ax.bar_label(bar, [f"{'' if complete else '≥ '}{count:,}"], padding=2, fontsize=8)
+        ax.set_yticks(range(len(datasets)), map(figure_text, datasets))
+        longest = max(count for count, _ in counts.values())
+        ax.set(xscale="log", xlim=(1, 4 * longest**1.1), ylim=(len(datasets) - 0.5, -0.5), xlabel="passes")
+    legend_below(figure, {labels[method]: Patch(color=styles[method]["color"]) for method in methods})
+    caption = (
+        "Passes over the data at the chosen parameters, under LIBLINEAR's stopping rule. "
+        "A hatched bar stopped at its cap, and is a lower bound."
+    )
+    yield Drawing("passes", caption, figure)

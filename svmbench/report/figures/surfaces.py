@@ -1,0 +1,67 @@
+"""Models on two features: their boundaries, twin planes and hulls."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from svmbench.report.crosstab import by_dataset, method_labels
+from svmbench.report.figures.canvas import COLOURS, Drawing, legend_below, panels
+from svmbench.report.text import file_stem
+from svmbench.results.records import Run, Surface
+
+_MOST_VECTOR_POINTS = 300  # more are stored as a bitmap, which keeps the file small
+_BOUNDARY: dict[str, Any] = {"color": "#555555", "linewidth": 0.8}
+_OUTLINES: dict[str, dict[str, Any]] = {
+    "plane": {"color": "black", "linewidth": 0.9, "linestyle": "--"},
+    "hull": {"color": "#555555", "linewidth": 1, "linestyle": ":"},
+    "shrunken hull": {"color": "black", "linewidth": 1.5},
+}
+
+
+def _draw(ax: Axes, surface: Surface, classes: list[str]) -> dict[str, Artist]:
+    """Draw one model, and return its legend."""
+    legend: dict[str, Artist] = {}
+    points, labels = np.array(surface.points), np.array(surface.labels)
+    for number, name in enumerate(classes):
+        (legend[f"class {name}"],) = ax.plot(
+            *points[labels == number].T,
+            "o^sDv"[number % 5],
+            color=COLOURS[number % len(COLOURS)],
+            markersize=3.5,
+            markeredgewidth=0,
+            zorder=3,
+            rasterized=len(points) > _MOST_VECTOR_POINTS,
+        )
+    decisions = np.array(surface.decisions)
+    ax.contourf(surface.xs, surface.ys, decisions, [-np.inf, 0, np.inf], colors=COLOURS[:2], alpha=0.12)
+    if decisions.min() < 0 < decisions.max():
+        ax.contour(surface.xs, surface.ys, decisions, [0], colors=_BOUNDARY["color"], linewidths=0.8)
+        legend["boundary"] = Line2D([], [], **_BOUNDARY)
+    for name, line in surface.outlines.items():
+        kind = name.rstrip("0123456789 ")
+        (legend[kind],) = ax.plot(*np.reshape(line, (-1, 2)).T, **_OUTLINES.get(kind, {"color": "black"}))
+    ax.set(xlim=(surface.xs[0], surface.xs[-1]), ylim=(surface.ys[0], surface.ys[-1]))
+    ax.locator_params(nbins=4)
+    return legend
+
+
+def boundaries(run: Run) -> Iterator[Drawing]:
+    labels = method_labels(run)
+    classes = {info.name: info.classes for info in run.manifest.datasets}
+    for dataset, outcomes in by_dataset(run.outcomes).items():
+        surfaces = {labels[outcome.method]: outcome.surface for outcome in outcomes if outcome.surface}
+        if not surfaces:
+            continue
+        figure, axes = panels(list(surfaces))
+        legend: dict[str, Artist] = {}
+        for ax, surface in zip(axes, surfaces.values(), strict=True):
+            legend |= _draw(ax, surface, classes[dataset])
+        legend_below(figure, legend)
+        caption = (
+            f"The final models on {dataset}, over their training rows. Each region has its class's tint."
+        )
+        yield Drawing(f"boundaries-{file_stem(dataset)}", caption, figure)

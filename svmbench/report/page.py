@@ -1,0 +1,62 @@
+"""The full report: statistics, verdicts, figures, and one self-contained page that holds them all."""
+
+from base64 import b64encode
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import yaml
+
+from svmbench.report.figures import write_figures
+from svmbench.report.formats import to_markdown, write_csv, write_text
+from svmbench.report.statistics import rank, score_block, statistics_tables, statistics_values
+from svmbench.report.tables import build_sheets, write_typeset
+from svmbench.report.text import markdown
+from svmbench.report.verdicts import claim_tables
+from svmbench.results.records import Run
+
+
+def _facts(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in record.items():
+        yield from _facts(value) if isinstance(value, dict) else [(name.replace("_", " "), value)]
+
+
+def _page(**content: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("svmbench.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    return environment.get_template("page.html").render(content)
+
+
+def write_report(run: Run, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest = run.manifest
+    claims = claim_tables(run)
+    verdicts = "\n".join(map(to_markdown, claims)) or "The config states no claims.\n"
+    write_text(folder / "claims.md", f"# Claims: {markdown(manifest.name)}\n\n{verdicts}")
+
+    block = score_block(run)
+    ranking = rank(block)
+    statistics = statistics_tables(run, block, ranking)
+    write_typeset(statistics, folder / "statistics")
+    write_csv(folder / "statistics.csv", statistics_values(statistics))
+
+    settings = {key: value for key, value in manifest.config.items() if key not in ("claims", "published")}
+    page = _page(
+        manifest=manifest,
+        scored=sum(outcome.accuracy is not None for outcome in run.outcomes),
+        total=len(run.outcomes),
+        claims=claims,
+        sheets=build_sheets(run),
+        statistics=statistics,
+        pictures=write_figures(run, ranking, folder / "figures"),
+        machine=_facts(manifest.machine),
+        config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None),
+    )
+    write_text(folder / "report.html", page)
