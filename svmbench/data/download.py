@@ -29,6 +29,10 @@ def cache_folder() -> Path:
     return root / "datasets" if in_checkout else Path(pooch.os_cache("svmbench"))
 
 
+def is_fetched(remotes: Sequence[Remote]) -> bool:
+    return all((cache_folder() / remote.name).exists() for remote in remotes)
+
+
 def obtain(remote: Remote, offline: bool, progress: Progress | None) -> Path:
     """The path of a copy in the cache that has the right sum."""
     target = cache_folder() / remote.name

@@ -1,6 +1,5 @@
 """From labels as they are spelt to classes."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -86,7 +85,7 @@ class Labels:
             raise self.fault(first, f"only one class, {quote(first)}: a classifier needs two{hint}")
         words = [meaning for meaning in names if isinstance(meaning, str)]
         lone = sum(size == 1 for size in sizes.values())
-        fractions = [name for m, name in names.items() if isinstance(m, Decimal) and m != math.floor(m)]
+        fractions = [s for s in self.spellings if isinstance(m := self._meaning(s), Decimal) and m != int(m)]
         scattered = len(names) > MANY and lone > len(names) / 4
         if scattered or (fractions and len(names) > 2 and (lone or len(names) > MANY)):
             kind = "an id or free text" if len(words) > len(names) / 2 else "a continuous target"

@@ -24,10 +24,6 @@ from svmbench.files import replacing
 VERSION = 1  # raise it when the same file and entry would give other arrays
 
 
-def is_fetched(entry: Entry) -> bool:
-    return all((cache_folder() / remote.name).exists() for remote in entry.files)
-
-
 def load_entry(entry: Entry, offline: bool, progress: Progress | None) -> Dataset:
     if entry.format == "bundled":
         return _bundled_wdbc(entry.name)

@@ -104,7 +104,7 @@ def _number(text: np.ndarray, start: int) -> tuple[float, int]:
 
 @jit
 def _ends_token(byte: int) -> bool:
-    return byte == SPACE or byte == NEWLINE or byte == TAB or byte == HASH
+    return byte in (SPACE, NEWLINE, TAB, HASH)
 
 
 @jit

@@ -1,0 +1,44 @@
+"""Numbers and missing values as people and spreadsheets write them."""
+
+import re
+from decimal import Decimal
+
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
+NO_NUMBER = {"na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "-", "--", "–", "—", "."}
+TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def _pattern(point: str, grouping: str) -> re.Pattern[str]:
+    groups = rf"[1-9]\d{{0,2}}(?:[{grouping} '’\u00a0\u202f]\d{{3}})+"
+    digits = rf"(?:{groups}|\d+)(?:[{point}]\d*)?|[{point}]\d+"
+    gap, currency = "[ \u00a0\u202f]?", "[$€£¥₹]"
+    return re.compile(
+        rf"([-+−]?)(?:{currency}{gap})?([-−]?)({digits})([eE][-+]?\d{{1,4}})?(?:{gap}(?:(%)|{currency}))?",
+        re.ASCII,
+    )
+
+
+# Until the decimal mark is known, a comma is neither mark nor grouping.
+PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", "."), None: _pattern(".", "")}
+
+
+def parse(cell: str, mark: str | None) -> float | None:
+    """The value of `1,234.5`, `$-3`, `(3)`, `12%`, `TRUE` and the like; None if the cell is no number."""
+    in_brackets = cell.startswith("(") and cell.endswith(")")  # an accountant's minus
+    if not (match := PATTERNS[mark].fullmatch(cell[1:-1] if in_brackets else cell)):
+        return TRUTH.get(cell.lower())
+    sign, late_sign, digits, exponent, percent = match.groups("")
+    whole, _, fraction = digits.partition(mark or ".")
+    plain = f"{whole if whole.isdigit() else re.sub('[^0-9]', '', whole)}.{fraction}{exponent}"
+    value = float(Decimal(plain).scaleb(-2) if percent else plain)
+    return -value if in_brackets or late_sign or sign in ("-", "−") else value
+
+
+def is_number(cell: str) -> bool:
+    """Under either decimal mark."""
+    return parse(cell, ".") is not None or parse(cell, ",") is not None
+
+
+def is_gap(cell: str) -> bool:
+    """Whether the cell, found among numbers, stands for a missing one."""
+    return cell in MISSING or cell.lower() in NO_NUMBER
