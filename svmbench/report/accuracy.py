@@ -65,7 +65,7 @@ def accuracy_table(run: Run) -> Crosstab:
     test_rows = {info.name: info.test_rows for info in run.manifest.datasets}
     protocols = dict.fromkeys(outcome.protocol for outcome in run.outcomes)
     metrics = list(dict.fromkeys(outcome.metric for outcome in run.outcomes if outcome.metric != "accuracy"))
-    caption = ["The best of each line is in bold.", *(_PROTOCOLS[name][1] for name in protocols if name)]
+    caption = ["Each data set's best score is in bold.", *(_PROTOCOLS[name][1] for name in protocols if name)]
     if any(outcome.best_of_grid is not None for outcome in run.outcomes):
         caption.append(_BEST_OF_GRID)
     caption += [f"Parameters were chosen by {spoken(name)}, shown × 100." for name in metrics]

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from tabulate import tabulate
 
 from svmbench.files import replacing
 from svmbench.report.text import latex, markdown, spreadsheet
+
+_ROWS_A_PAGE = 40
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,14 @@ def to_markdown(table: Table) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A float that needs the packages booktabs and graphicx."""
-
+    """Floats of at most a page each, which need the packages booktabs and graphicx."""
     if not table.rows:
         return latex(f"{table.title}. {table.caption}") + "\n"
+    page, rest = replace(table, rows=table.rows[:_ROWS_A_PAGE]), table.rows[_ROWS_A_PAGE:]
+    return _latex_float(page) + (to_latex(replace(table, rows=rest, caption="Continued.")) if rest else "")
 
+
+def _latex_float(table: Table) -> str:
     def show(cell: Cell) -> str:
         lines = [latex(line) for line in cell.text.splitlines()]
         stacked = r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"

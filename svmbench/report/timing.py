@@ -3,7 +3,7 @@
 from functools import partial
 
 from svmbench.report.crosstab import Crosstab, Facet
-from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets, spoken
+from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets
 from svmbench.report.formats import Cell
 from svmbench.report.text import significant
 from svmbench.results.records import Outcome, Run, Status
@@ -11,7 +11,7 @@ from svmbench.results.records import Outcome, Run, Status
 
 def _seconds(seconds: float | None, status: Status, notes: tuple[str, ...]) -> Cell:
     if seconds is None:
-        return Cell(spoken(status), notes=notes)
+        return Cell("–", notes=notes)
     text = ("≥ " if status == "timeout" else "") + significant(seconds)
     return Cell(text, seconds, notes, competes=status == "ok")
 

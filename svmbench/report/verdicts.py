@@ -127,7 +127,8 @@ def judge(claim: Claim, run: Run) -> Verdict:
     met, missed = answers.count({True}), sum(False in answer for answer in answers)
     total, needed = len(answers), claim.sets or len(answers)
     held = True if met >= needed else False if total - missed < needed else None
-    finding = f"Met on {met} of {total}, missed on {missed}, unknown on {total - met - missed}."
+    rest = {"missed": missed, "unknown": total - met - missed}
+    finding = f"Met on {met} of {total}" + "".join(f", {word} on {n}" for word, n in rest.items() if n) + "."
     if len(comparisons) == 1:
         finding = f"The value is {_spell(claim, comparisons[0].value)}."
     return Verdict(claim, held, finding, comparisons)

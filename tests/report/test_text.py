@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from svmbench.report.formats import Cell, Table, to_markdown
+from svmbench.report.formats import Cell, Table, to_latex, to_markdown
 from svmbench.report.text import file_stem, latex, one_line, parameter, significant, spreadsheet
 
 awkward = st.text("ab1 _*`|\\<>&[]()!~$#=-+^{}%.\n", max_size=12)
@@ -42,6 +42,12 @@ def test_labels_keep_their_spelling(text):
 
 def test_latex_escapes():
     assert latex(r"50%_x \input{y} γ") == r"50\%\_x \textbackslash{}input\{y\} \ensuremath{\gamma}"
+
+
+def test_a_long_latex_table_goes_on_to_another_page():
+    page = to_latex(Table("Long", "", ["x"], [[Cell(f"row {n};")] for n in range(90)]))
+    assert page.count(r"\begin{table}") == 3
+    assert all(page.count(f"row {n};") == 1 for n in range(90))
 
 
 def test_numbers():
