@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from svmbench.cli.compare import compare
+from svmbench.cli.datasets import datasets
+from svmbench.cli.fetch import fetch
 from svmbench.cli.report import report
 from svmbench.errors import InputError
 
@@ -31,3 +33,5 @@ def main() -> None:
 
 main.add_command(report)
 main.add_command(compare)
+main.add_command(fetch)
+main.add_command(datasets)
