@@ -4,10 +4,13 @@ from typing import Any
 
 import click
 
+from svmbench.cli.coefficients import coefficients
 from svmbench.cli.compare import compare
 from svmbench.cli.datasets import datasets
 from svmbench.cli.fetch import fetch
+from svmbench.cli.predict import predict
 from svmbench.cli.report import report
+from svmbench.cli.tune import tune
 from svmbench.errors import InputError
 
 
@@ -35,3 +38,6 @@ main.add_command(report)
 main.add_command(compare)
 main.add_command(fetch)
 main.add_command(datasets)
+main.add_command(tune)
+main.add_command(predict)
+main.add_command(coefficients)

@@ -34,9 +34,10 @@ class Truth:
 
     def _roc_auc(self, decisions: np.ndarray) -> float | None:
         columns = decisions.reshape(len(decisions), -1).T
+        labels = range(len(columns)) if len(columns) == len(self.labels) else self.known[-len(columns) :]
         areas = [
             _area(values, self.weights * (self.y == label), self.weights * (self.y != label))
-            for label, values in zip(self.known[-len(columns) :], columns, strict=True)
+            for label, values in zip(labels, columns, strict=True)
         ]
         defined = [area for area in areas if area is not None]
         return 100 * sum(defined) / len(defined) if defined else None

@@ -67,8 +67,12 @@ class Preprocessor:
             for category in categories
         ]
 
+    @property
+    def rescales(self) -> bool:
+        return bool(self.shift.any() or (self.spread != 1).any())
+
     def _scaled(self, X: Any) -> Any:
-        if not self.shift.any() and (self.spread == 1).all():
+        if not self.rescales:
             return X
         if sparse.issparse(X) and not self.shift.any():
             return _with_values(X, X.data / self.spread[X.indices])

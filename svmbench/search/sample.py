@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,7 @@ def numeric_part(X: Any, text: tuple[int, ...] = ()) -> Any:
     if text:
         X = X.iloc[:, [j for j in range(X.shape[1]) if j not in text]]
     return X.to_numpy(dtype=np.float64, na_value=np.nan)
+
+
+def count_nonzero(X: Any) -> int:
+    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))

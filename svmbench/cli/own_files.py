@@ -1,0 +1,35 @@
+"""The checks that `tune` and `predict` make on their arguments before any work."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from svmbench.errors import InputError
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def check_writable(output: Path, *inputs: Path | None) -> None:
+    """Refuse an output that would be lost after the work, or that would replace an input."""
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: the output would replace an input file")
+    if output.exists() and not output.is_file():
+        raise InputError(f"{output}: the output must be an ordinary file")
+    try:
+        tempfile.TemporaryFile(dir=output.parent).close()
+    except OSError as error:
+        raise InputError(f"{output}: cannot be written: {error.strerror}") from error
+
+
+def read_options(given: dict[str, Any]) -> Any:
+    from pydantic import ValidationError
+
+    from svmbench.data.options import ReadOptions
+
+    try:
+        return ReadOptions(**{name: value for name, value in given.items() if value not in (None, ())})
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"--{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from error

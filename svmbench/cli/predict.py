@@ -1,0 +1,74 @@
+import csv
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+import click
+
+from svmbench.cli.own_files import FILE, check_writable, read_options
+from svmbench.errors import InputError
+from svmbench.files import replacing
+
+if TYPE_CHECKING:
+    from svmbench.search.model_file import TunedModel
+
+
+@click.command()
+@click.argument("model", type=FILE)
+@click.argument("file", type=FILE)
+@click.option("-o", "--output", type=FILE, metavar="CSV", help="[default: standard output]")
+@click.option("--decisions", is_flag=True, help="Add decision values.")
+@click.option("--probabilities", is_flag=True, help="Add probabilities; needs `tune --probability`.")
+@click.option("--separator", help="A character, or tab or space.  [default: from the file]")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the file]")
+@click.option("--skip", type=click.IntRange(0), help="Lines above the table.  [default: from the file]")
+@click.option("--encoding", help="[default: that of the training file]")
+def predict(
+    model: Path, file: Path, output: Path | None, decisions: bool, probabilities: bool, **reading: Any
+) -> None:
+    """Label each row of a file with a model from `tune`.
+
+    The output is a CSV with one row for each row of FILE. If FILE has labels, the accuracy is printed too.
+    """
+    if output:
+        check_writable(output, model, file)
+    read_options(reading)
+
+    from svmbench.data.files import read_like
+    from svmbench.search.model_file import load_tuned
+
+    tuned = load_tuned(model)
+    if probabilities and not getattr(tuned.estimator, "probability", False):
+        raise InputError(f"{model}: this model gives no probabilities: tune it with --probability")
+    rows = read_like(file, tuned.layout, **reading)
+    columns = _columns(tuned, rows.X, decisions, probabilities)
+    if output:
+        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+            _write(stream, columns)
+    else:
+        _write(sys.stdout, columns)
+    if rows.y is not None:
+        right = sum(tuned.classes[y] == label for y, label in zip(rows.y, columns["prediction"], strict=True))
+        click.echo(f"Accuracy: {right / len(rows.y):.2%} ({right:,} of {len(rows.y):,} rows)", err=True)
+    elif rows.note:
+        click.echo(f"Not scored: {rows.note}", err=True)
+
+
+def _columns(model: "TunedModel", X: Any, decisions: bool, probabilities: bool) -> dict[str, list[Any]]:
+    def by_class(prefix: str, values: Any) -> dict[str, list[float]]:
+        if values.ndim == 1:
+            return {prefix: values.tolist()}
+        return dict(zip([f"{prefix}_{name}" for name in model.classes], values.T.tolist(), strict=True))
+
+    columns = {"prediction": model.predict(X).tolist()}
+    if decisions:
+        columns |= by_class("decision", model.decision_function(X))
+    if probabilities:
+        columns |= by_class("probability", model.predict_proba(X))
+    return columns
+
+
+def _write(stream: TextIO, columns: dict[str, list[Any]]) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(zip(*columns.values(), strict=True))

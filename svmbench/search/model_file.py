@@ -1,0 +1,48 @@
+"""A model on disk, with all that is needed to use it on another file."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from svmbench.errors import InputError
+from svmbench.estimators import saved
+from svmbench.search.estimator import SweepSearchCV
+from svmbench.search.model import Model
+from svmbench.search.preprocessing import Preprocessor
+
+
+@dataclass(frozen=True)
+class TunedModel(Model):
+    """A model of a file. Its estimator's labels are positions in `classes`."""
+
+    classes: tuple[str, ...]  # in the user's spelling
+    layout: dict[str, Any]  # how the training file was read
+
+    def predict(self, X: Any) -> np.ndarray:
+        return np.array(self.classes, dtype=object)[super().predict(X)]
+
+
+_RECORDS = (Model, TunedModel, Preprocessor)
+
+
+def save_model(model: Any, path: str | PathLike[str]) -> None:
+    """Write a fitted svmbench estimator, a fitted `SweepSearchCV`'s best model, or a loaded model."""
+    saved.save(Path(path), model.model_ if isinstance(model, SweepSearchCV) else model, _RECORDS)
+
+
+def load_model(path: str | PathLike[str]) -> Any:
+    """Read what `save_model` or `svmbench tune` wrote."""
+    return saved.load(Path(path), _RECORDS)
+
+
+def load_tuned(path: Path) -> TunedModel:
+    model = load_model(path)
+    if not isinstance(model, TunedModel):
+        raise InputError(
+            f"{path}: this model was saved from Python and does not say how to read a file: "
+            "open it with svmbench.load_model, or make one with `svmbench tune`"
+        )
+    return model

@@ -1,0 +1,149 @@
+"""Methods compared on one data set with no config: a search for each, and a score that it did not see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import fmean, pstdev
+from typing import Any, Literal, NamedTuple
+
+from svmbench.errors import TooLargeError
+from svmbench.estimators.contract import Sized, Split
+from svmbench.search.choice import Choice, Grid
+from svmbench.search.defaults import Profile, suitable_grid, suitable_scale
+from svmbench.search.local import search_locally
+from svmbench.search.metrics import Metric
+from svmbench.search.model import Evaluation, Fit, evaluate, fit_model
+from svmbench.search.preprocessing import Scale
+from svmbench.search.sample import Sample
+from svmbench.search.splits import Names, folds, holdouts, rarest_class, subsample
+
+NESTED_ROWS = 1000  # up to here a hold-out would be too noisy, and nested cross-validation is cheap
+HOLDOUT_TRAINS = 0.8
+PARALLEL_VALUES = 5000  # on fewer non-zeros, starting workers takes longer than the search
+
+Protocol = Literal["test", "nested_cv", "holdout"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    metric: Metric
+    scale: Scale | None  # None: as suits the rows
+    folds: int
+    search_rows: int
+    seed: int
+    jobs: int
+    memory: int  # bytes, for all jobs together
+
+
+class Candidate(NamedTuple):
+    name: str
+    estimator: Any
+    grid: Grid  # the method's default
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Training rows, made ready for any method's search. Nothing in it depends on `test`."""
+
+    train: Sample
+    test: Sample | None
+    searched: Sample
+    splits: list[Split]
+    scale: Scale
+    profile: Profile
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the leaderboard."""
+
+    candidate: Candidate
+    choice: Choice
+    fit: Fit
+    cv_score: float  # the best of the grid, and so optimistic
+    score: float | None  # on rows that no search saw; None if the metric is undefined on them
+    score_std: float | None
+    seconds_per_prediction: float
+
+
+@dataclass
+class Comparison:
+    """Splitting comes first, so that rows which cannot be split are refused before any work."""
+
+    train: Sample
+    test: Sample | None
+    names: Names
+    settings: Settings
+    protocol: Protocol = field(init=False)
+    main: Stage = field(init=False)  # gives each method's parameters, and chooses between the methods
+    outer: list[Stage] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        train, count, seed = self.train, self.settings.folds, self.settings.seed
+        splits = folds(train, count, seed, names=self.names)
+        if self.test is not None:
+            self.protocol, self.main = "test", self._stage(train, self.test)
+        elif len(train.y) <= NESTED_ROWS:
+            self.protocol, self.main = "nested_cv", self._stage(train, None)
+            self.outer = [self._stage(train.take(inside), train.take(out)) for inside, out in splits]
+        else:
+            [(inside, out)] = holdouts(train, HOLDOUT_TRAINS, seed, names=self.names)
+            self.protocol, self.main = "holdout", self._stage(train.take(inside), train.take(out))
+
+    def enter(self, candidate: Candidate, progress: Callable[[float], None]) -> Entry:
+        """Search, refit and score one method. Raises InputError if it cannot take these rows."""
+        stages = [self.main, *self.outer]
+        results, evaluations = [], []
+        for i, stage in enumerate(stages):
+            choice = self._search(candidate, stage, lambda share, i=i: progress((i + share) / len(stages)))  # type: ignore[misc]
+            assert choice.winner
+            fit = fit_model(candidate.estimator, choice.winner.params, stage.train, stage.scale)
+            results.append((choice, fit, choice.winner.mean))
+            if stage.test is not None:
+                evaluations.append(evaluate(fit.model, stage.test))
+        return Entry(candidate, *results[0], *self._honest(evaluations))
+
+    def final_fit(self, entry: Entry, probability: bool) -> Fit:
+        """The entry's winner on all the training rows."""
+        if self.protocol != "holdout" and not probability:
+            return entry.fit
+        assert entry.choice.winner
+        params = entry.choice.winner.params | ({"probability": True} if probability else {})
+        return fit_model(entry.candidate.estimator, params, self.train, self.main.scale)
+
+    def _stage(self, train: Sample, test: Sample | None) -> Stage:
+        settings = self.settings
+        searched = train
+        if len(train.y) > settings.search_rows:
+            searched = train.take(subsample(train, settings.search_rows, settings.seed, 2 * settings.folds))
+        # An outer split takes rows from a rare class, which may leave it fewer than there are folds.
+        count = max(2, min(settings.folds, rarest_class(searched)[1]))
+        splits = folds(searched, count, settings.seed, names=self.names)
+        scale = settings.scale or suitable_scale(train.X)
+        return Stage(train, test, searched, splits, scale, Profile.of(train, scale))
+
+    def _search(self, candidate: Candidate, stage: Stage, progress: Callable[[float], None]) -> Choice:
+        grid = suitable_grid(candidate.name, candidate.grid, stage.profile)
+        return search_locally(
+            candidate.estimator,
+            grid,
+            stage.searched,
+            stage.splits,
+            stage.scale,
+            self.settings.metric,
+            self._jobs(candidate.estimator, stage),
+            lambda done, total: progress(done / total),
+        )
+
+    def _jobs(self, estimator: Any, stage: Stage) -> int:
+        shape, memory = stage.profile.shape, self.settings.memory
+        needed = estimator.memory_needed(shape) if isinstance(estimator, Sized) else 0
+        if needed > memory:
+            raise TooLargeError(f"it needs about {needed / 1e9:,.1f} GB, and {memory / 1e9:.1f} GB is free")
+        return 1 if shape.nonzeros < PARALLEL_VALUES else min(self.settings.jobs, memory // max(needed, 1))
+
+    def _honest(self, evaluations: list[Evaluation]) -> tuple[float | None, float | None, float]:
+        metric = self.settings.metric
+        scores = [evaluation.metrics[metric] for evaluation in evaluations if metric in evaluation.metrics]
+        rows = sum(len(evaluation.predictions) for evaluation in evaluations)
+        seconds = sum(evaluation.seconds for evaluation in evaluations) / rows
+        return fmean(scores) if scores else None, pstdev(scores) if len(scores) > 1 else None, seconds

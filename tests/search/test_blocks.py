@@ -1,0 +1,85 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from svmbench.methods import METHODS
+
+from svmbench.errors import InputError
+from svmbench.estimators.contract import HeldOut
+from svmbench.search.blocks import Block, score_block
+from svmbench.search.model import evaluate, fit_model
+from svmbench.search.sample import Sample
+from svmbench.search.splits import folds
+
+X, y = load_wine(return_X_y=True)
+WINE = Sample(X, y)
+ONE_CELL = Block([{}], capped=False)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("name", ["linear", "gauss2", "kernel"])
+def test_a_sweep_under_standard_scaling_scores_as_cold_pipelines_do(name, store):
+    estimator = METHODS[name].build(tol=1e-6, **({} if name == "linear" else {"gamma": 0.05}))
+    sample = Sample(X[:, :4], y)
+    splits, cells = folds(sample, 3), [{"C": 0.1}, {"C": 4.0}]
+    scores = score_block(estimator, Sample(store(sample.X), y), splits, "standard", "f1", Block(cells, False))
+    assert json.loads(json.dumps(scores)) == scores
+    for cell, swept in zip(cells, scores["score"], strict=True):
+        pipeline = make_pipeline(StandardScaler(), estimator.set_params(**cell))
+        assert swept == pytest.approx(
+            100 * cross_val_score(pipeline, sample.X, y, cv=splits, scoring="f1_macro")
+        )
+
+
+@pytest.mark.parametrize(("scale", "expected"), [("none", [3]), ("standard", [1, 1, 1])])
+def test_folds_share_a_sweep_only_when_nothing_is_fitted(scale, expected):
+    calls = []
+
+    class Spy(GaussianNB):
+        path = ()
+
+        def sweep(self, X, y, splits, cells, sample_weight=None, capped=False):
+            calls.append(len(splits))
+            for train, held in splits:
+                assert np.allclose(X[train].mean(axis=0), 0) == (scale == "standard")
+                yield [HeldOut(y[held])]
+
+    assert score_block(Spy(), WINE, folds(WINE, 3), scale, "accuracy", ONE_CELL)["score"] == [[100] * 3]
+    assert calls == expected
+
+
+def test_a_classifier_with_only_probabilities_and_no_sparse_input_is_scored():
+    splits = folds(WINE, 3)
+    scores = score_block(GaussianNB(), Sample(sparse.csr_array(X), y), splits, "none", "roc_auc", ONE_CELL)
+    expected = cross_val_score(GaussianNB(), X, y, cv=splits, scoring="roc_auc_ovr")
+    assert scores["score"][0] == pytest.approx(100 * expected)
+
+
+def test_a_convergence_warning_marks_the_cell_and_the_fit():
+    estimator = LogisticRegression(max_iter=1)
+    scores = score_block(estimator, WINE, folds(WINE, 2), "none", "accuracy", ONE_CELL)
+    assert scores["converged"] == [[False, False]]
+    assert not fit_model(estimator, {}, WINE, "none").converged
+
+
+def test_the_final_fit_is_a_fresh_copy_behind_its_preprocessing():
+    estimator = LogisticRegression()
+    fit = fit_model(estimator, {"C": 0.01}, WINE, "standard")
+    oracle = make_pipeline(StandardScaler(), LogisticRegression(C=0.01)).fit(X, y)
+    evaluation = evaluate(fit.model, WINE)
+    assert fit.converged and not hasattr(estimator, "coef_")
+    assert evaluation.metrics["accuracy"] == pytest.approx(100 * oracle.score(X, y))
+    np.testing.assert_allclose(evaluation.decisions, oracle.decision_function(X).max(axis=1), atol=1e-6)
+
+
+def test_weights_are_never_dropped_in_silence():
+    with pytest.raises(InputError, match="takes no sample weights"):
+        fit_model(KNeighborsClassifier(), {}, Sample(X, y, weights=np.ones(len(y))), "none")
