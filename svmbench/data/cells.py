@@ -23,6 +23,8 @@ def decimal_mark(grid: Grid, columns: Collection[int]) -> str | None:
     votes: Counter[str] = Counter()
     doubtful = []
     for at in columns:
+        if votes.total() > 500:
+            break
         marked = [
             (row, cell) for row, cells in enumerate(grid.head) if "." in (cell := cells[at]) or "," in cell
         ]
@@ -77,7 +79,8 @@ class Column:
         if self._converted:
             return True
         codes, cells = self._distinct()
-        numbers, words = [], []
+        numbers: list[int] = []  # how often each distinct one occurs
+        words: list[int] = []
         for cell, count in zip(cells, np.bincount(codes, minlength=len(cells)), strict=True):
             if not self._is_gap(cell):
                 (numbers if numerals.is_number(cell) else words).append(count)

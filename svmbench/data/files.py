@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import ValidationError
 
 from svmbench.data import libsvm
 from svmbench.data.dataset import Dataset, Sample
@@ -52,7 +53,11 @@ def read_dataset(name: str, paths: Sequence[Path], options: ReadOptions, only: S
 def read_like(path: Path, layout: Layout, **overrides: Any) -> Rows:
     """Read a file to predict. `overrides` may give its `encoding`, `separator`, `decimal` and `skip`."""
     given = {name: value for name, value in overrides.items() if value is not None}
-    options = ReadOptions(**{"encoding": layout["encoding"]} | given)
+    try:
+        options = ReadOptions(**{"encoding": layout["encoding"]} | given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"`{first['loc'][0]}`: {first['msg'].removeprefix('Value error, ')}") from None
     X, labels, _ = _read_by(Path(path), layout, options, scored=False)
     if labels is None or labels.spellings == [""]:
         return Rows(X, None)

@@ -13,7 +13,7 @@ MOST_TITLES = 30
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip())
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
 def loosely(name: str) -> str:
@@ -46,15 +46,18 @@ def find_start(path: Path, head: list[Record], header: bool | None, titles: bool
     if header is None:
         header = _is_header(path, head[start], head[start + 1 :])
     if not header:  # then a short record with a number in it is a damaged row
-        rows = (at for at, record in enumerate(head[:start]) if _is_row(record, width))
+        rows = (at for at, record in enumerate(head[:start]) if _is_row(record, head[start]))
         start = next(rows, start)
     return start, header
 
 
-def _is_row(record: Record, width: int) -> bool:
+def _is_row(record: Record, row: Record) -> bool:
+    first, *others = _filled(record)
     if record.text.startswith("#"):
         return False
-    return len(record.cells) == width or is_number(_filled(record)[0]) or len(record.cells) > 2
+    if len(record.cells) == len(row.cells):  # a padded title has a word where rows have a number
+        return bool(others) or is_number(first) or is_gap(record.cells[0]) or not is_number(row.cells[0])
+    return is_number(first) or len(record.cells) > 2
 
 
 def _filled(record: Record) -> list[str]:
@@ -80,9 +83,12 @@ def _is_header(path: Path, first: Record, rest: list[Record]) -> bool:
     strangers = bool(recurs) and not any(recurs)
     if not rest or (words and not numbers):
         return True
-    if not any(recurs) and (words or strangers) and (counting or words > len(numbers) or not numbers):
+    enough = len(rest) >= 20  # in fewer rows, a class may well appear only once
+    if strangers and (not numbers or (counting and enough)):
         return True
-    doubt = words or (counting and len(numbers) > 2 and not recurs) or (strangers and len(rest) >= 20)
+    if words and not any(recurs) and (counting or words > len(numbers)):
+        return True
+    doubt = words or (counting and len(numbers) > 2 and not recurs) or (strangers and (enough or counting))
     if not doubt and (numbers or (recurs and sum(recurs) >= len(recurs) / 2)):
         return False
     raise fault(

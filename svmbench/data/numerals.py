@@ -24,19 +24,20 @@ PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", "."), None: _pattern("."
 
 def parse(cell: str, mark: str | None) -> float | None:
     """The value of `1,234.5`, `$-3`, `(3)`, `12%`, `TRUE` and the like; None if the cell is no number."""
-    in_brackets = cell.startswith("(") and cell.endswith(")")  # an accountant's minus
-    if not (match := PATTERNS[mark].fullmatch(cell[1:-1] if in_brackets else cell)):
+    if cell.endswith("-") or (cell.startswith("(") and cell.endswith(")")):  # accountants' minus signs
+        cell = "-" + cell[:-1].removeprefix("(")
+    if not (match := PATTERNS[mark].fullmatch(cell)):
         return TRUTH.get(cell.lower())
     sign, late_sign, digits, exponent, percent = match.groups("")
     whole, _, fraction = digits.partition(mark or ".")
     plain = f"{whole if whole.isdigit() else re.sub('[^0-9]', '', whole)}.{fraction}{exponent}"
     value = float(Decimal(plain).scaleb(-2) if percent else plain)
-    return -value if in_brackets or late_sign or sign in ("-", "−") else value
+    return -value if late_sign or sign in ("-", "−") else value
 
 
 def is_number(cell: str) -> bool:
     """Under either decimal mark."""
-    return parse(cell, ".") is not None or parse(cell, ",") is not None
+    return bool(PATTERNS["."].fullmatch(cell)) or any(parse(cell, mark) is not None for mark in ",.")
 
 
 def is_gap(cell: str) -> bool:

@@ -24,7 +24,7 @@ class ReadOptions(Strict):
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
-    skip: int | None = Field(None, ge=0)
+    skip: int | None = Field(default=None, ge=0)
     missing: Texts | None = None
     target: str | None = None
     group: str | None = None

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pooch
@@ -112,14 +113,14 @@ def _cached(path: Path, make: Callable[[], Dataset]) -> Dataset:
 
 def _store(path: Path, data: Dataset) -> None:
     facts = {"name": data.name, "classes": data.classes, "scale": data.scale, "layout": data.layout}
-    arrays = {"facts": json.dumps(facts | {"width": data.train.X.shape[1]})}
+    arrays: dict[str, Any] = {"facts": json.dumps(facts | {"width": data.train.X.shape[1]})}
     for part, sample in (("train", data.train), ("test", data.test)):
         if sample:
             X = sample.X
             fields = {"data": X.data, "indices": X.indices, "indptr": X.indptr} if issparse(X) else {"X": X}
             arrays |= {f"{part}_{name}": array for name, array in (fields | {"y": sample.y}).items()}
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
+        np.savez(file, **arrays)
 
 
 def _restore(path: Path) -> Dataset:

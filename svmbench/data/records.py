@@ -72,7 +72,8 @@ def find_separator(path: Path, lines: list[str], skip: int) -> str:
         width = usual_width([width for width in widths if width > 1])
         if width and widths.count(width) > 0.1 * len(widths):
             scores[separator] = widths.count(width)
-    if any(_commas_are_in_numbers(trials[other]) for other in scores if scores[other] >= scores.get(",", 0)):
+    rivals = [other for other in scores if other != "," and scores[other] >= scores.get(",", 0)]
+    if any(_commas_are_in_numbers(trials[other]) for other in rivals):
         scores.pop(",", None)
     if any(scores[other] > len(trials[other]) / 2 for other in scores if other != " "):
         scores.pop(" ", None)  # spaces are common inside cells
@@ -89,7 +90,7 @@ def find_separator(path: Path, lines: list[str], skip: int) -> str:
 def _commas_are_in_numbers(found: list[Record]) -> bool:
     rows = found[len(found) // 2 :]  # well clear of titles
     cells = [cell.strip() for record in rows for cell in record.cells if "," in cell]
-    return bool(cells) and all(map(is_number, cells)) and not all('"' in record.text for record in rows)
+    return bool(cells) and all(map(is_number, cells))
 
 
 def declared_separator(lines: list[str]) -> str | None:

@@ -20,6 +20,7 @@ ID = re.compile(
     r"(?i:(.*[\s_.-])?(id|uuid|guid)|id[\s_.-].*|identifier|(row|user|customer|patient)id)|.*[a-z]I[dD]"
 )
 SERIAL = re.compile(r"|#|unnamed: \d+|index|idx|key|rownames?|(.*[ .])?(row|no|nr|num|number|serial|code)\.?")
+DATE = re.compile(r"(\d{1,4}([-/.])\w{1,3}\2\d{1,4}|(\d\d? \w{3,9}|\w{3,9} \d\d?,) \d{4})([ T]\d\d?:.*)?")
 ENOUGH = 8  # rows, before values alone mark a column as an id
 
 
@@ -84,6 +85,9 @@ def why_unused(grid: Grid, at: int, name: str, values: np.ndarray, grouped: bool
     is_text = present.dtype == object
     if not is_text and (present % 1).any():
         return None
+    # As a category, a date matches no later date, nor itself in another spelling.
+    if is_text and all(map(DATE.fullmatch, present)):
+        return "dates"
     distinct = len(pd.unique(present))
     unique = distinct >= 0.9 * len(present)
 

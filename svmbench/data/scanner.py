@@ -36,7 +36,7 @@ def scan(
                 break
             tokens += 1
             start = at
-            index, at = _digits(text, at, np.int64(0))
+            index, at = _digits(text, at, 0)
             if at > start and text[at] == COLON:
                 first = at + 1
                 value, at = _number(text, first)
@@ -80,7 +80,7 @@ def _digits(text: np.ndarray, at: int, total: int) -> tuple[int, int]:
 def _number(text: np.ndarray, start: int) -> tuple[float, int]:
     """The decimal number at `start` and its end, which is `start` if there is none."""
     first = start + (text[start] == PLUS or text[start] == MINUS)
-    mantissa, at = _digits(text, first, np.int64(0))
+    mantissa, at = _digits(text, first, 0)
     whole, exponent = at - first, 0
     if text[at] == POINT:
         point = at + 1
@@ -91,7 +91,7 @@ def _number(text: np.ndarray, start: int) -> tuple[float, int]:
     if text[at] | 32 == E:
         sign = at + 1
         first = sign + (text[sign] == PLUS or text[sign] == MINUS)
-        power, at = _digits(text, first, np.int64(0))
+        power, at = _digits(text, first, 0)
         if at == first:
             return 0.0, start
         exponent += -power if text[sign] == MINUS else power

@@ -23,7 +23,7 @@ from svmbench.errors import TooLargeError
 class Catalogued(Strict):
     name: str = Field(min_length=1)
     dataset: str | None = None  # the catalogue's name, where `name` is another
-    rows: int | None = Field(None, ge=2)  # a stratified subsample of the training rows
+    rows: int | None = Field(default=None, ge=2)  # a stratified subsample of the training rows
 
     @property
     def entry(self) -> Entry:
@@ -47,13 +47,13 @@ class Generated(Strict):
     name: str = Field(min_length=1)
     generator: str
     rows: int = Field(ge=2)
-    test_rows: int = Field(0, ge=0)
-    seed: int | None = Field(None, ge=0)  # in place of the run's
+    test_rows: int = Field(default=0, ge=0)
+    seed: int | None = Field(default=None, ge=0)  # in place of the run's
 
-    noise: float | None = Field(None, ge=0, le=1e6)
-    features: int | None = Field(None, ge=1, le=10**7)
-    classes: int | None = Field(None, ge=2)
-    nonzeros: float | None = Field(None, ge=1)
+    noise: float | None = Field(default=None, ge=0, le=1e6)
+    features: int | None = Field(default=None, ge=1, le=10**6)
+    classes: int | None = Field(default=None, ge=2)
+    nonzeros: float | None = Field(default=None, ge=1)
 
     @property
     def options(self) -> dict[str, Any]:

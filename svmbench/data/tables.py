@@ -199,7 +199,10 @@ def _columns(
 
 
 def _frame(features: dict[str, np.ndarray]) -> pd.DataFrame:
-    return pd.DataFrame({name: pd.Series(values, dtype=values.dtype) for name, values in features.items()})
+    # Left to itself, pandas would give text a dtype that depends on its version and on the values.
+    return pd.DataFrame(
+        {name: pd.Series(v, dtype=object) if v.dtype == object else v for name, v in features.items()}
+    )
 
 
 def _labels(column: Column) -> Labels:

@@ -1,0 +1,277 @@
+import csv
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from svmbench.data.files import describe, feature_names, read_like
+from svmbench.errors import InputError
+
+CLEAN = "age,income,city,churned\n31,1200.5,New York,yes\n45,,Zürich,no\n28,-0.25,,no\n52,7,Zürich,yes\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+HEADER, *BODY = CLEAN.splitlines()
+EXPECTED = pd.DataFrame(
+    {
+        "age": [31.0, 45, 28, 52],
+        "income": [1200.5, np.nan, -0.25, 7],
+        "city": pd.Series(["New York", "Zürich", np.nan, "Zürich"], dtype=object),
+    }
+)
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons and decimal commas": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", "|"),
+    "excel's hint": "sep=;\n" + SEMICOLONS,
+    "bom and crlf": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "titles": "Churn report\nExported 1 May, by me\n\n" + CLEAN,
+    "padded titles": "Churn, by city;;;\nDate:;1.5.2024;;\n;;;\n" + SEMICOLONS,
+    "comments": '# a "note\n' + CLEAN + "# end\n",
+    "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "markers": CLEAN.replace("45,,", "45,?,").replace("25,,", "25,NA,"),
+    "a dash for a number": CLEAN.replace("45,,", "45,-,"),
+    "padded cells": CLEAN.replace(",", " , "),
+    "quoted cells": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "quoted decimal commas": CLEAN.replace("1200.5", '"1200,5"').replace("-0.25", '"-0,25"'),
+    "thousands and currency": CLEAN.replace("1200.5", '"$1,200.50"').replace("-0.25", "(0.25)"),
+    "european thousands": SEMICOLONS.replace("1200,5", "1.200,50 €").replace("-0,25", "−25%"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "trailing separators on rows": "\n".join([HEADER, *(row + "," for row in BODY)]),
+    "an empty first column": "".join(f",{row}\n" for row in CLEAN.splitlines()),
+    "an id": "\n".join(["CustomerID," + HEADER, *(f"{n * 7},{row}" for n, row in enumerate(BODY))]),
+    "an id last": "\n".join([HEADER + ",id", *(f"{row},a{n}" for n, row in enumerate(BODY))]),
+    "a pandas index": "\n".join(["," + HEADER, *(f"{n},{row}" for n, row in enumerate(BODY))]),
+    "dates": "\n".join(["on," + HEADER, *(f"31/01/2024,{row}" for row in BODY)]),
+    "two files joined": "\n".join([HEADER, *BODY[:2], HEADER, *BODY[2:]]),
+    "other code points": CLEAN.replace("ü", "u\u0308").replace("New ", "New\u00a0"),
+}
+
+
+@pytest.fixture(scope="module")
+def layout(read):
+    return json.loads(json.dumps(read(CLEAN).layout))
+
+
+def numbered(header, row, rows=30):
+    return "\n".join([*filter(None, [header]), *(row(n) for n in range(rows))])
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_any_way_of_saving_gives_the_clean_result(read, write, layout, way):
+    data = read(SAVED_AS[way], name="a.csv")
+    pd.testing.assert_frame_equal(data.train.X, EXPECTED)
+    assert (data.train.y.tolist(), data.classes, data.scale) == ([1, 0, 0, 1], ("no", "yes"), "standard")
+    for known in (data.layout, layout)[: 1 if way == "quoted decimal commas" else 2]:
+        rows = read_like(write(SAVED_AS[way]), known)
+        pd.testing.assert_frame_equal(rows.X, EXPECTED)
+        assert rows.y.tolist() == [1, 0, 0, 1]
+
+
+def test_compressed_and_named_encodings(read, refusal):
+    pd.testing.assert_frame_equal(read(gzip.compress(CLEAN.encode()), name="a.csv.gz").train.X, EXPECTED)
+    for encoding in ("cp1252", "utf-16"):
+        assert "set `encoding`" in refusal(CLEAN.encode(encoding))
+        pd.testing.assert_frame_equal(read(CLEAN.encode(encoding), encoding=encoding).train.X, EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.5,2,a / 3,4.25,b",
+        " 1.5  2 a / 3\t4.25 b ",
+        "1,5;2;a / 3;4,25;b",
+        "1,5 2 a / 3 4,25 b",
+        "Title,, / 1.5,2,a / 3,4.25,b",
+    ],
+)
+def test_a_first_row_of_numbers_is_a_row(read, content):
+    assert read(content).train.X.to_dict("list") == {"x1": [1.5, 3], "x2": [2, 4.25]}
+
+
+@pytest.mark.parametrize("header", ["0,1,target", "2019,2020,kind", "# a,b,kind"])
+def test_headers_of_numbers_and_of_numpy(read, header):
+    data = read(numbered(header, lambda n: f"{n / 4},{n % 3},{'ab'[n % 2]}"))
+    assert len(data.train.y) == 30 and feature_names(data.layout) == header.removeprefix("# ").split(",")[:2]
+
+
+def test_a_table_of_text_alone(read):
+    rows = numbered("", lambda n: f"{['red', 'blue', 'grey'][n % 3]},{'ab'[n % 2]}")
+    assert len(read(rows).train.y) == len(read("colour,kind\n" + rows).train.y) == 30
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "cure"),
+    [
+        ("a;y / 1.234;p / 2.500;q", "line 2: the mark in '1.234'", {"decimal": ","}),
+        ('a,y / "1,234",p / 5,q', "line 2: the mark in '1,234'", {"decimal": "."}),
+        ("a;b,y / 1;x,0 / 2;z,1", "Set `separator`", {"separator": "comma"}),
+        ("1,x,3,p / 1,2,3,q / 4,5,6,p", "line 1: cannot tell", {"header": True}),
+        ("a,y / 1,p / 2,q / 3O,p / 4,q", "line 4: column 'a': '3O' is not a number", {"text": "a"}),
+        ("a,y / 1,p / 2,q / ask,p / 4,q", "line 4: column 'a': 'ask'", {"missing": "ask"}),
+        ("a,y / 1,EU / 2,NA", "line 3: column 'y': this row has no label", {"missing": "?"}),
+        ("class,a,died / 1,5,p / 2,6,q", "'class' or 'died'. Set `target`", {"target": "died"}),
+        ("a,kind,b / 1,p,0.1 / 2,q,0.2 / 3,p,0.3", "continuous target", {"target": 2}),
+        ("user_id,a,y / 1,5,p / 1,6,p / 2,7,q / 2,8,q", "looks like an id", {"group": "user_id"}),
+        (numbered("n,a,y", lambda n: f"{n * n},0.5,{n % 2}"), "could be an id", {"keep": "n"}),
+        (numbered("m,a,y", lambda n: f"{n} kg,0.5,{n % 2}"), "line 2: column 'm': '0 kg'", {"drop": "m"}),
+        (numbered("", lambda n: f"{'pq'[n % 2]},0.5,{n % 5}"), "'x1' or 'x3'", {"target": 1}),
+        ("by,me / a,y / 1,p / 2,q", "line 2: column 'by'", {"skip": 1}),
+        ("a 1:00 p / a 2:00 q", "set `format`", {"format": "csv", "header": False}),
+    ],
+    ids=range(15),
+)
+def test_ambiguity_gets_a_message_and_an_option_settles_it(read, refusal, content, message, cure):
+    assert message in refusal(content)
+    assert len(read(content, **cure).classes) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN + "1,2", {}, "line 6: expected 4 cells, found 2"),
+        (CLEAN + "1,2,Paris, France,no", {}, "line 6: expected 4 cells, found 5"),
+        (CLEAN + '1,2,"Rome,no / 3,4,"Oslo,no', {}, "line 6: a quote is not closed"),
+        (CLEAN + '1,2,Rome,"no', {}, "line 6: a quote is not closed"),
+        (CLEAN + '1,2,"two\nlines",no / 1,inf,Rome,no', {}, "line 8: column 'income': the value is infinite"),
+        (CLEAN + "156,1207.25,,", {}, "line 6: column 'churned': this row has no label"),
+        (
+            SEMICOLONS + "1;2.5;Rome;no",
+            {},
+            "line 6: column 'income': '2.5' is not a number with the mark ','",
+        ),
+        ("1,2 / 1,2,7,p / 4,5,6,q / 4,5,6,q", {}, "line 1: expected 4 cells, found 2"),
+        ("a,y / 1,2,p / 3,4,q", {"target": "y"}, "line 1: the header has 2 cells"),
+        ("a,a,y / 1,2,p / 3,4,q", {}, "line 1: 2 columns are named 'a'"),
+        ("a / 1 / 2", {}, "only one column"),
+        ("id,y / 1,p / 2,q", {}, "no column is left"),
+        (HEADER, {}, "no rows"),
+        (",, / ,,", {}, "no rows"),
+        (CLEAN, {"target": "churn"}, "Did you mean 'churned'?"),
+        (CLEAN, {"target": "city", "drop": "city"}, "in both `drop` and `target`"),
+        (CLEAN, {"group": "city"}, "line 4: column 'city': this row has no group"),
+        (CLEAN, {"weight": "income"}, "line 3: column 'income': weights must"),
+        (CLEAN, {"positive": "maybe"}, "'no', 'yes'"),
+    ],
+    ids=range(19),
+)
+def test_refusals(refusal, content, options, message):
+    assert message in refusal(content, name="a.csv", **options)
+
+
+def test_ids_do_not_leak_from_a_file_sorted_by_class(read):
+    content = numbered(
+        "n,who,doors,size,y", lambda n: f"{n + 5},p{n},{['2', '4', 'more'][n % 3]},{n / 7},{n // 15}"
+    )
+    data = read(content)
+    assert list(data.train.X) == ["doors", "size"] and data.layout["text"] == ["doors"]
+    assert "left out: 'n' (a row number), 'who' (text that differs in nearly every row)" in describe(
+        data.layout
+    )
+    assert list(read(content, keep="n", drop=["size", 3]).train.X) == ["n"]
+
+
+def test_groups_and_weights_are_not_features(read):
+    data = read("label,who,w,a / p,z,1,5 / q,b,0.5,6 / p,z,2,7", "a,w,label / 8,3,q", group="who", weight="w")
+    assert list(data.train.X) == list(data.test.X) == ["a"]
+    assert (data.train.groups.tolist(), data.train.weights.tolist()) == ([1, 0, 1], [1, 0.5, 2])
+    assert (data.test.y.tolist(), data.test.weights.tolist()) == ([1], [3])
+
+
+def test_labels_keep_their_spelling(read):
+    labels = ["../x", "007", "50%_x", "<b>", "=1+1", "a|b", "None"]
+    data = read("a,y\n" + "\n".join(f"0.5,{label}" for label in labels))
+    assert [data.classes[at] for at in data.train.y] == labels
+
+
+def test_a_csv_and_its_libsvm_copy_agree(read):
+    table, sparse = read("a,b,c,y / 2,0,0,1 / 0,0.1,0,-1"), read("1 1:2 3:0 / -1 2:0.1")
+    assert np.array_equal(table.train.X, sparse.train.X.toarray()) and table.classes == sparse.classes
+
+
+def test_prediction_matches_columns_by_name(write, layout, refusal):
+    rows = read_like(write("note,City,income,age / x,Lima,3.5,20 / y,7,?,21"), layout)
+    assert list(rows.X) == ["age", "income", "city"] and rows.y is None
+    assert rows.X["city"].tolist() == ["Lima", "7"] and rows.X["age"].tolist() == [20, 21]
+    with pytest.raises(InputError, match="line 1: lacks the training file's column 'income'"):
+        read_like(write("age,city / 1,Lima"), layout)
+    with pytest.raises(InputError, match="`encoding`: unknown encoding"):
+        read_like(write(CLEAN), layout, encoding="nonsense")
+    assert "lacks the training file's column 'churned'" in refusal(CLEAN, "age,income,city / 1,2,Lima")
+
+
+@pytest.mark.parametrize("header", ["kind;a;b;c\n", ""])
+def test_one_row_alone_reads_as_in_a_batch(read, write, header):
+    lines = ["p;1,5;x;1", "q;1,234;7;", "p;1.234;x;3", "q;;y;2", "p;2;x;2", "q;2;y;2"]
+    data = read(header + "\n".join(lines), target=1, header=bool(header))
+    assert data.train.X.iloc[:3, 0].tolist() == [1.5, 1.234, 1234]
+    for at, line in enumerate(lines):
+        for content in (header + line, header[5:] + line[2:]):
+            alone = read_like(write(content), data.layout).X
+            pd.testing.assert_frame_equal(alone, data.train.X.iloc[[at]].reset_index(drop=True))
+
+
+def test_a_blank_line_in_one_column_is_not_dropped_silently(read, write):
+    layout = read("a,y / 0.5,p / 1,q").layout
+    assert read_like(write("a / 1 / ? / 2"), layout).X.shape == (3, 1)
+    with pytest.raises(InputError, match="line 3: in a table of one column"):
+        read_like(write("a / 1 /  / 2"), layout)
+
+
+ROWS = st.lists(
+    st.tuples(
+        st.floats(allow_nan=False, allow_infinity=False),
+        st.from_regex(r'[a-c][a-c,;|"é<=]{0,4}', fullmatch=True),
+    ),
+    min_size=4,
+    max_size=7,
+)
+
+
+def as_lines(rows, separator):
+    out = io.StringIO()
+    mark = "," if separator == ";" else "."
+    cells = [(repr(x).replace(".", mark), word, "pq"[at % 2]) for at, (x, word) in enumerate(rows)]
+    first = (f"0{mark}5", "a", "p")
+    csv.writer(out, delimiter=separator).writerows([("size", "word", "kind"), first, *cells])
+    return out.getvalue().splitlines()
+
+
+@given(ROWS, st.sampled_from(",;\t|"))
+def test_a_written_table_reads_back(read, rows, separator):
+    X = read("\n".join(as_lines(rows, separator)), name="a.csv", keep="word").train.X
+    assert list(zip(X["size"], X["word"], strict=True))[1:] == rows
+
+
+@given(
+    ROWS,
+    st.sampled_from(",;\t"),
+    st.data(),
+    st.sampled_from(["1", "1{0}a", "1{0}a{0}p{0}x", "1x{0}a{0}p", "1{0}a{0}", "1{0}\0{0}p"]),
+)
+def test_damage_is_reported_at_its_line(refusal, rows, separator, data, damage):
+    lines = as_lines(rows, separator)
+    at = data.draw(st.integers(1, len(lines)))
+    lines.insert(at, damage.format(separator))
+    assert f"a.csv, line {at + 1}: " in refusal("\n".join(lines), name="a.csv", keep="word")
+
+
+@given(st.text('12,;.\t "\n#a:-?', max_size=40), st.sampled_from(["a.csv", "a.txt"]))
+def test_nonsense_is_read_or_refused_and_never_crashes(read, write, layout, content, name):
+    for attempt in (lambda: read(content, name=name).train, lambda: read_like(write(content, name), layout)):
+        try:
+            assert attempt().X.shape[0] > 0
+        except InputError as error:
+            assert name in str(error)
+
+
+def test_the_example_in_the_manual(read):
+    page = (Path(__file__).parents[2] / "docs/data.md").read_text("utf-8")
+    content, printed = re.search(r"```csv\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL).groups()
+    assert describe(read(content, name="churn.csv").layout) == printed.splitlines()
