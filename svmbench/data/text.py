@@ -39,6 +39,7 @@ def read_text(path: Path, encoding: str) -> str:
     except UnicodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
         raise fault(path, line, f"this is not {encoding.removesuffix('-sig')} text. {NOT_TEXT}") from None
+    text = text.replace("\ufeff", "")  # files that were joined keep their byte-order marks
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:

@@ -90,7 +90,7 @@ def test_damage_is_reported_at_its_line(refusal, rows, data, damage):
         (CLEAN.replace(" ", "\t"), "a"),
         (CLEAN.replace("\n", " \r\n"), "a"),
         (CLEAN.replace("\n", "\r"), "a"),
-        ("\ufeff" + CLEAN, "a"),
+        ("\ufeff" + CLEAN.replace("\n-1 2", "\n\ufeff-1 2"), "a"),
         (CLEAN, "a.csv"),
         (gzip.compress(CLEAN.encode(), mtime=0), "a.gz"),
         (bz2.compress(CLEAN.encode()), "a.svm.bz2"),

@@ -49,7 +49,7 @@ SAVED_AS = {
     "an id last": "\n".join([HEADER + ",id", *(f"{row},a{n}" for n, row in enumerate(BODY))]),
     "a pandas index": "\n".join(["," + HEADER, *(f"{n},{row}" for n, row in enumerate(BODY))]),
     "dates": "\n".join(["on," + HEADER, *(f"31/01/2024,{row}" for row in BODY)]),
-    "two files joined": "\n".join([HEADER, *BODY[:2], HEADER, *BODY[2:]]),
+    "two files joined": "\n".join([HEADER, *BODY[:2], "\ufeff" + HEADER, *BODY[2:]]),
     "other code points": CLEAN.replace("ü", "u\u0308").replace("New ", "New\u00a0"),
 }
 
