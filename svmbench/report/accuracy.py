@@ -85,8 +85,11 @@ def accuracy_table(run: Run) -> Crosstab:
 
 def parameters_table(run: Run) -> Crosstab:
     def chosen(outcome: Outcome) -> Cell | None:
-        params = outcome.params
-        return Cell(parameters(params, ",\n"), params_json(params)) if params else None
+        params, cells = outcome.params, outcome.cells
+        searched = {
+            name: value for name, value in params.items() if any(c.params.get(name) != value for c in cells)
+        }
+        return Cell(parameters(searched or params), params_json(params)) if params else None
 
-    caption = "Those of the final model, which is fitted on all training rows."
+    caption = "The final model's: those that were searched, or all where there was no search."
     return Crosstab(run, "Parameters", caption, [Facet("params", "", chosen)])

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import groupby, repeat
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +52,9 @@ def write_cells(run: Run, folder: Path) -> None:
         writer.writerow(["dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status"])
         for outcome in run.outcomes:
             names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
-            writer.writerows(
-                (*names, c.outer, c.fold, params_json(c.params), outcome.metric, c.score, c.gap, c.status)
-                for c in outcome.cells
-            )
+            for params, folds in groupby(outcome.cells, key=lambda cell: cell.params):
+                point = params_json(params), outcome.metric
+                writer.writerows((*names, c.outer, c.fold, *point, c.score, c.gap, c.status) for c in folds)
 
 
 def write_predictions(run: Run, folder: Path) -> None:

@@ -24,8 +24,8 @@ def spoken(name: str) -> str:
 
 def footnotes(outcome: Outcome) -> tuple[str, ...]:
     notes = list(outcome.notes)
-    # A row without a score shows its status in the cell, and its own notes give the cause.
-    if outcome.status != "ok" and (outcome.accuracy is not None or not notes):
+    # With any other status, the row's own notes give the cause.
+    if outcome.status == "not_converged" or (outcome.status != "ok" and not notes):
         notes.insert(0, _STATUS_NOTES[outcome.status])
     if outcome.unconverged_cells:
         notes.append("Some grid cells stopped unconverged: summary.csv counts them.")

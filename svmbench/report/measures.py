@@ -11,6 +11,7 @@ from svmbench.report.text import significant
 from svmbench.results.records import Outcome, Status, Surface
 
 ACCURACIES = ("accuracy", "best_of_grid", "train_accuracy")
+_FINISHED = ("ok", "not_converged")
 
 
 class Range(NamedTuple):
@@ -21,10 +22,10 @@ class Range(NamedTuple):
     basis: str = ""
 
 
-def absence(outcome: Outcome | None) -> str:
+def _absence(outcome: Outcome | None) -> str:
     if outcome is None:
         return "not in this run"
-    return "not recorded" if outcome.status == "ok" else spoken(outcome.status)
+    return "not recorded" if outcome.status in _FINISHED else spoken(outcome.status)
 
 
 def accuracy(value: float | None, lacking: str) -> Range:
@@ -32,14 +33,15 @@ def accuracy(value: float | None, lacking: str) -> Range:
 
 
 def read(outcome: Outcome | None, measure: Measure) -> Range:
-    if outcome is None:
-        return Range(0, 100 if measure in ACCURACIES else math.inf, absence(outcome))
+    # An unfinished row may have figures, but its whole grid could have had another winner.
+    if outcome is None or outcome.status not in _FINISHED:
+        return Range(0, 100 if measure in ACCURACIES else math.inf, _absence(outcome))
     if measure in ACCURACIES:
-        return _marked(accuracy(getattr(outcome, measure), absence(outcome)), outcome.status)
+        return _marked(accuracy(getattr(outcome, measure), _absence(outcome)), outcome.status)
     if measure in ("train_seconds", "predict_seconds"):
         return _seconds(getattr(outcome, measure), outcome.status)
     if not (official := outcome.official):
-        return Range(0, math.inf, "no official refit" if outcome.accuracy is not None else absence(outcome))
+        return Range(0, math.inf, "no official refit")
     if measure == "official_iterations":
         return _passes(official.iterations, official.status == "ok")
     if measure == "own_passes":
@@ -54,7 +56,7 @@ def _marked(value: Range, status: Status) -> Range:
 
 def _seconds(seconds: float | None, status: Status) -> Range:
     if seconds is None:
-        return Range(0, math.inf, "not recorded" if status == "ok" else spoken(status))
+        return Range(0, math.inf, "not recorded" if status in _FINISHED else spoken(status))
     if status == "timeout":
         return Range(seconds, math.inf, f"≥ {significant(seconds)} s (timeout)")
     return _marked(Range(seconds, seconds, f"{significant(seconds)} s"), status)
@@ -88,12 +90,15 @@ def _project(points: np.ndarray, line: np.ndarray) -> np.ndarray:
 
 def plane_distance(first: Outcome | None, second: Outcome | None) -> Range:
     """The furthest that like-numbered planes part alongside the data, in percent of the data's diagonal."""
-    if not (first and first.surface and second and second.surface):
-        return Range(0, math.inf, absence(second if first and first.surface else first))
-    ours, theirs = _planes(first.surface), _planes(second.surface)
+    surfaces = []
+    for outcome in (first, second):
+        if outcome is None or outcome.status not in _FINISHED or outcome.surface is None:
+            return Range(0, math.inf, _absence(outcome))
+        surfaces.append(outcome.surface)
+    ours, theirs = map(_planes, surfaces)
     if not ours or ours.keys() != theirs.keys():
         return Range(0, math.inf, "no planes recorded")
-    points = np.array(first.surface.points)
+    points = np.array(surfaces[0].points)
     furthest = 0.0
     for name in ours:
         for one, other in ((ours[name], theirs[name]), (theirs[name], ours[name])):

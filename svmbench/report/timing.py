@@ -6,14 +6,11 @@ from svmbench.report.crosstab import Crosstab, Facet
 from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets
 from svmbench.report.formats import Cell
 from svmbench.report.text import significant
-from svmbench.results.records import Outcome, Run, Status
+from svmbench.results.records import Outcome, Run
 
 
-def _seconds(seconds: float | None, status: Status, notes: tuple[str, ...]) -> Cell:
-    if seconds is None:
-        return Cell("–", notes=notes)
-    text = ("≥ " if status == "timeout" else "") + significant(seconds)
-    return Cell(text, seconds, notes, competes=status == "ok")
+def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> Cell:
+    return Cell("–" if seconds is None else prefix + significant(seconds), seconds, notes, competes=converged)
 
 
 def _measured(field: str, outcome: Outcome) -> Cell | None:
@@ -21,13 +18,14 @@ def _measured(field: str, outcome: Outcome) -> Cell | None:
     # Only the training table accounts for the rows that have no time.
     if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
         return None
-    return _seconds(seconds, outcome.status, footnotes(outcome))
+    return _seconds(seconds, footnotes(outcome), outcome.status != "not_converged")
 
 
 def _official(field: str, outcome: Outcome) -> Cell | None:
     if not (official := outcome.official):
         return None
-    return _seconds(getattr(official, field), official.status, official_footnotes(official))
+    bound = "≥ " if official.status == "timeout" else ""
+    return _seconds(getattr(official, field), official_footnotes(official), official.status == "ok", bound)
 
 
 def _engines(run: Run, field: str, key: str) -> list[Facet]:

@@ -105,6 +105,11 @@ def test_figures_that_read_the_same_are_both_bold(tmp_path):
     assert ["a", "plain CV", "**90.00**", "**90.00**", "89.00"] in lines_of(write_tables(run, tmp_path))
 
 
+def test_a_search_that_timed_out_keeps_its_finished_fit(tmp_path):
+    row = outcome("a", "x", 90.0, status="timeout", notes=["The grid is incomplete."])
+    assert ["a", "1.00 [1]"] in lines_of(write_tables(run_of([row]), tmp_path))
+
+
 def test_the_metric_that_chose_is_shown(tmp_path):
     run = run_of([outcome("a", "x", 90.0, metric="mcc", score=-12.5, metrics={"mcc": -12.5, "f1": 40.0})])
     assert ["", "MCC", "-12.50"] in lines_of(write_tables(run, tmp_path))

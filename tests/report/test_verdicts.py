@@ -52,6 +52,10 @@ def test_a_mean_lead_needs_every_set():
     assert "4 known values of 6 is +2.50" in part.finding
 
 
+def test_a_winner_from_an_incomplete_grid_settles_nothing():
+    assert verdict([outcome("a", "x", 70, status="timeout"), outcome("a", "y", 80)], above=0).held is None
+
+
 def test_a_set_counts_only_if_every_pair_meets_the_rule():
     outcomes = [outcome("a", "x", 80), outcome("a", "y", 79), outcome("a", "z", 80.5)]
     assert verdict(outcomes, against=["y", "z"], above=0).held is False
