@@ -89,7 +89,7 @@ def parameters_table(run: Run) -> Crosstab:
         searched = {
             name: value for name, value in params.items() if any(c.params.get(name) != value for c in cells)
         }
-        return Cell(parameters(searched or params), params_json(params)) if params else None
+        return Cell(parameters(searched or params, ",\n"), params_json(params)) if params else None
 
     caption = "The final model's: those that were searched, or all where there was no search."
     return Crosstab(run, "Parameters", caption, [Facet("params", "", chosen)])

@@ -75,5 +75,5 @@ def parameter(value: Any) -> str:
     return f"2^{exponent - 1}" if mantissa == 0.5 and value < 0.125 else f"{value:g}"
 
 
-def parameters(params: Mapping[str, Any]) -> str:
-    return ",\n".join(f"{name}={parameter(value)}" for name, value in params.items())
+def parameters(params: Mapping[str, Any], separator: str = ", ") -> str:
+    return separator.join(f"{name}={parameter(value)}" for name, value in params.items())
