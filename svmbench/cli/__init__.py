@@ -6,10 +6,13 @@ import click
 
 from svmbench.cli.coefficients import coefficients
 from svmbench.cli.compare import compare
+from svmbench.cli.config import config
 from svmbench.cli.datasets import datasets
 from svmbench.cli.fetch import fetch
+from svmbench.cli.methods import methods
 from svmbench.cli.predict import predict
 from svmbench.cli.report import report
+from svmbench.cli.run import run
 from svmbench.cli.tune import tune
 from svmbench.errors import InputError
 
@@ -34,6 +37,9 @@ def main() -> None:
     """Reproduce four SVM papers, and put your own data and methods through the same protocol."""
 
 
+main.add_command(run)
+main.add_command(config)
+main.add_command(methods)
 main.add_command(report)
 main.add_command(compare)
 main.add_command(fetch)

@@ -1,0 +1,1 @@
+"""Versioned records, and the folder that holds them."""

@@ -35,11 +35,17 @@ class Store:
         try:
             lock = FileLock(self.folder / "records" / "lock").acquire(timeout=0)
         except Timeout:
-            raise InputError(f"another run is using {self.folder}. Wait for it, or give -o another folder") from None
+            raise InputError(
+                f"another run is using {self.folder}. Wait for it, or give -o another folder"
+            ) from None
         with lock:
-            for scratch in (self.folder / "records").glob("*/.*.part"):
-                scratch.unlink()
+            for scratch in (*self.folder.glob(".*.part"), *self.folder.glob("records/*/.*.part")):
+                scratch.unlink(missing_ok=True)
             yield
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / "records" / "tasks").is_dir() or self.manifest() is not None
 
     def manifest(self) -> Manifest | None:
         content = _read(self.folder / "manifest.json")

@@ -1,0 +1,136 @@
+"""The steps of `svmbench run` that need the heavy layers."""
+
+import shlex
+from pathlib import Path
+
+import click
+from tabulate import tabulate
+
+from svmbench.cli.display import Display
+from svmbench.config.document import unknown
+from svmbench.config.schema import Experiment
+from svmbench.errors import InputError
+from svmbench.experiment.machine import default_budget
+from svmbench.experiment.pool import Pool
+from svmbench.experiment.study import Name, Study
+from svmbench.experiment.tasks import Executor, size_text
+from svmbench.report.tables import write_tables
+from svmbench.results.records import Run
+from svmbench.results.store import Store
+
+# More lines of cells.csv and predictions.csv would keep an interrupted run from ending promptly.
+QUICK_LINES = 100_000
+WRITTEN = [
+    *("manifest.json", "machine.json", "resolved.yaml", "summary.csv", "cells.csv", "predictions.csv"),
+    *(f"{table}.{kind}" for table in ("data", "accuracy", "timing") for kind in ("csv", "md", "tex")),
+]
+
+
+def chosen_rows(experiment: Experiment, datasets: str | None, methods: str | None) -> set[Name]:
+    across = _chosen("--datasets", datasets, list(experiment.datasets), "data set")
+    down = _chosen("--methods", methods, list(experiment.labels), "method")
+    rows = {
+        (row.dataset, row.method) for row in experiment.rows if row.dataset in across and row.method in down
+    }
+    if not rows:
+        raise InputError("the config runs none of these methods on these data sets")
+    return rows
+
+
+def _chosen(option: str, given: str | None, known: list[str], what: str) -> list[str]:
+    if given is None:
+        return known
+    names = [given] if given in known else [name.strip() for name in given.split(",")]
+    for name in names:
+        if name not in known:
+            raise InputError(f"{option}: {unknown(what, name, known)}")
+    return names
+
+
+def executor_for(
+    experiment: Experiment, pool: Pool, scheduler: str | None, jobs: int | None, display: Display
+) -> Executor:
+    if not scheduler:
+        pool.budget = experiment.settings.memory or default_budget()
+        return pool
+    try:
+        from svmbench.experiment.cluster import Cluster
+    except ImportError:
+        raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
+    cluster = Cluster(scheduler, jobs)
+    if not cluster.has_workers:
+        display.on_message("Waiting for a Dask worker to join.")
+    cluster.start(experiment.settings.memory)
+    return cluster
+
+
+def print_plan(study: Study, executor: Executor, display: Display) -> None:
+    workloads = study.workloads(executor.budget)
+    lines = []
+    for name in dict.fromkeys([*workloads, *study.chosen]):
+        if not (work := workloads.get(name)):
+            lines.append([*name, *[""] * 5, "unavailable"])
+            continue
+        plan = study.plans[name]
+        remarks = {
+            "over the budget": work.memory > executor.budget,
+            "searched only to guide another row": name not in study.chosen,
+        }
+        counts = [f"{count:,}" for count in (plan.row.cells, work.tasks, work.fits)]
+        remark = ", ".join(text for text, applies in remarks.items() if applies)
+        lines.append([*name, plan.partition.protocol, *counts, size_text(work.memory), remark])
+    headings = ["data set", "method", "protocol", "cells", "tasks", "fits", "memory", ""]
+    display.close()
+    click.echo(tabulate(lines, headings, disable_numparse=True, colalign=["left"] * 3 + ["right"] * 4))
+    tasks, fits = (
+        sum(work.tasks for work in workloads.values()),
+        sum(work.fits for work in workloads.values()),
+    )
+    click.echo(
+        f"\n{tasks:,} tasks and {fits:,} fits, within a memory budget of {size_text(executor.budget)}."
+    )
+
+
+def carry_out(study: Study, executor: Executor, folder: Path, display: Display) -> bool:
+    """Whether every row of the summary is `ok` or allowed."""
+    store = Store(folder)
+    try:
+        if not store.exists and (others := [name for name in WRITTEN if (folder / name).exists()]):
+            raise InputError(
+                f"a run would replace {folder / others[0]}, which no run wrote. Give -o another folder"
+            )
+        with store.locked():
+            try:
+                study.run(store, executor)
+            except (KeyboardInterrupt, ConnectionError):
+                executor.close()
+                if run := study.so_far():
+                    _finish(run, folder, display, raw=_lines(run) < QUICK_LINES)
+                raise
+            executor.close()
+            run = study.so_far()
+            assert run
+            _finish(run, folder, display, raw=True)
+    except OSError as error:
+        cause = f"cannot write to {folder}: {error.strerror}" if error.strerror else error
+        raise InputError(
+            f"{cause}. Finished tasks are kept, and the same command goes on from them"
+        ) from None
+    return all(outcome.status in ("ok", *study.experiment.settings.allow) for outcome in run.outcomes)
+
+
+def _lines(run: Run) -> int:
+    return sum(len(row.cells) + len(row.predictions.row if row.predictions else ()) for row in run.outcomes)
+
+
+def _finish(run: Run, folder: Path, display: Display, raw: bool) -> None:
+    display.close()
+    click.echo(write_tables(run, folder, raw=raw))
+    made = "the figures and the page" if raw else "cells.csv, predictions.csv, the figures and the page"
+    click.echo(
+        f"Tasks: {display.computed:,} computed, {display.reused:,} reused, {display.failed:,} unfinished.",
+        err=True,
+    )
+    click.echo(
+        f"The tables are in {folder}. `svmbench report {shlex.quote(str(folder))}` makes {made}.", err=True
+    )

@@ -1,0 +1,143 @@
+"""A config's `methods`: one row for each method on each of its data sets."""
+
+import inspect
+import sys
+import traceback
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from svmbench.config.classes import Importable
+from svmbench.config.document import Node, unknown
+from svmbench.config.parameters import read_parameters
+from svmbench.config.schema import Row, Treatment
+from svmbench.methods import METHODS
+
+MAX_CELLS = 20_000
+ENTRY_KEYS = ["method", "class", "label", "datasets", "per_dataset"]
+KEYS = [*ENTRY_KEYS, *Treatment.model_fields, "params"]
+
+
+@dataclass(frozen=True)
+class MethodEntry:
+    name: str
+    node: Node
+    origin: dict[str, str]  # its `method` or `class`
+    label: str
+    estimator: Importable
+    implied: dict[str, Any]
+    default_grid: dict[str, list[Any]]
+
+    @classmethod
+    def read(cls, name: str, node: Node) -> "MethodEntry":
+        keys = node.entries(f"the settings of `{name}`")
+        label = keys["label"].text if "label" in keys else None
+        if "class" in keys:
+            if "method" in keys:
+                raise keys["class"].refusal("give `method` or `class`, not both")
+            written = keys["class"].text or ""
+            origin = {"class": Path(written).name if Path(written).is_absolute() else written}
+            return cls(name, node, origin, label or name, _users_class(keys["class"]), {}, {})
+        if "method" not in keys and name not in METHODS:
+            advice = "A row of another name needs `method:` or `class:`"
+            raise node.refusal(f"{unknown('method', name, METHODS).rstrip('.')}\n{advice}")
+        known = keys["method"].one_of(METHODS, "method") if "method" in keys else name
+        method = METHODS[known]
+        estimator = Importable(method.estimator.__module__, method.estimator.__name__)
+        label = label or (method.label if known == name else name)
+        return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), method.grid)
+
+    def rows(self, datasets: list[str], seed: int) -> list[Row]:
+        keys = self.node.entries(self.name)
+        if "datasets" in keys:
+            chosen = [item.one_of(datasets, "data set") for item in keys["datasets"].items()]
+            datasets = [name for name in datasets if name in chosen]
+        special = keys["per_dataset"].entries("`per_dataset`") if "per_dataset" in keys else {}
+        for name, node in special.items():
+            if name not in datasets:
+                raise node.refusal(unknown("data set", name, datasets))
+        common = self.node.holding({key: node for key, node in keys.items() if key not in ENTRY_KEYS})
+        return [self._row(name, [common, *filter(None, [special.get(name)])], seed) for name in datasets]
+
+    def _row(self, dataset: str, layers: list[Node], seed: int) -> Row:
+        said: dict[str, Node] = {}
+        written: dict[str, Node] = {}
+        for layer in layers:
+            for key, node in layer.entries(f"the settings of `{self.name}` on `{dataset}`").items():
+                if key in ENTRY_KEYS:
+                    raise node.refusal(f"`{key}` cannot differ by data set. Add another row for it")
+                if key == "params":
+                    written |= node.entries("`params`")
+                else:
+                    (said if key in Treatment.model_fields else written)[key] = node
+        here = layers[-1]
+        treatment = here.holding(said).validated(Treatment)
+        signature = inspect.signature(self.estimator.load()).parameters
+        implied = self.implied | ({"random_state": seed} if "random_state" in signature else {})
+        if treatment.engine != "native" and "engine" not in signature:
+            raise said["engine"].refusal(f"`{self.name}` has no official engine. Leave `engine` out")
+        if treatment.engine == "official":
+            implied["engine"] = "official"
+        values = read_parameters(self.estimator, implied, written, here, KEYS) or self.default_grid
+        row = Row(
+            dataset,
+            self.name,
+            self.estimator,
+            implied,
+            fixed={name: options[0] for name, options in values.items() if len(options) == 1},
+            grid={name: list(options) for name, options in values.items() if len(options) > 1},
+            treatment=treatment,
+            place=said.get("near", here).place,
+        )
+        if row.cells > MAX_CELLS:
+            raise here.refusal(
+                f"the grid of `{self.name}` has {row.cells:,} cells; the limit is {MAX_CELLS:,}. "
+                "Use a `step` in its ranges, or search fewer parameters"
+            )
+        return row
+
+    def resolved(self, rows: list[Row]) -> dict[str, Any]:
+        """The entry as a config would spell it in full."""
+        said = {row.dataset: _spelled(row) for row in rows}
+        first = next(iter(said.values()), {})
+        common = {
+            k: value for k, value in first.items() if all((k, value) in s.items() for s in said.values())
+        }
+        special = {name: {k: value for k, value in s.items() if k not in common} for name, s in said.items()}
+        special = {name: settings for name, settings in special.items() if settings}
+        heading = {**self.origin, "label": self.label, "datasets": list(said)}
+        return heading | common | ({"per_dataset": special} if special else {})
+
+
+def _spelled(row: Row) -> dict[str, Any]:
+    params = {
+        name: [value] if isinstance(value, list) else value for name, value in row.fixed.items()
+    } | row.grid
+    clashing = {name: params.pop(name) for name in KEYS if name in params}
+    return row.treatment.model_dump(exclude_none=True) | params | ({"params": clashing} if clashing else {})
+
+
+def _users_class(node: Node) -> Importable:
+    where, _, name = (node.text or "").rpartition(":")
+    if not where or not name.isidentifier():
+        raise node.refusal("write `class` as ./file.py:Name or as package.module:Name")
+    folder = node.file.parent.absolute()
+    file = folder / Path(where).expanduser()
+    if where.endswith(".py") and not file.is_file():
+        raise node.refusal(f"there is no file {where}. Paths are relative to the config")
+    try:
+        if where.endswith(".py"):
+            estimator = Importable.from_file(file, name)
+        else:
+            estimator = Importable.from_module(where, name, folder)
+        with redirect_stdout(sys.stderr):
+            module = estimator.load_module()
+    except (Exception, SystemExit) as error:
+        carried = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
+        line = f", line {carried[-1].lineno}" if carried else ""
+        raise node.refusal(f"{where}{line} cannot be imported: {type(error).__name__}: {error}") from None
+    public = [key for key in dir(module) if not key.startswith("_")]
+    if not callable(getattr(module, name, None)):
+        raise node.refusal(f"{where}: {unknown('class', name, public)}")
+    return estimator

@@ -1,0 +1,96 @@
+"""What a config may say, and the experiment that it resolves to."""
+
+import re
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from svmbench.config.claims import Claim, Published
+from svmbench.config.classes import Importable
+from svmbench.config.numbers import BYTES, SECONDS, quantity
+from svmbench.data.sources import Source
+from svmbench.search.metrics import Metric
+from svmbench.search.preprocessing import Scale
+
+Seconds = Annotated[float, BeforeValidator(lambda value: quantity(value, SECONDS, "10m")), Field(gt=0)]
+Bytes = Annotated[int, BeforeValidator(lambda value: round(quantity(value, BYTES, "8GB"))), Field(gt=0)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Design(Section):
+    """How a data set is split and scaled. The config's own values are each data set's defaults."""
+
+    protocol: Literal["test", "nested_cv", "cv", "holdout"] | None = None  # by default, as the data allow
+    folds: int = Field(5, ge=2, le=1000)
+    repeats: int = Field(1, ge=1, le=1000)
+    train_fraction: float = Field(0.8, gt=0, lt=1)
+    scale: Scale | None = None  # by default, what suits the source
+
+
+class Settings(Design):
+    name: str = Field(min_length=1, max_length=100)
+    seed: int = Field(0, ge=0, lt=2**32)
+    metric: Metric = "accuracy"
+    best_of_grid: bool = False
+    allow: list[Literal["not_converged", "timeout", "skipped", "unavailable", "failed"]] = []
+    threads: int = Field(1, ge=1, le=1024)
+    memory: Bytes | None = None
+    time_limit: Seconds | None = None
+    official_time_limit: Seconds = 600
+    claims: list[Claim] = []
+    published: list[Published] = []
+
+
+class Treatment(Section):
+    """What a method's entry may say, for all its data sets or for one, beside parameters."""
+
+    engine: Literal["native", "official", "both"] = "native"
+    scale: Scale | None = None
+    search_rows: int | None = Field(None, ge=10)
+    near: str | None = None
+
+
+@dataclass(frozen=True)
+class DatasetEntry:
+    source: Source
+    design: Design
+    place: str  # the file and line, for faults that show only once the data are read
+
+
+@dataclass(frozen=True)
+class Row:
+    """One method on one data set."""
+
+    dataset: str
+    method: str
+    estimator: Importable
+    implied: dict[str, Any]  # parameters that come from the method's name, the engine and the seed
+    fixed: dict[str, Any]
+    grid: dict[str, list[Any]]
+    treatment: Treatment
+    place: str
+
+    @property
+    def cells(self) -> int:
+        return prod(map(len, self.grid.values()))
+
+
+@dataclass(frozen=True)
+class Experiment:
+    settings: Settings
+    datasets: dict[str, DatasetEntry]
+    labels: dict[str, str]  # each method's name and its heading
+    rows: list[Row]
+    resolved: dict[str, Any]  # the config with its defaults and ranges written out
+
+    @property
+    def default_folder(self) -> Path:
+        """A name is users' text: it never leads out of results/, or into what is published there."""
+        name = re.sub(r"[^\w.+-]+", "_", self.settings.name).strip("._") or "run"
+        return Path("results", f"{name}_" if name.lower() == "published" else name)

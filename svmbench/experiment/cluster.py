@@ -1,0 +1,131 @@
+"""The same tasks on a Dask cluster. Each Dask worker runs them in a pool of killable processes of its own.
+
+The pool and the data sets are worker plug-ins. The scheduler hands those once to every worker, late ones
+too, so a lost worker takes no data with it and no folder need be shared.
+"""
+
+import asyncio
+import hashlib
+import pickle
+import threading
+import uuid
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+
+from svmbench.errors import InputError
+from svmbench.experiment import machine
+from svmbench.experiment.pool import Pool
+from svmbench.experiment.tasks import Done, Failed, Task
+
+CONNECT_SECONDS = 10
+LEAST_CAPACITY = 64  # so that workers that join later find work
+
+
+class Cluster:
+    def __init__(self, address: str, jobs: int | None) -> None:
+        try:
+            self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self.name = f"svmbench-{uuid.uuid4().hex}"
+        self.capacity, self.budget = jobs or 0, 0
+        self.sent: set[str] = set()
+        self.sending = threading.Lock()
+
+    @property
+    def has_workers(self) -> bool:
+        return bool(self.client.nthreads())
+
+    def start(self, budget: int | None) -> None:
+        """Waits for a first worker."""
+        self.client.wait_for_workers(1)
+        self.client.register_plugin(Janitor(self.client.id, self.name), name=self.name)
+        self.client.register_plugin(Node(_installed_code(), budget), name=self.name)
+        self.budget = min(self.client.run(_budget, self.name).values())
+        self.capacity = self.capacity or max(2 * sum(self.client.nthreads().values()), LEAST_CAPACITY)
+
+    def run(self, task: Task, data: Any) -> Done | Failed:
+        try:
+            with self.sending:
+                if task.data not in self.sent:
+                    self.client.register_plugin(Holder(task.data, data), name=f"{self.name} {task.data}")
+                    self.sent.add(task.data)
+            # As bytes, which Dask neither looks into nor hashes.
+            return self.client.submit(_run, self.name, pickle.dumps(task), pure=False).result()
+        except KilledWorker:
+            return Failed("every Dask worker that took the task died")
+        except (CancelledError, OSError, RuntimeError) as error:
+            raise ConnectionError(f"the Dask cluster was lost ({type(error).__name__})") from error
+
+    def release(self, data: str) -> None:
+        if data in self.sent:
+            self.client.unregister_worker_plugin(f"{self.name} {data}")
+
+    def machine(self) -> dict[str, Any]:
+        records = list(self.client.run(machine.record).values())
+        processors = ", ".join(sorted({record["processor"] for record in records}))
+        return records[0] | {"processor": processors, "dask_workers": len(records)}
+
+    def close(self) -> None:
+        self.client.close(timeout=1)
+
+
+class Node(WorkerPlugin):
+    def __init__(self, code: str, budget: int | None) -> None:
+        self.code, self.budget = code, budget
+
+    def setup(self, worker: Any) -> None:
+        self.same_code = self.code == _installed_code()
+        self.pool = Pool(worker.state.nthreads)
+        free = machine.default_budget()
+        self.pool.budget = self.budget or min(
+            free, int(0.8 * (worker.memory_manager.memory_limit or free / 0.8))
+        )
+
+    def teardown(self, worker: Any) -> None:
+        self.pool.close()
+
+
+class Holder(WorkerPlugin):
+    def __init__(self, key: str, data: Any) -> None:
+        self.key, self.data = key, data
+
+
+class Janitor(SchedulerPlugin):
+    """When the client goes, however it goes, its tasks stop and its data leave the cluster."""
+
+    def __init__(self, client: str, prefix: str) -> None:
+        self.client, self.prefix = client, prefix
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self.client:
+            self.cleaning = asyncio.create_task(self._clean(scheduler))
+
+    async def _clean(self, scheduler: Any) -> None:
+        for name in [name for name in scheduler.worker_plugins if name.startswith(self.prefix)]:
+            await scheduler.unregister_worker_plugin(None, name)
+        scheduler.remove_plugin(self.prefix)
+
+
+def _run(name: str, pickled: bytes) -> Done | Failed:
+    plugins: dict[str, Any] = get_worker().plugins
+    task: Task = pickle.loads(pickled)
+    if not plugins[name].same_code:
+        return Failed("the Dask worker has another version of svmbench than the client")
+    pool: Pool = plugins[name].pool
+    for key in {key for worker in pool.idle for key in worker.holds if f"{name} {key}" not in plugins}:
+        pool.release(key)
+    return pool.run(task, plugins[f"{name} {task.data}"].data)
+
+
+def _budget(name: str, dask_worker: Any) -> int:
+    return dask_worker.plugins[name].pool.budget
+
+
+def _installed_code() -> str:
+    """A task is stored under a digest of the client's code, so that must be the code that runs."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -1,0 +1,67 @@
+"""What this machine has, within the limits of its container."""
+
+import platform
+import re
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "liblinear-official", "libsvm-official")
+
+
+def cores() -> int:
+    from loky import cpu_count  # it knows of CPU affinity and of a container's quota
+
+    return cpu_count()
+
+
+def default_budget() -> int:
+    """Most of what is free. The rest is for the workers' own libraries, and for everyone else."""
+    free = min(psutil.virtual_memory().available, memory_limit() - psutil.Process().memory_info().rss)
+    return int(max(0.85 * free - 300e6 * cores(), 0.4 * free))
+
+
+def memory_limit(root: Path = Path("/")) -> int:
+    """The machine's memory, or the tightest limit of this process's control group and those above it."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controllers not in ("", "memory"):
+                continue
+            name = "memory.limit_in_bytes" if controllers else "memory.max"
+            for level in (Path(group), *Path(group).parents):
+                with suppress(OSError, ValueError):
+                    limits.append(int(Path(f"{root}/sys/fs/cgroup/{controllers}{level}", name).read_text()))
+    return min(limits)
+
+
+@cache
+def version(distribution: str) -> str | None:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+def record() -> dict[str, Any]:
+    """Fit to publish: it names no host, user or path."""
+    return {
+        "processor": _processor(),
+        "cores": cores(),
+        "memory_gb": round(memory_limit() / 1e9, 1),
+        "system": f"{platform.system()} {platform.machine()}",
+        "versions": {"python": platform.python_version()}
+        | {name: version(name) for name in ("svmbench", *LIBRARIES)},
+    }
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        if named := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
+            return named[1]
+    return platform.processor() or platform.machine()

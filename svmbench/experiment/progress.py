@@ -1,0 +1,82 @@
+"""How far a run has come, and how long the rest may take."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from svmbench.experiment.tasks import Done, Failed
+from svmbench.results.records import Outcome
+
+
+@dataclass
+class Tally:
+    """Of one row."""
+
+    name: str
+    planned: int  # fits
+    size: int  # what a fit's cost is taken to grow with, until one has been timed
+    ended: int = 0
+    timed: int = 0
+    seconds: float = 0.0
+
+    @property
+    def left(self) -> int:
+        return max(self.planned - self.ended, 0)
+
+
+class Progress:
+    """Counts. A display overrides the methods that begin with `on_`."""
+
+    def __init__(self) -> None:
+        self.rows: list[Tally] = []
+        self.computed = self.reused = self.failed = 0
+        self.current = ""
+        self.clock: Callable[[], float] = time.monotonic
+        self.started = self.clock()
+
+    def on_download(self, label: str, done: int, total: int) -> None: ...
+
+    def on_message(self, message: str) -> None: ...
+
+    def on_change(self) -> None: ...
+
+    def on_row(self, outcome: Outcome) -> None: ...
+
+    def begin(self, rows: list[Tally]) -> None:
+        self.rows, self.started = rows, self.clock()
+
+    def task_ended(self, row: int, fits: int, result: Done | Failed, fresh: bool) -> None:
+        tally = self.rows[row]
+        tally.ended += fits
+        self.current = tally.name
+        if isinstance(result, Failed):
+            self.failed += 1
+        elif fresh:
+            self.computed += 1
+            tally.timed += fits
+            tally.seconds += result.seconds
+        else:
+            self.reused += 1
+        self.on_change()
+
+    def row_ended(self, row: int, outcome: Outcome) -> None:
+        self.rows[row].ended = self.rows[row].planned
+        self.on_row(outcome)
+
+    @property
+    def fits(self) -> tuple[int, int]:
+        """Those that have ended, and those planned."""
+        planned = sum(row.planned for row in self.rows)
+        return planned - sum(row.left for row in self.rows), planned
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Each row keeps its own pace. One that has not begun goes at the others' pace for its size."""
+        spent = sum(row.seconds for row in self.rows)
+        if not spent:
+            return None
+        pace = spent / sum(row.timed * row.size for row in self.rows)
+        left = sum(
+            row.left * (row.seconds / row.timed if row.timed else pace * row.size) for row in self.rows
+        )
+        return left * (self.clock() - self.started) / spent

@@ -1,0 +1,179 @@
+"""A whole run: load the data, plan the rows, run them, and keep the folder's records true."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+from svmbench.config.schema import Experiment, Row
+from svmbench.data.files import describe
+from svmbench.data.sources import Catalogued, Files, load
+from svmbench.errors import UnavailableError
+from svmbench.experiment import fitting, protocol, scoring
+from svmbench.experiment.digests import class_code, digest, own_code
+from svmbench.experiment.dispatch import Dispatcher
+from svmbench.experiment.outcome import outcome_of
+from svmbench.experiment.partition import Partition
+from svmbench.experiment.plan import Plan, Workload
+from svmbench.experiment.progress import Progress, Tally
+from svmbench.experiment.tasks import Executor
+from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run
+from svmbench.results.store import Store, assemble
+
+Name = tuple[str, str]  # a data set and a method
+
+
+class Study:
+    """Making one reads and splits the data, so bad input is refused before any work."""
+
+    def __init__(
+        self, experiment: Experiment, chosen: Collection[Name], offline: bool, progress: Progress
+    ) -> None:
+        self.experiment, self.progress = experiment, progress
+        self.rows = {(row.dataset, row.method): row for row in experiment.rows}
+        self.chosen = [name for name in self.rows if name in chosen]
+        self.infos: dict[str, DatasetInfo] = {}
+        self.plans: dict[Name, Plan] = {}  # the chosen rows, and those that they search near
+        self.outcomes: dict[Name, Outcome] = {}
+        self.manifest: Manifest | None = None
+        for dataset in dict.fromkeys(dataset for dataset, _ in self.chosen):
+            if partition := self._load(dataset, offline):
+                for name in self.chosen:
+                    if name[0] == dataset:
+                        self._plan(name, partition)
+
+    def workloads(self, budget: int) -> dict[Name, Workload]:
+        for plan in self.plans.values():
+            plan.budget = budget
+        return {
+            name: plan.workload(searches_only=name not in self.chosen) for name, plan in self.plans.items()
+        }
+
+    def run(self, store: Store, executor: Executor) -> None:
+        workloads = self.workloads(executor.budget)
+        self._open(store, executor)
+        sizes = {name: plan.partition.training_rows(None) for name, plan in self.plans.items()}
+        self.progress.begin(
+            [Tally(" ".join(name), work.fits, sizes[name]) for name, work in workloads.items()]
+        )
+        for dataset, method in self.chosen:
+            if (dataset, method) not in self.plans:
+                note = f"The data could not be had: see `svmbench fetch {self._entry_name(dataset)}`."
+                self._keep(store, Outcome(dataset=dataset, method=method, status="unavailable", notes=[note]))
+        asyncio.run(self._run_rows(store, executor))
+
+    def so_far(self) -> Run | None:
+        """None until the run has begun."""
+        if self.manifest is None:
+            return None
+        return assemble(self.manifest, [self.outcomes.get(name) for name in self.manifest.rows])
+
+    def _entry_name(self, dataset: str) -> str:
+        source = self.experiment.datasets[dataset].source
+        return source.entry.name if isinstance(source, Catalogued) else dataset
+
+    def _load(self, dataset: str, offline: bool) -> Partition | None:
+        entry, seed = self.experiment.datasets[dataset], self.experiment.settings.seed
+        credit = entry.source.entry.credit if isinstance(entry.source, Catalogued) else ""
+        try:
+            data = load(entry.source, seed=seed, offline=offline, progress=self.progress.on_download)
+        except UnavailableError as error:
+            self.progress.on_message(f"{dataset} is unavailable: {error}")
+            self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
+            return None
+        if isinstance(entry.source, Files):
+            self.progress.on_message("\n  ".join([f"{dataset} was read as:", *describe(data.layout)]))
+        partition = Partition(data, entry, seed)
+        self.infos[dataset] = partition.info(credit)
+        return partition
+
+    def _plan(self, name: Name, partition: Partition) -> Plan:
+        if name not in self.plans:
+            row = self.rows[name]
+            guide = self._plan((row.dataset, row.treatment.near), partition) if row.treatment.near else None
+            self.plans[name] = Plan(row, partition, self.experiment.settings, guide)
+        return self.plans[name]
+
+    def _recipe(self, row: Row) -> str:
+        """A digest of all that makes a row's outcome, but for the content of its data."""
+        entry = self.experiment.datasets[row.dataset]
+        near = row.treatment.near
+        return digest(
+            [class_code(row.estimator), own_code(fitting.__name__), own_code(scoring.__name__)],
+            [row.implied, row.fixed, row.grid, row.treatment.model_dump(), entry.design.model_dump()],
+            entry.source.model_dump(exclude={"train", "test"}),
+            self.experiment.settings.model_dump(include={"seed", "metric", "best_of_grid", "threads"}),
+            near and self._recipe(self.rows[row.dataset, near]),
+        )
+
+    def _open(self, store: Store, executor: Executor) -> None:
+        """Rows from earlier runs stay in the tables, unless their data changed or this run replaces them."""
+        earlier = store.manifest()
+        infos = {info.name: info for info in earlier.datasets} if earlier else {}
+        recipes = {name: self._recipe(row) for name, row in self.rows.items()}
+        listed = set(earlier.rows) if earlier else set()
+        for name in self.rows:
+            outcome = store.outcome(*name)
+            before, now = infos.get(name[0]), self.infos.get(name[0])
+            if now and not now.fingerprint and name not in self.chosen:
+                now = None  # not to be had today, which says nothing against yesterday's result
+            same_data = name in listed and (now is None or _identity(now) == _identity(before))
+            if outcome and same_data and (outcome.recipe == recipes[name] or name not in self.chosen):
+                self.outcomes[name] = outcome
+            else:
+                store.forget_outcome(*name)
+        infos |= {name: info for name, info in self.infos.items() if info.fingerprint or name not in infos}
+        rows = [name for name in self.rows if name in self.chosen or name in listed]
+        settings = self.experiment.settings
+        manifest = Manifest(
+            name=settings.name,
+            config=self.experiment.resolved,
+            machine=executor.machine() | {"threads_for_timing": settings.threads},
+            datasets=[infos[dataset] for dataset in dict.fromkeys(dataset for dataset, _ in rows)],
+            labels=self.experiment.labels,
+            rows=rows,
+            recipes=[recipes[name] for name in rows],
+        )
+        store.save_manifest(manifest)
+        self.manifest = manifest
+
+    def _keep(self, store: Store, outcome: Outcome) -> None:
+        name = outcome.dataset, outcome.method
+        outcome.recipe = self._recipe(self.rows[name])
+        self.outcomes[name] = outcome
+        store.save_outcome(outcome)
+
+    async def _run_rows(self, store: Store, executor: Executor) -> None:
+        dispatcher = Dispatcher(executor, store, self.progress)
+        trials: dict[Name, protocol.Trial] = {}
+        for number, (name, plan) in enumerate(self.plans.items()):
+            guide = trials[name[0], plan.guide.row.method] if plan.guide else None
+            trials[name] = protocol.Trial(number, plan, dispatcher.submit, guide)
+        # Enough rows at a time to keep every worker busy, and no more, since each holds all its tasks.
+        room = asyncio.Semaphore(executor.capacity + 1)
+        waiting = Counter(name[0] for name in self.chosen)
+
+        async def run_row(trial: protocol.Trial) -> None:
+            async with room:
+                outcome = outcome_of(trial.plan, await trial.run())
+            self._keep(store, outcome)
+            self.progress.row_ended(trial.number, outcome)
+            waiting[outcome.dataset] -= 1
+            if not waiting[outcome.dataset]:
+                executor.release(outcome.dataset)
+
+        rows: asyncio.Future[Any] = asyncio.gather(
+            *(run_row(trials[name]) for name in self.chosen if name in trials)
+        )
+        serving = asyncio.create_task(dispatcher.serve())
+        try:
+            await asyncio.wait([rows, serving], return_when=asyncio.FIRST_COMPLETED)
+            (serving if serving.done() else rows).result()
+        finally:
+            rows.cancel()
+            serving.cancel()
+            await asyncio.gather(rows, serving, return_exceptions=True)
+
+
+def _identity(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:
+    return (info.fingerprint, info.splits_fingerprint) if info else None

@@ -1,0 +1,46 @@
+"""A picture's worth of a model on two-feature data."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.estimators.contract import Drawable
+from svmbench.search.model import Model
+from svmbench.search.sample import Sample, numeric_part, text_columns
+
+RESOLUTION = 100
+MARGIN = 0.08
+MOST_POINTS = 1000
+
+
+def surface(model: Model, sample: Sample) -> dict[str, Any] | None:
+    """The fields of a Surface record; None unless there are two numeric features and two classes."""
+    if sample.X.shape[1] != 2 or text_columns(sample.X) or len(np.unique(sample.y)) != 2:
+        return None
+    X = numeric_part(sample.X)
+    points = X.toarray() if sparse.issparse(X) else X
+    points = np.where(np.isnan(points), model.preprocessor.fill, points)
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = MARGIN * np.where(high > low, high - low, 1)
+    xs, ys = np.linspace(low - margin, high + margin, RESOLUTION).T
+    mesh = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+    probes = sparse.csr_array(mesh) if sparse.issparse(X) else mesh
+    decisions = model.decision_function(probes)
+    if decisions is None:
+        decisions = model.predict(probes) - 0.5
+    drawn = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
+    lines = (
+        model.estimator.outlines(model.features(X), sample.y) if isinstance(model.estimator, Drawable) else {}
+    )
+    shift, spread = model.preprocessor.shift, model.preprocessor.spread
+    return {
+        "xs": xs.tolist(),
+        "ys": ys.tolist(),
+        "decisions": np.nan_to_num(decisions).reshape(RESOLUTION, RESOLUTION).tolist(),
+        "points": points[drawn].tolist(),
+        "labels": sample.y[drawn].tolist(),
+        "outlines": {
+            name: (np.reshape(line, (-1, 2)) * spread + shift).tolist() for name, line in lines.items()
+        },
+    }

@@ -1,0 +1,53 @@
+"""A unit of work, and what an executor of such units must offer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+
+@dataclass(frozen=True)
+class Task:
+    """A pure function of a data set. The key is a digest of everything that affects its value."""
+
+    key: str
+    work: Callable[[Any], Any]  # gives plain JSON
+    warm_up: Callable[[Any], None]
+    kind: str  # a worker warms up once for each kind
+    data: str  # the data set's name
+    seed: int
+    memory: int
+    threads: int
+    time_limit: float | None
+
+
+class Done(NamedTuple):
+    value: Any
+    seconds: float  # without the warm-up and compilation
+
+
+class Failed(NamedTuple):
+    cause: str
+    status: str = "failed"  # or timeout, or skipped
+
+
+class Executor(Protocol):
+    capacity: int  # how many calls of `run` it takes to keep every worker busy
+    budget: int  # the bytes that one task may have
+
+    def run(self, task: Task, data: Any) -> Done | Failed:
+        """Block until the task ends. Many threads call this at once."""
+
+    def release(self, data: str) -> None:
+        """No further task will need this data set."""
+
+    def machine(self) -> dict[str, Any]:
+        """The record of where tasks run."""
+
+    def close(self) -> None:
+        """Stop all work, at once."""
+
+
+def size_text(size: float) -> str:
+    if size >= 1e15:
+        return f"{size / 1e9:.1e} GB"
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
