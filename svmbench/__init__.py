@@ -1,1 +1,26 @@
 """Reproduce four SVM papers, and put your own data and methods through the same protocol."""
+
+from importlib import import_module
+
+# Loaded on first use, so that the command line starts without NumPy.
+_HOMES = {
+    "LinearSVM": "estimators.maps",
+    "Poly2SVM": "estimators.maps",
+    "GaussSVM": "estimators.maps",
+    "KernelSVM": "estimators.kernel",
+    "SweepSearchCV": "search.estimator",
+    "save_model": "search.model_file",
+    "load_model": "search.model_file",
+    "SweepSearchCV": "search.estimator",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> type:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

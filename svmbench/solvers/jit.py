@@ -1,6 +1,8 @@
 """The one way that this package compiles a function."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -13,3 +15,18 @@ OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract", "n
 
 def jit(function: Function) -> Function:
     return numba.njit(cache=True, **OPTIONS)(function)  # type: ignore[return-value]
+
+
+def inlined(function: Function) -> Function:
+    """For the body of a hot loop. It is compiled, and cached, as part of each caller."""
+    return numba.njit(forceinline=True, _nrt=False, **OPTIONS)(function)  # type: ignore[return-value]
+
+
+def drop_stale_code(*inlined_files: str) -> None:
+    """Numba's cache watches a function's own file alone, so it misses edits to what that function inlines."""
+    folder = Path(__file__).parent
+    edited = max((folder / name).stat().st_mtime for name in inlined_files)
+    for index in folder.glob("__pycache__/*.nbi"):
+        with suppress(OSError):
+            if index.stat().st_mtime < edited:
+                index.unlink()

@@ -1,0 +1,46 @@
+"""What the methods with both a native and an official engine have in common."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import StrOptions
+
+from svmbench.estimators.base import POSITIVE, SVM, Distinct, parameters
+from svmbench.estimators.contract import Shape
+from svmbench.estimators.explicit import data_bytes
+from svmbench.solvers.cache import CHUNK
+from svmbench.solvers.products import TILES_UP_TO
+from svmbench.solvers.rows import as_rows
+
+GAMMA = [POSITIVE, StrOptions({"scale"})]
+
+
+@parameters
+class TwoEngines(SVM):
+    C: float = 1.0
+    engine: str = "native"
+    cache_mb: float = 6000  # for kernel rows. Memory is touched only as rows are stored.
+
+    _parameter_constraints: ClassVar[dict] = {
+        "C": [POSITIVE],
+        "engine": [StrOptions({"native", "official"})],
+        "cache_mb": [POSITIVE],
+    }
+
+    def _distinct(self, X: Any, labels: np.ndarray) -> Distinct:
+        if self.engine == "official":  # they get the rows as they came, as in the papers
+            return Distinct(X, labels, np.arange(len(labels)))
+        return super()._distinct(X, labels)
+
+    def _kernel_bytes(self, shape: Shape) -> float:
+        tiles = 8 * min(shape.rows * shape.features, TILES_UP_TO * (shape.nonzeros + 4 * shape.rows))
+        return data_bytes(shape) + tiles + 24 * CHUNK * shape.rows + min(self.cache_mb * 2**20, 6 * shape.rows**2)
+
+
+def mean_square(X: Any, weights: np.ndarray, centred: bool = False) -> float:
+    """The rows' mean ‖x‖², or mean ‖x − mean‖²; 1 if that is zero."""
+    rows, shares = as_rows(X), weights / weights.sum()
+    if centred and isinstance(rows.arrays, np.ndarray):
+        rows = as_rows(rows.arrays - shares @ rows.arrays)
+    mean = rows.combine(shares) * centred
+    return max(float(shares @ rows.squared_norms() - mean @ mean), 0.0) or 1.0

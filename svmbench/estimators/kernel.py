@@ -1,0 +1,152 @@
+"""KERNEL: the SVM with an exact kernel and an unpenalised bias."""
+
+import ast
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils._param_validation import Interval
+
+from svmbench.errors import InputError
+from svmbench.estimators.base import parameters
+from svmbench.estimators.contract import Cell, Shape
+from svmbench.estimators.engines import GAMMA, TwoEngines, mean_square
+from svmbench.estimators.explicit import support_of
+from svmbench.estimators.official import LibsvmSolver
+from svmbench.estimators.trainer import Model, Trainer
+from svmbench.solvers import kernels
+from svmbench.solvers.kernel_path import KernelPath
+from svmbench.solvers.rows import as_rows, rows_like
+from svmbench.solvers.solution import Solution
+
+NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
+    "linear": lambda gamma, degree, coef0: kernels.Series((0.0, 1.0)),
+    "poly": lambda gamma, degree, coef0: kernels.Series(
+        tuple(math.comb(degree, k) * gamma**k * coef0 ** (degree - k) for k in range(degree + 1))
+    ),
+    "rbf": lambda gamma, degree, coef0: kernels.Gaussian(gamma),
+    "laplacian": lambda gamma, degree, coef0: kernels.Laplacian(gamma),
+    "sigmoid": lambda gamma, degree, coef0: kernels.Sigmoid(gamma, coef0),
+}
+
+
+@parameters
+class KernelSVM(TwoEngines):
+    """`kernel` is a name, a function k(X, Z), or sums and products such as "rbf(gamma=2) + 0.5 * linear".
+
+    `gamma="scale"` is 1 / mean ‖x − mean‖².
+    """
+
+    kernel: str | Callable = "rbf"
+    gamma: float | str = "scale"
+    degree: int = 3
+    coef0: float = 0.0
+
+    _parameter_constraints: ClassVar[dict] = {
+        "kernel": [str, callable],
+        "gamma": GAMMA,
+        "degree": [Interval(Integral, 1, 20, closed="both")],
+        "coef0": [Interval(Real, None, None, closed="neither")],
+    }
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        self._kernel(1.0)
+        if self.engine == "official" and self.kernel not in LibsvmSolver.KERNELS:
+            raise InputError(f"LIBSVM has only the kernels {', '.join(LibsvmSolver.KERNELS)}")
+
+    def _learns_from_rows(self) -> bool:
+        return self.gamma == "scale" and self.kernel != "linear"
+
+    def _kernel(self, gamma: float) -> kernels.Kernel:
+        if callable(self.kernel):
+            return kernels.Function(self.kernel)
+        settings = {"gamma": gamma, "degree": self.degree, "coef0": self.coef0}
+        try:
+            return _parse(ast.parse(self.kernel.strip(), mode="eval").body, settings)
+        except (SyntaxError, ValueError, TypeError, KeyError, RecursionError):
+            raise InputError(
+                f"kernel {self.kernel!r} is not one of {', '.join(NAMED)}, "
+                "nor sums and products of them such as 'rbf(gamma=2) + 0.5 * linear'"
+            ) from None
+
+    def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
+        gamma = 1 / mean_square(X, weights, centred=True) if self.gamma == "scale" else float(self.gamma)
+        kernel = self._kernel(gamma)
+        if self.engine == "official":
+            settings = str(self.kernel), gamma, self.degree, self.coef0, self.cache_mb
+            return KernelTrainer(X, kernel, lambda rows: LibsvmSolver(rows, *settings), self.tol)
+        return KernelTrainer(X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), self.cache_mb * 2**20), self.tol)
+
+    def memory_needed(self, shape: Shape) -> int:
+        return int(self._kernel_bytes(shape) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2)
+
+    @property
+    def support_vectors_(self) -> Any:
+        return self.model_.support  # type: ignore[attr-defined]
+
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        return self.model_.coefficients.T  # type: ignore[attr-defined]
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        return self.model_.biases  # type: ignore[attr-defined]
+
+
+def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:
+    match node:
+        case ast.Name(name):
+            return NAMED[name](**settings)  # type: ignore[call-arg]
+        case ast.Call(ast.Name() as name, [], keywords):
+            own = {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
+            KernelSVM(**own)._validate_params()
+            return _parse(name, settings | own)
+        case ast.Constant(int() | float() as weight):
+            return kernels.Series((float(weight),))
+        case ast.BinOp(left, ast.Add() | ast.Mult() as operator, right):
+            return kernels.Combination(_parse(left, settings), _parse(right, settings), isinstance(operator, ast.Mult))
+    raise ValueError(node)
+
+
+@dataclass(frozen=True)
+class KernelModel:
+    """Σ βᵢ k(xᵢ, x) + b, with one column of β for each machine."""
+
+    kernel: kernels.Kernel
+    support: Any
+    coefficients: np.ndarray
+    biases: np.ndarray
+
+    @classmethod
+    def of(cls, kernel: kernels.Kernel, X: Any, solutions: Sequence[Solution]) -> "KernelModel":
+        support, beta = support_of(solutions)
+        return cls(kernel, X[support], beta, np.array([solution.bias for solution in solutions]))
+
+    def decide(self, X: Any) -> np.ndarray:
+        support = as_rows(self.support)
+        return self.kernel.decisions(rows_like(support, X), support, self.coefficients, self.biases)
+
+
+class KernelTrainer(Trainer):
+    def __init__(self, X: Any, kernel: kernels.Kernel, solver_for: Callable[[Any], Any], tolerance: float) -> None:
+        super().__init__(X)
+        self.kernel, self.solver_for, self.tolerance = kernel, solver_for, tolerance
+        self.shared: Any = None
+
+    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+        used, Cs = np.flatnonzero(weights), [cell["C"] for cell in cells]
+        # A pair among many classes has few rows: their own short kernel rows beat the shared long ones.
+        alone = 3 * len(used) < len(y)
+        if not alone and self.shared is None:
+            self.shared = self.solver_for(self.X)
+        solver, rows = (self.solver_for(self.X[used]), used) if alone else (self.shared, slice(None))
+        solutions = solver.solve(y[rows], weights[rows], Cs, tolerance=self.tolerance, capped=capped)
+        self.conversion_seconds += vars(solver).pop("conversion_seconds", 0.0)
+        return [solution.among(used, len(y)) for solution in solutions] if alone else solutions
+
+    def model(self, solutions: Sequence[Solution]) -> Model:
+        return KernelModel.of(self.kernel, self.X, solutions)

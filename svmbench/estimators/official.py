@@ -1,0 +1,101 @@
+"""The papers' engines, LIBLINEAR and LIBSVM, on one binary problem at a time and always from a cold start."""
+
+import ctypes
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.errors import InputError
+from svmbench.estimators.contract import Cell
+from svmbench.estimators.explicit import WeightTrainer
+from svmbench.solvers.rows import Rows
+from svmbench.solvers.solution import Solution
+
+NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR
+
+
+class LiblinearTrainer(WeightTrainer):
+    """`-s 3`, the hinge loss by dual coordinate descent, on stored features at the default tolerance."""
+
+    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+        from liblinear import liblinear
+
+        library, used = liblinear.liblinear, np.flatnonzero(weights)
+        started = time.perf_counter()
+        mapped = _stored(self.rows.take(used))
+        mapping_seconds = time.perf_counter() - started
+        problem = liblinear.problem(y[used], mapped)
+        del mapped
+        self.conversion_seconds += time.perf_counter() - started - mapping_seconds
+        solutions = []
+        for cell in cells:
+            options = liblinear.parameter(f"-s 3 -c {float(cell['C'])!r} {_class_weights(y, weights)}")
+            trained, log = _train(library.train, library.set_print_string_function, problem, options)
+            model = liblinear.toPyModel(trained)
+            w = model.label[0] * np.ctypeslib.as_array(model.w, (model.nr_feature,))
+            solutions.append(Solution(w, None, "reaching max number" not in log, _iterations(log), "liblinear"))
+        return solutions
+
+
+class LibsvmSolver:
+    """C-SVC at the default tolerance, with the interface of the native KernelPath."""
+
+    KERNELS = ("linear", "poly", "rbf", "sigmoid")
+
+    def __init__(self, X: Any, kernel: str, gamma: float, degree: int, coef0: float, cache_mb: float) -> None:
+        self.X = X
+        self.options = f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
+
+    def solve(self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], **_: Any) -> list[Solution]:
+        from libsvm import svm
+
+        used, started = np.flatnonzero(weights), time.perf_counter()
+        problem = svm.svm_problem(y[used], sparse.csr_matrix(self.X[used]))
+        self.conversion_seconds = time.perf_counter() - started
+        solutions = []
+        for C in Cs:
+            options = svm.svm_parameter(f"{self.options} -c {float(C)!r} {_class_weights(y, weights)}")
+            trained, log = _train(svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options)
+            model, beta = svm.toPyModel(trained), np.zeros(len(y))
+            support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
+            beta[used[support]] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
+            # LIBSVM warns of its cap on stderr alone, so the count has to tell.
+            converged = _iterations(log) < max(10**7, 100 * len(used))
+            solutions.append(Solution(beta, None, converged, _iterations(log), "libsvm", -model.label[0] * model.rho[0]))
+        return solutions
+
+
+def _stored(rows: Rows) -> Any:
+    mapped = sparse.csr_matrix(rows.stored())  # the bindings refuse a csr_array
+    mapped.data[abs(mapped.data) < NEGLIGIBLE] = 0
+    return mapped
+
+
+def _class_weights(y: np.ndarray, weights: np.ndarray) -> str:
+    options = []
+    for sign in (1, -1):
+        values = np.unique(weights[(y == sign) & (weights > 0)])
+        if len(values) > 1:
+            raise InputError("the official engines weigh whole classes, not single rows; use engine: native")
+        options.append(f"-w{sign} {float(values[0])!r}")
+    return " ".join(options)
+
+
+def _train(train: Callable, set_printer: Callable, problem: Any, options: Any) -> tuple[Any, str]:
+    """The model, and what the library printed, which alone tells the iterations and a stop at the cap."""
+    log: list[bytes] = []
+    printer = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(log.append)
+    ctypes.CDLL(None).srand(1)  # LIBLINEAR shuffles with the process's rand(); 1 is a fresh process's seed
+    set_printer(printer)
+    try:
+        return train(problem, options), b"".join(log).decode()
+    finally:
+        set_printer(ctypes.cast(None, type(printer)))
+
+
+def _iterations(log: str) -> int:
+    return int(re.findall(r"#iter = (\d+)", log)[0])

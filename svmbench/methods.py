@@ -1,0 +1,36 @@
+"""The one table of method names."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from svmbench.estimators.kernel import KernelSVM
+from svmbench.estimators.maps import GaussSVM, LinearSVM, Poly2SVM
+
+
+@dataclass(frozen=True)
+class Method:
+    estimator: type
+    label: str
+    summary: str
+    grid: dict[str, list]  # searched when a config gives the method no settings
+    fixed: dict[str, Any] = field(default_factory=dict)
+
+    def build(self, **params: Any) -> Any:
+        return self.estimator(**(self.fixed | params))
+
+
+def powers(base: float, lowest: int, highest: int) -> list[float]:
+    return [float(base) ** exponent for exponent in range(lowest, highest + 1)]
+
+
+C = {"C": powers(2, 0, 10)}
+C_GAMMA = C | {"gamma": powers(2, -10, 5)}
+
+METHODS = {
+    "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C),
+    "poly2": Method(Poly2SVM, "POLY-2", "the degree-2 polynomial kernel, as an explicit map", C_GAMMA),
+    "gauss2": Method(GaussSVM, "GAUSS-2", "the Gaussian kernel's series to order 2", C_GAMMA, {"order": 2}),
+    "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, {"order": 3}),
+    "gauss": Method(GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA),
+    "kernel": Method(KernelSVM, "KERNEL", "the exact kernel SVM, Gaussian by default", C_GAMMA),
+}

@@ -1,0 +1,154 @@
+"""Rows of a block-diagonal kernel matrix, computed when first needed and kept in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from svmbench.solvers.jit import jit
+from svmbench.solvers.kernels import Kernel
+from svmbench.solvers.products import BATCH
+from svmbench.solvers.rows import Rows
+
+CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
+
+Compute = Callable[[int, np.ndarray, np.ndarray], None]  # an island, some of its rows, and where they go
+
+
+class KernelCache:
+    """A row spans its own island alone. Once the store is full, further rows pass through a spare chunk."""
+
+    def __init__(self, edges: np.ndarray, compute: Compute, dtype: Any, size: float) -> None:
+        self.edges, self.compute, self.size = edges, compute, size
+        lengths = np.diff(edges)
+        self.island = np.repeat(np.arange(len(lengths)), lengths)
+        self.first, self.length = edges[self.island], lengths[self.island]
+        whole = int(self.length.sum())
+        self.capacity = min(whole, int(size) // np.dtype(dtype).itemsize)
+        spare = 0 if self.capacity == whole else CHUNK * int(lengths.max())
+        self.store = np.empty(self.capacity + spare, dtype)
+        self.offset = np.full(edges[-1], -1)
+        self.used, self.full = 0, False
+
+    @classmethod
+    def of_kernel(cls, kernel: Kernel, rows: Rows, edges: np.ndarray, dtype: Any, size: float) -> "KernelCache":
+        fills: dict[int, Any] = {}
+
+        def compute(island: int, index: np.ndarray, out: np.ndarray) -> None:
+            if island not in fills:
+                members = rows if len(edges) == 2 else rows.take(np.arange(edges[island], edges[island + 1]))
+                fills[island] = kernel.against(members, dtype)
+            fills[island](rows.take(index), out)
+
+        return cls(edges, compute, dtype, size)
+
+    def subset(self, members: np.ndarray, size: float) -> "KernelCache":
+        """The matrix of some rows, in rising order, among themselves. Its rows are short, so quick to add."""
+        edges = np.searchsorted(members, self.edges)
+
+        def compute(island: int, index: np.ndarray, out: np.ndarray) -> None:
+            self._copy(members[index], members[edges[island] : edges[island + 1]], out)
+
+        return KernelCache(edges, compute, self.store.dtype, size)
+
+    def block(self, index: np.ndarray) -> np.ndarray:
+        out = np.zeros((len(index), len(index)), self.store.dtype)
+        self._copy(index, index, out)
+        return out
+
+    def add(self, index: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> float:
+        """total += K[:, index] @ coefficients, for a rising index. Returns how many entries that took."""
+        for chunk, offsets in self._fetch(index):
+            rows = index[chunk]
+            _add_rows(self.store, offsets, self.first[rows], self.length[rows], coefficients[chunk], total)
+        return float(self.length[index].sum())
+
+    def make_room(self, wanted: np.ndarray) -> None:
+        """If the store has filled up, forget the rows outside a mask."""
+        if self.full:
+            self.offset[~wanted] = -1
+            kept = np.flatnonzero(self.offset >= 0)
+            self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
+            self.full = False
+
+    def _copy(self, index: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+        for chunk, offsets in self._fetch(index):
+            rows = index[chunk]
+            _gather(self.store, offsets, self.first[rows], self.length[rows], columns, out[chunk])
+
+    def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Chunks of the index with their rows' places in the store, each good until the next."""
+        missing = index[self.offset[index] < 0]
+        if self.used + self.length[missing].sum() <= self.capacity:
+            self.offset[missing], self.used = self._write(missing, self.used)
+            yield slice(None), self.offset[index]
+            return
+        for start in range(0, len(index), CHUNK):
+            rows = index[start : start + CHUNK]
+            offsets = self.offset[rows]
+            absent = offsets < 0
+            if self.used + self.length[rows[absent]].sum() <= self.capacity:
+                offsets[absent], self.used = self._write(rows[absent], self.used)
+                self.offset[rows] = offsets
+            else:
+                offsets[absent], _ = self._write(rows[absent], self.capacity)
+                self.full = True
+            yield slice(start, start + CHUNK), offsets
+
+    def _write(self, rows: np.ndarray, at: int) -> tuple[np.ndarray, int]:
+        lengths, islands = self.length[rows], self.island[rows]
+        offsets = at + np.cumsum(lengths) - lengths
+        start = 0
+        while start < len(rows):
+            stop = min(start + CHUNK, int(np.searchsorted(islands, islands[start], side="right")))
+            at = offsets[stop - 1] + lengths[start]
+            self.compute(islands[start], rows[start:stop], self.store[offsets[start] : at].reshape(stop - start, -1))
+            start = stop
+        return offsets, at
+
+
+@jit
+def _add_rows(
+    store: np.ndarray,
+    offsets: np.ndarray,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    coefficients: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    for k in range(0, len(offsets), 4):
+        if k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
+            line = total[firsts[k] : firsts[k] + lengths[k]]
+            p, q, r, s = store[offsets[k] :], store[offsets[k + 1] :], store[offsets[k + 2] :], store[offsets[k + 3] :]
+            a, b, c, d = coefficients[k : k + 4]
+            for j in range(len(line)):
+                line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
+            continue
+        for one in range(k, min(k + 4, len(offsets))):
+            line, p, a = total[firsts[one] : firsts[one] + lengths[one]], store[offsets[one] :], coefficients[one]
+            for j in range(len(line)):
+                line[j] += a * p[j]
+
+
+@jit
+def _gather(
+    store: np.ndarray, offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, columns: np.ndarray, out: np.ndarray
+) -> None:
+    for i in range(len(offsets)):
+        start, stop = np.searchsorted(columns, firsts[i]), np.searchsorted(columns, firsts[i] + lengths[i])
+        base, line, wanted = offsets[i] - firsts[i], out[i][start:stop], columns[start:stop]
+        for j in range(len(line)):
+            line[j] = store[np.uint64(base + wanted[j])]
+
+
+@jit
+def _compact(store: np.ndarray, rows: np.ndarray, offset: np.ndarray, length: np.ndarray) -> int:
+    used = 0
+    for i in rows:
+        if offset[i] != used:
+            source, target = store[offset[i] :], store[used:]
+            for j in range(length[i]):
+                target[j] = source[j]
+        offset[i] = used
+        used += length[i]
+    return used

@@ -1,0 +1,191 @@
+"""Kernels, each as a way to fill a block of its matrix."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import manhattan_distances
+
+from svmbench.solvers.jit import jit
+from svmbench.solvers.products import BATCH, Products, gaussians
+from svmbench.solvers.rows import DenseRows, Rows, apply_series, as_rows, rows_like
+
+Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
+
+SINGLE_UP_TO = 300  # the size of a Gaussian's exponent terms at which float32 loses too much to cancellation
+EXACT_UP_TO = 512  # support vectors, below which float32 would save no time worth having
+
+
+class Kernel(ABC):
+    @abstractmethod
+    def against(self, Z: Rows, dtype: Any) -> Fill: ...
+
+    def rounding(self, Z: Rows) -> float:
+        """A bound on the usual float32 error of an entry."""
+        return np.inf
+
+    @property
+    def reach(self) -> float:
+        """The distance beyond which the kernel is lost in float32 rounding."""
+        return np.inf
+
+    def matrix(self, X: Any, Z: Any) -> np.ndarray:
+        """k(X, Z) in float64, for arrays or CSR arrays."""
+        columns, out = as_rows(Z), np.empty((X.shape[0], Z.shape[0]))
+        fill, rows = self.against(columns, float), rows_like(columns, X)
+        for batch in batches(*out.shape):
+            fill(rows.take(batch), out[batch[0] : batch[-1] + 1])
+        return out
+
+    def sums(self, X: Rows, Z: Rows, coefficients: np.ndarray, dtype: Any = float) -> np.ndarray:
+        """k(X, Z) @ coefficients, a few rows at a time."""
+        totals = np.zeros((X.shape[0], coefficients.shape[1]))
+        if Z.shape[0] and X.shape[0]:
+            fill, parts = self.against(Z, dtype), batches(X.shape[0], Z.shape[0])
+            block = np.empty((len(parts[0]), Z.shape[0]), dtype)
+            for batch in parts:
+                entries = block[: len(batch)]
+                fill(X.take(batch), entries)
+                totals[batch] = _times(entries, coefficients.ravel()) if totals.shape[1] == 1 else entries @ coefficients
+        return totals
+
+    def decisions(self, X: Rows, Z: Rows, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
+        """`sums` plus the biases. Float32 does the bulk, and float64 any row whose sign it leaves in doubt."""
+        quick = Z.shape[0] > EXACT_UP_TO and coefficients.shape[1] == 1
+        doubt = self.rounding(Z) * np.linalg.norm(coefficients) if quick else np.inf
+        if not doubt < 0.5:
+            return self.sums(X, Z, coefficients) + biases
+        values = self.sums(X, Z, coefficients, np.float32) + biases
+        unsure = np.flatnonzero(~(abs(values[:, 0]) > doubt))
+        values[unsure] = self.sums(X.take(unsure), Z, coefficients) + biases
+        return values
+
+
+def batches(rows: int, columns: int) -> list[np.ndarray]:
+    height = BATCH * max(2, 2**18 // (BATCH * max(columns, 1)))
+    return [np.arange(start, min(start + height, rows)) for start in range(0, rows, height)]
+
+
+@dataclass(frozen=True)
+class Gaussian(Kernel):
+    """exp(−γ‖x − z‖²)"""
+
+    gamma: float
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        # Distances do not depend on the origin, and ‖x‖² + ‖z‖² − 2x·z cancels least about the mean.
+        # Dense rows are moved there. Sparse rows stay, and Z alone is moved, inside the product.
+        origin = Z.arrays.mean(axis=0) if isinstance(Z, DenseRows) else None
+        moved = lambda rows: rows if origin is None else DenseRows(rows.arrays - origin)  # noqa: E731
+        products = Products(moved(Z), dtype if self._magnitude(Z) <= SINGLE_UP_TO else float, origin is None)
+        centre = products.centre
+        by_column = -self.gamma * (moved(Z).squared_norms() - centre @ centre)
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            X = moved(X)
+            by_row = -self.gamma * (X.squared_norms() - 2 * X.dot(centre) + centre @ centre)
+            gaussians(products(X), 2 * self.gamma, by_row, by_column, out)
+
+        return fill
+
+    def _magnitude(self, Z: Rows) -> float:
+        centred = DenseRows(Z.arrays - Z.arrays.mean(axis=0)) if isinstance(Z, DenseRows) else Z
+        return self.gamma * centred.squared_norms().max()
+
+    def rounding(self, Z: Rows) -> float:
+        return 1e-7 * (2 + min(self._magnitude(Z), SINGLE_UP_TO))
+
+    @property
+    def reach(self) -> float:
+        return float(np.sqrt(16 / self.gamma))
+
+
+@dataclass(frozen=True)
+class Series(Kernel):
+    """Σₖ cₖ (x·z)ᵏ: the linear and polynomial kernels, and those of the explicit maps."""
+
+    coefficients: tuple[float, ...]
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        products, series = Products(Z, dtype), np.array(self.coefficients, dtype=float)
+        return lambda X, out: apply_series(products(X), series, out)
+
+
+@dataclass(frozen=True)
+class Sigmoid(Kernel):
+    """tanh(γ x·z + coef0), which is not positive semidefinite."""
+
+    gamma: float
+    coef0: float
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        products = Products(Z, dtype)
+        return lambda X, out: np.copyto(out, np.tanh(self.gamma * products(X) + self.coef0))
+
+
+@dataclass(frozen=True)
+class Laplacian(Kernel):
+    """exp(−γ‖x − z‖₁)"""
+
+    gamma: float
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        columns = Z.stored()
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            distances = manhattan_distances(X.stored(), columns)
+            gaussians(distances, -self.gamma, np.zeros(X.shape[0]), np.zeros(Z.shape[0]), out)
+
+        return fill
+
+
+@dataclass(frozen=True)
+class Function(Kernel):
+    """A user's function of two dense arrays of rows, which returns their kernel matrix."""
+
+    function: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        columns = Z.dense()
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            values = np.asarray(self.function(X.dense(), columns))
+            if values.shape != out.shape or not np.isfinite(values).all():
+                raise ValueError("a kernel function k(X, Z) must return a finite len(X) × len(Z) matrix")
+            out[:] = values
+
+        return fill
+
+
+@dataclass(frozen=True)
+class Combination(Kernel):
+    """The sum or the product of two kernels."""
+
+    left: Kernel
+    right: Kernel
+    multiply: bool
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        left, right = self.left.against(Z, dtype), self.right.against(Z, dtype)
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            other = np.empty_like(out)
+            left(X, out)
+            right(X, other)
+            (np.multiply if self.multiply else np.add)(out, other, out=out)
+
+        return fill
+
+
+@jit
+def _times(entries: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """A product with a vector that sums in float64, whatever the entries are."""
+    totals = np.empty((len(entries), 1))
+    for i in range(len(entries)):
+        total = 0.0
+        for j in range(len(coefficients)):
+            total += entries[i, j] * coefficients[j]
+        totals[i, 0] = total
+    return totals

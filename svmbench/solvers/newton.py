@@ -1,0 +1,194 @@
+"""The semismooth Newton augmented Lagrangian method, for the problem of certificate.py.
+
+Around a dual point β, with a step σ and row weights v, let a(w) = clip(β + σ v (y − Xw)) to β's box.
+Newton steps solve w = Xᵀa(w); then β ← a and σ grows. Only the free rows, those that are not clipped,
+enter the Newton matrix, and only the rows near them are visited between two passes over all rows.
+"""
+
+import copy
+
+import numpy as np
+
+from svmbench.solvers.certificate import Certificate
+from svmbench.solvers.curvature import STEP_OVERHEAD, Curvature
+from svmbench.solvers.jit import jit
+from svmbench.solvers.rows import Rows
+
+import os
+P = lambda k, v: float(os.environ.get(k, v))
+GROWTH = P("GROWTH", 3.0)  # of σ, after each solved step
+WIDTH = P("WIDTH", 0.3)  # the span of margins over which a typical row is free, at the first step of each C
+BAL = P("BAL", 1); REACH = P("REACH", 1); INNER = P("INNER", 8); EXTRA=P("EXTRA",1)
+WORTH_SHRINKING = 300_000  # the cost of a pass
+
+
+class Point:
+    """w and a(w), on all rows or on a working set. Rows outside a working set keep their a."""
+
+    PER_ROW = ("index", "y", "bounds", "weights", "centre", "a", "residuals")
+
+    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, beta: np.ndarray, w: np.ndarray) -> None:
+        self.rows, self.y, self.weights, self.bounds = rows, y, weights, weights
+        self.index = np.arange(len(y))
+        self.centre, self.a, self.combined = beta.copy(), beta.copy(), w.copy()
+        self.w, self.residuals = w.copy(), y - rows.dot(w)
+        self.sigma = 1.0
+
+    def take(self, index: np.ndarray) -> "Point":
+        part = copy.copy(self)
+        part.rows, part.w, part.combined = self.rows.take(index), self.w.copy(), self.combined.copy()
+        for name in self.PER_ROW:
+            setattr(part, name, getattr(self, name)[index])
+        part.free = np.searchsorted(index, self.free)
+        return part
+
+    def project(self) -> None:
+        """Bring a up to date, with the two parts of the gap: the one that σ leaves, and ½‖w − Xᵀa‖²."""
+        change, self.free, self.smoothing_gap = _project(self._state(), self.a)
+        self.combined += self.rows.combine(change)
+        self.gradient = self.combined - self.w
+        self.newton_gap = self.gradient @ self.gradient / 2
+
+    def move(self, direction: np.ndarray, slopes: np.ndarray) -> float:
+        """Go to the least point along a direction, given its product with each row."""
+        length = _line_search(self._state(), self.a, slopes, self.gradient @ direction, direction @ direction)
+        self.w += length * direction
+        self.residuals -= length * slopes
+        self.project()
+        return length
+
+    def _state(self) -> tuple:
+        return self.y, self.bounds, self.weights, self.centre, self.residuals, self.sigma
+
+
+class Newton:
+    """Solves for one C after another, each from the last one's solution."""
+
+    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, beta: np.ndarray, w: np.ndarray) -> None:
+        self.point = Point(rows, y, weights, beta, w)
+        self.curvature = Curvature(rows, weights)
+        self.steps, self.passes = 0, 0
+        self.trend: tuple[np.ndarray, np.ndarray] | None = None  # how w and Xw moved over the last C
+        self.movement = np.full(len(y), np.inf)  # of each margin, lately
+
+    def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
+        point, stop = self.point, self.curvature.work + work
+        start = point.w.copy(), point.residuals.copy()
+        self._enter(certificate.bounds)
+        while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
+            if self.curvature.work > stop:
+                break
+            allowed = tolerance * certificate.primal
+            if point.newton_gap <= BAL * point.smoothing_gap:
+                point.centre, point.sigma = point.a.copy(), point.sigma * GROWTH
+                point.project()
+            self._approach(allowed, stop)
+        self.trend = point.w - start[0], start[1] - point.residuals
+
+    def _enter(self, bounds: np.ndarray) -> None:
+        point = self.point
+        point.centre, typical = _carry_over(point.a, point.bounds, bounds, point.weights)
+        point.bounds, point.sigma = bounds, typical / WIDTH
+        point.project()
+        if self.trend and EXTRA and self.trend[0].any():
+            point.move(*self.trend)
+            self.movement = self.trend[1]
+
+    def _approach(self, allowed: float, stop: float) -> None:
+        """Take Newton steps on the rows that may change their state, and then bring in the others."""
+        point = self.point
+        near = _near(point._state(), self.movement, REACH) if point.rows.cost > WORTH_SHRINKING else point.index
+        if 2 * len(near) > len(point.y):
+            self.movement = self._step(point)
+            return
+        part = point.take(near)
+        self.curvature.work += part.rows.cost
+        for _ in range(int(INNER)):
+            self._step(part)
+            if part.newton_gap <= max(BAL * part.smoothing_gap, 0.9 * allowed - part.smoothing_gap):
+                break
+            if self.curvature.work > stop:
+                break
+        direction = part.w - point.w
+        self.movement = point.rows.dot(direction)
+        point.move(direction, self.movement)
+        self.curvature.work += point.rows.cost
+        self.passes += 1
+
+    def _step(self, point: Point) -> np.ndarray:
+        direction = self.curvature.solve(point.index[point.free], point.sigma, point.gradient)
+        slopes = point.rows.dot(direction)
+        self.steps += 1
+        self.curvature.work += point.rows.cost + 10 * len(slopes) + 5 * STEP_OVERHEAD
+        return point.move(direction, slopes) * slopes
+
+
+@jit
+def _carry_over(a: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """β for new bounds, and its typical size. The more of it was held by its bounds, the more it grows."""
+    held, total, support = 0.0, 0.0, 0.0
+    for i in range(len(a)):
+        total += abs(a[i])
+        held += abs(a[i]) * (abs(a[i]) >= old[i])
+        support += weights[i] * (a[i] != 0)
+    if total == 0:
+        return a.copy(), new[0] / weights[0]
+    ratio = new[0] / old[0]
+    growth = min(ratio, ratio ** min(1.0, 2 * held / total))
+    centre = np.empty_like(a)
+    for i in range(len(a)):
+        centre[i] = np.sign(a[i]) * new[i] if abs(a[i]) >= old[i] else growth * a[i]
+    return centre, growth * total / support
+
+
+@jit
+def _project(state: tuple, a: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    y, bounds, weights, centre, residuals, sigma = state
+    change, gap = np.empty(len(y)), 0.0
+    for i in range(len(y)):
+        alpha = min(max(y[i] * (centre[i] + sigma * weights[i] * residuals[i]), 0.0), bounds[i])
+        change[i], a[i] = y[i] * alpha - a[i], y[i] * alpha
+        gap += bounds[i] * max(y[i] * residuals[i], 0.0) - a[i] * residuals[i]
+    free, count = np.empty(len(y), dtype=np.int64), 0
+    for i in range(len(y)):
+        free[count] = i
+        count += (a[i] != 0) & (abs(a[i]) < bounds[i])
+    return change, free[:count], gap
+
+
+@jit
+def _line_search(state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float, squared_length: float) -> float:
+    """The root of the derivative along the direction, which is piecewise linear and rising."""
+    y, bounds, weights, centre, residuals, sigma = state
+    if descent <= 0:
+        return 0.0
+    t, low, high = 1.0, 0.0, descent / squared_length
+    t = min(t, high)
+    for _ in range(60):
+        derivative, bend = t * squared_length - descent, squared_length
+        for i in range(len(y)):
+            wanted = y[i] * (centre[i] + sigma * weights[i] * (residuals[i] - t * slopes[i]))
+            alpha = min(max(wanted, 0.0), bounds[i])
+            derivative -= (y[i] * alpha - a[i]) * slopes[i]
+            bend += sigma * weights[i] * slopes[i] * slopes[i] if alpha == wanted else 0.0
+        if abs(derivative) <= 1e-3 * descent:
+            break
+        low, high = (t, high) if derivative < 0 else (low, t)
+        t -= derivative / bend
+        if not low < t < high:
+            t = (low + high) / 2 if low > 0 else high / 8
+    return t
+
+
+@jit
+def _near(state: tuple, movement: np.ndarray, reach: float) -> np.ndarray:
+    """The rows that are free, or would be if their margins moved as far again as they lately did."""
+    y, bounds, weights, centre, residuals, sigma = state
+    typical = np.abs(movement).mean()
+    near, count = np.empty(len(y), dtype=np.int64), 0
+    for i in range(len(y)):
+        step = sigma * weights[i]
+        wanted = y[i] * (centre[i] + step * residuals[i])
+        near[count] = i
+        count += max(-wanted, wanted - bounds[i]) <= step * reach * (typical + abs(movement[i]))
+    return near[:count]

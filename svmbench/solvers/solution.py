@@ -1,0 +1,25 @@
+"""What a solver returns, and the limits that it works under."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+TOLERANCE = 1e-3  # on the relative duality gap, (primal − dual) / primal
+
+
+@dataclass(frozen=True)
+class Solution:
+    coefficients: Any
+    gap: float | None  # None for a method that has no dual bound
+    converged: bool
+    iterations: int
+    solver: str
+    bias: float = 0.0
+    decisions: Any = None  # on all rows, held-out ones too, where the solver has them for free
+
+    def among(self, rows: np.ndarray, count: int) -> "Solution":
+        """Coefficients that belong to some rows, spread out over all."""
+        coefficients = np.zeros(count)
+        coefficients[rows] = self.coefficients
+        return replace(self, coefficients=coefficients, decisions=None)
