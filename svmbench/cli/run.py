@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from contextlib import ExitStack, closing
@@ -50,6 +51,7 @@ def run(
     # A shell starts a background job deaf to SIGINT.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    gc.set_threshold(100_000)  # imports and records make many objects and little garbage
     with ExitStack() as stack:
         pool = stack.enter_context(closing(Pool(jobs or cores())))
         if not (dry_run or scheduler):

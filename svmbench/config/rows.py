@@ -46,7 +46,8 @@ class MethodEntry:
         method = METHODS[known]
         estimator = Importable(method.estimator.__module__, method.estimator.__name__)
         label = label or (method.label if known == name else name)
-        return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), method.grid)
+        grid = {key: [_as_written(value) for value in values] for key, values in method.grid.items()}
+        return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), grid)
 
     def rows(self, datasets: list[str], seed: int) -> list[Row]:
         keys = self.node.entries(self.name)
@@ -80,6 +81,12 @@ class MethodEntry:
         if treatment.engine == "official":
             implied["engine"] = "official"
         values = read_parameters(self.estimator, implied, written, here, KEYS) or self.default_grid
+        for name in self.implied.keys() & written.keys():
+            if values[name] != [self.implied[name]]:
+                method = self.origin["method"]
+                raise written[name].refusal(
+                    f"`{method}` means `{name}: {self.implied[name]}`. See `svmbench methods`"
+                )
         row = Row(
             dataset,
             self.name,
@@ -108,6 +115,11 @@ class MethodEntry:
         special = {name: settings for name, settings in special.items() if settings}
         heading = {**self.origin, "label": self.label, "datasets": list(said)}
         return heading | common | ({"per_dataset": special} if special else {})
+
+
+def _as_written(value: Any) -> Any:
+    """2^3 is 8 and not 8.0, so a default grid shares its stored tasks with the same grid written out."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _spelled(row: Row) -> dict[str, Any]:

@@ -150,7 +150,7 @@ class Plan:
         if not isinstance(self.estimator, Sized):
             return data, {}
         probe, shrunk = self._setup(cell).build(), {}
-        while (need := data + int(probe.memory_needed(shape))) > self.budget:
+        while (need := data + _declared(probe, shape)) > self.budget:
             cache = getattr(probe, "cache_mb", None) or 0
             if cache <= SMALLEST_CACHE_MB:
                 break
@@ -172,6 +172,13 @@ class Plan:
                 raise InputError(f"{self.row.place}: `class_weight` on {self.row.dataset}: {cause}")
         by_position = {positions.get(name, positions.get(_label(name))): w for name, w in weights.items()}
         return params | {"class_weight": by_position}
+
+
+def _declared(estimator: Sized, shape: Shape) -> int:
+    try:
+        return int(min(estimator.memory_needed(shape), 1e30))
+    except Exception:
+        return 0  # the task will show what is wrong, and the pool watches its memory
 
 
 def _label(name: str) -> Any:

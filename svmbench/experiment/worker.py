@@ -56,7 +56,7 @@ class Clock(event.Listener):
 def serve(parent: Connection) -> None:
     clock = Clock(parent.send)
     event.register("numba:compiler_lock", clock)
-    gc.freeze()
+    gc.freeze()  # the libraries' objects are not worth scanning again
     held: dict[str, Any] = {}
     warm: set[str] = set()
     while True:
