@@ -79,18 +79,16 @@ def tune(
     """
     check_writable(output, file, test)
 
-    import psutil
-    from loky import cpu_count
-
     from svmbench.cli import leaderboard
     from svmbench.data.files import describe, read_dataset
+    from svmbench.experiment.machine import cores, default_budget
     from svmbench.search.model_file import TunedModel, save_model
     from svmbench.search.tuning import Comparison, Settings
 
     asked = {"class_weight": class_weight, "multiclass": multiclass}
     candidates = [_candidate(name, asked, probability) for name in methods or DEFAULT_METHODS]
     chosen = {name: options.pop(name) for name in ("metric", "scale", "folds", "search_rows", "seed")}
-    settings = Settings(**chosen, jobs=jobs or cpu_count(), memory=psutil.virtual_memory().available)
+    settings = Settings(**chosen, jobs=jobs or cores(), memory=default_budget())
     data = read_dataset(file.name, [file, test] if test else [file], read_options(options))
     click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout)]))
     try:

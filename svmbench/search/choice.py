@@ -103,7 +103,8 @@ def choose(estimator: Any, grid: Grid) -> Search:
         at: Scored({name: axes[name][i] for name, i in zip(axes, at, strict=True)})
         for at in product(*(range(len(values)) for values in axes.values()))
     }
-    wanted, capped = list(cells), sweeps
+    # The official engines have no cap of ours to lift: a second sweep would only repeat the first.
+    wanted, capped = list(cells), sweeps and getattr(estimator, "engine", None) != "official"
     unfinished = set(cells) if capped else set()
     while wanted:
         blocks: dict[tuple[int, ...], list[tuple[int, ...]]] = {}

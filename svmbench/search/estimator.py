@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, get_args
 
@@ -127,7 +128,8 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.classifier_tags = get_tags(self.estimator).classifier_tags or tags.classifier_tags
+        if inner := get_tags(self.estimator).classifier_tags:
+            tags.classifier_tags = replace(inner, multi_label=False)
         return tags
 
     def _rows(self, X: Any, reset: bool = False) -> Any:

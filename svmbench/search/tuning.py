@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean, pstdev
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from svmbench.search.choice import Choice, Grid
 from svmbench.search.defaults import Profile, suitable_grid, suitable_scale
 from svmbench.search.local import search_locally
 from svmbench.search.metrics import Metric
-from svmbench.search.model import Evaluation, Fit, evaluate, fit_model
+from svmbench.search.model import Evaluation, Fit, configured, evaluate, fit_model
 from svmbench.search.preprocessing import Scale
 from svmbench.search.sample import Sample
 from svmbench.search.splits import Names, folds, holdouts, rarest_class, subsample
@@ -91,10 +92,15 @@ class Comparison:
 
     def enter(self, candidate: Candidate, progress: Callable[[float], None]) -> Entry:
         """Search, refit and score one method. Raises InputError if it cannot take these rows."""
+        candidate = candidate._replace(estimator=self._within_memory(candidate.estimator))
         stages = [self.main, *self.outer]
         results, evaluations = [], []
+
+        def advance(stage: int, done: int, total: int) -> None:
+            progress((stage + done / total) / len(stages))
+
         for i, stage in enumerate(stages):
-            choice = self._search(candidate, stage, lambda share, i=i: progress((i + share) / len(stages)))  # type: ignore[misc]
+            choice = self._search(candidate, stage, partial(advance, i))
             assert choice.winner
             fit = fit_model(candidate.estimator, choice.winner.params, stage.train, stage.scale)
             results.append((choice, fit, choice.winner.mean))
@@ -121,7 +127,7 @@ class Comparison:
         scale = settings.scale or suitable_scale(train.X)
         return Stage(train, test, searched, splits, scale, Profile.of(train, scale))
 
-    def _search(self, candidate: Candidate, stage: Stage, progress: Callable[[float], None]) -> Choice:
+    def _search(self, candidate: Candidate, stage: Stage, progress: Callable[[int, int], None]) -> Choice:
         grid = suitable_grid(candidate.name, candidate.grid, stage.profile)
         return search_locally(
             candidate.estimator,
@@ -131,15 +137,27 @@ class Comparison:
             stage.scale,
             self.settings.metric,
             self._jobs(candidate.estimator, stage),
-            lambda done, total: progress(done / total),
+            progress,
         )
 
-    def _jobs(self, estimator: Any, stage: Stage) -> int:
-        shape, memory = stage.profile.shape, self.settings.memory
-        needed = estimator.memory_needed(shape) if isinstance(estimator, Sized) else 0
-        if needed > memory:
+    def _within_memory(self, estimator: Any) -> Any:
+        memory = self.settings.memory
+        if cache_mb := estimator.get_params().get("cache_mb"):
+            share = memory / 2**20 / self.settings.jobs
+            estimator = configured(estimator, {"cache_mb": min(cache_mb, share / 2)})
+        if (needed := self._needed(estimator, self.train)) > memory:
             raise TooLargeError(f"it needs about {needed / 1e9:,.1f} GB, and {memory / 1e9:.1f} GB is free")
-        return 1 if shape.nonzeros < PARALLEL_VALUES else min(self.settings.jobs, memory // max(needed, 1))
+        return estimator
+
+    def _jobs(self, estimator: Any, stage: Stage) -> int:
+        if stage.profile.shape.nonzeros < PARALLEL_VALUES:
+            return 1
+        return min(self.settings.jobs, self.settings.memory // self._needed(estimator, stage.searched))
+
+    def _needed(self, estimator: Any, sample: Sample) -> int:
+        shape, rows = self.main.profile.shape, len(sample.y)
+        shape = shape._replace(rows=rows, nonzeros=shape.nonzeros * rows // shape.rows)
+        return max(estimator.memory_needed(shape), 1) if isinstance(estimator, Sized) else 1
 
     def _honest(self, evaluations: list[Evaluation]) -> tuple[float | None, float | None, float]:
         metric = self.settings.metric

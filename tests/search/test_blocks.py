@@ -10,10 +10,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from svmbench.methods import METHODS
 
 from svmbench.errors import InputError
 from svmbench.estimators.contract import HeldOut
+from svmbench.methods import METHODS
 from svmbench.search.blocks import Block, score_block
 from svmbench.search.model import evaluate, fit_model
 from svmbench.search.sample import Sample

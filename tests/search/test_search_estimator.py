@@ -8,9 +8,9 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
-from svmbench.methods import METHODS
 
 from svmbench.errors import TooLargeError
+from svmbench.methods import METHODS
 from svmbench.search.estimator import SweepSearchCV
 
 X, y = load_iris(return_X_y=True)

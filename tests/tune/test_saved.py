@@ -1,0 +1,99 @@
+import io
+import json
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.svm import SVC
+
+from svmbench.errors import InputError
+from svmbench.estimators import saved
+from svmbench.methods import METHODS
+from svmbench.search.model_file import load_model, save_model
+
+VERSION_1 = Path(__file__).parent / "version1"
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_reads_back_with_the_same_decisions(name, tmp_path):
+    y = np.arange(30) % 3
+    X = pd.DataFrame(np.random.default_rng(0).normal(0, 0.1, (30, 3)) + np.eye(3)[y], columns=list("abc"))
+    fitted = METHODS[name].build().fit(X, np.array(["x", "y", "z"], dtype=object)[y])
+    save_model(fitted, tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert loaded.get_params() == fitted.get_params()
+    assert (loaded.decision_function(X) == fitted.decision_function(X)).all()
+    assert (loaded.predict(X) == fitted.predict(X)).all()
+
+
+def test_plain_values_keep_their_types(tmp_path):
+    plain = {1: ("a", [None, True, float("inf")]), "class": {"array": 2}}
+    saved.save(tmp_path / "m", [plain, sparse.csc_array(np.eye(2, dtype=np.float32))])
+    loaded, matrix = saved.load(tmp_path / "m")
+    assert loaded == plain
+    assert (matrix.format, matrix.dtype, matrix.toarray().tolist()) == ("csc", np.float32, [[1, 0], [0, 1]])
+
+
+def test_no_two_savable_classes_share_a_name():
+    assert max(Counter(kind.__name__ for kind in saved.savable_classes()).values()) == 1
+
+
+@pytest.mark.parametrize("name", ["linear", "poly2", "gauss2", "kernel"])
+def test_version_1_models_still_give_their_answers(name, command):
+    [answers] = VERSION_1.glob(f"{name}-on-*.csv")
+    rows = VERSION_1 / answers.stem.partition("-on-")[2]
+    result = command("predict", VERSION_1 / f"{name}.model", rows, "--decisions", "--probabilities")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(result.stdout)), pd.read_csv(answers), atol=1e-4)
+
+
+def test_a_foreign_class_or_function_is_refused_before_fitting():
+    class Mine(METHODS["linear"].estimator):
+        pass
+
+    for estimator in (SVC(), Mine(), METHODS["kernel"].build(kernel=lambda X, Z: X @ Z.T)):
+        with pytest.raises(InputError, match="cannot be saved"):
+            saved.check_savable(estimator)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path):
+    (tmp_path / "m").write_text("old")
+    with pytest.raises(InputError):
+        save_model(SVC(), tmp_path / "m")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format_version": 2}, "format version 2.*upgrade"),
+        ({"format": "other"}, "not an svmbench model"),
+        ({"value": {"class": "SVC", "arguments": {}, "state": {}}}, "no class 'SVC'"),
+        ({"value": {"array": 0}}, "allow_pickle"),
+    ],
+)
+def test_newer_foreign_and_pickled_contents_are_refused(change, message, tmp_path):
+    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
+        archive.writestr(saved.INDEX, json.dumps({"format": saved.FORMAT, "format_version": 1} | change))
+        with archive.open("0.npy", "w") as member:
+            np.save(member, np.array([None]))
+    with pytest.raises(InputError, match=message):
+        load_model(tmp_path / "m")
+
+
+def test_damage_gives_a_message_or_changes_nothing(tmp_path):
+    path, rows = tmp_path / "m", pd.read_csv(VERSION_1 / "rows.csv")
+    whole = (VERSION_1 / "kernel.model").read_bytes()
+    expected = load_model(VERSION_1 / "kernel.model").decision_function(rows)
+    refused = 0
+    for at in np.random.default_rng(0).integers(0, len(whole), 60):
+        for damaged in (whole[:at], whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]):
+            path.write_bytes(damaged)
+            try:
+                assert (load_model(path).decision_function(rows) == expected).all()
+            except InputError as error:
+                refused += str(path) in str(error)
+    assert refused > 60

@@ -1,0 +1,35 @@
+"""Write the models that every later release must open, with their answers.
+
+A new format version gets a folder of its own. Running this again after a release defeats the test.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+MODELS = {
+    "linear": ("rows.svm", "--multiclass", "ovr"),
+    "poly2": ("rows.csv",),
+    "gauss2": ("rows.svm",),
+    "kernel": ("rows.csv",),
+}
+
+
+def svmbench(*arguments):
+    subprocess.run([sys.executable, "-m", "svmbench", *arguments], cwd=HERE, check=True)
+
+
+if __name__ == "__main__":
+    table, pairs = ["width,height,colour,label"], []
+    for i, (a, b) in enumerate(np.random.default_rng(0).normal(size=(45, 2)).round(2)):
+        table.append(f"{a + i % 2:.2f},{b if i % 7 else ''},{'rgb'[i % 3]},{['no', 'yes'][i % 2]}")
+        pairs.append(f"{i % 3} 1:{a + i % 3:.2f} {2 + i % 2}:{b}")
+    (HERE / "rows.csv").write_text("\n".join(table) + "\n")
+    (HERE / "rows.svm").write_text("\n".join(pairs) + "\n")
+    for method, (rows, *options) in MODELS.items():
+        model, answers = f"{method}.model", f"{method}-on-{rows}.csv"
+        svmbench("tune", rows, "--methods", method, "--probability", *options, "-o", model)
+        svmbench("predict", model, rows, "--decisions", "--probabilities", "-o", answers)
