@@ -16,12 +16,19 @@ def report(folder: Path, publish: Path | None) -> None:
 
     It fits nothing and needs no data. The run may be unfinished.
     """
-    from svmbench.report.page import write_report
-    from svmbench.report.tables import write_tables
+    from svmbench.errors import InputError
     from svmbench.results.store import read_run
 
-    run = read_run(folder)
+    run = read_run(folder)  # first, so that a refusal does not wait for the imports below
+
+    from svmbench.report.page import write_report
+    from svmbench.report.tables import write_tables
+
     target = publish or folder
-    click.echo(write_tables(run, target, raw=publish is None))
-    write_report(run, target)
+    try:
+        tables = write_tables(run, target, raw=publish is None)
+        write_report(run, target)
+    except OSError as error:
+        raise InputError(f"cannot write to {target}: {error.strerror}") from None
+    click.echo(tables)
     click.echo(f"Wrote {target / 'report.html'}", err=True)

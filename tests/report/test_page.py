@@ -100,6 +100,16 @@ def test_a_run_without_scores_has_a_report_and_loses_only_stale_figures(report, 
     assert "0 of 7 results" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_flat_grid_and_a_constant_model_are_drawn(tmp_path):
+    row = outcome("a", "kernel", 50, **searched(), surface=surface({"hull 1": [[0, 0]], "hull 2": []}))
+    row.surface.decisions = np.ones_like(row.surface.decisions).tolist()
+    for cell in row.cells:
+        cell.score = 50
+    write_report(run_of([row]), tmp_path)
+    assert figure_names(tmp_path) == ["boundaries", "grid", "tradeoff"]
+
+
 def test_the_heat_map_shows_complete_cells_of_the_final_search():
     row = outcome("a", "kernel", 90, **searched())
     row.cells[0].score = None

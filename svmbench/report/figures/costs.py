@@ -1,5 +1,6 @@
 """What accuracy costs: training time, and passes over the data."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,7 +36,8 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
         ax.set(xscale="log", xlabel="training time (s)", ylabel="accuracy (%)")
         ax.margins(0.12)
         low, high = ax.get_xlim()
-        ax.set_xlim(min(low, high / 10), max(high, low * 10))  # wide enough to hold a tick
+        if high < 100 * low:  # too narrow to be sure of two ticks
+            ax.set_xlim(0.9 * 10 ** math.floor(math.log10(low)), 1.1 * 10 ** math.ceil(math.log10(high)))
         ax.xaxis.set_major_locator(LogLocator(numticks=5))
         ax.xaxis.set_major_formatter("{x:g}")
         ax.ticklabel_format(axis="y", useOffset=False)

@@ -45,9 +45,9 @@ def _label_ticks(axis: Axis, values: pd.Index) -> None:
 
 def _draw(ax: Axes, outcome: Outcome, grid: pd.DataFrame) -> None:
     scores = grid["score"].unstack()
-    # The worse half of a grid would squeeze the colours where the choice is made.
+    # A grid's worst cells would squeeze the colours where the choice is made.
     image = ax.imshow(
-        scores, origin="lower", aspect="auto", interpolation="none", vmin=grid["score"].median()
+        scores, origin="lower", aspect="auto", interpolation="none", vmin=grid["score"].quantile(0.25)
     )
     bar = ax.figure.colorbar(image, ax=ax, extend="min")
     bar.formatter.set_useOffset(False)  # type: ignore[attr-defined]
@@ -74,6 +74,6 @@ def heat_maps(run: Run) -> Iterator[Drawing]:
             _draw(ax, outcome, grid)
         caption = (
             f"Cross-validation {spoken(grids[0][0].metric)} (%) on {dataset}. The star is the chosen cell, "
-            "a dot marks an unconverged one, and the worse half of each grid has the darkest colour."
+            "a dot marks an unconverged one, and the worst quarter of each grid has the darkest colour."
         )
         yield Drawing(f"grid-{file_stem(dataset)}", caption, figure)
