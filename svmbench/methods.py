@@ -5,6 +5,7 @@ from typing import Any
 
 from svmbench.estimators.kernel import KernelSVM
 from svmbench.estimators.maps import GaussSVM, LinearSVM, Poly2SVM
+from svmbench.estimators.twin import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ def powers(base: float, lowest: int, highest: int) -> list[float]:
 
 C = {"C": powers(2, 0, 10)}
 C_GAMMA = C | {"gamma": powers(2, -10, 5)}
+C1_C2 = {"C1": powers(10, -3, 3), "C2": powers(10, -3, 3)}
 
 METHODS = {
     "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C),
@@ -33,4 +35,9 @@ METHODS = {
     "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, {"order": 3}),
     "gauss": Method(GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA),
     "kernel": Method(KernelSVM, "KERNEL", "the exact kernel SVM, Gaussian by default", C_GAMMA),
+    "tsvm": Method(TSVM, "TSVM", "the twin SVM: a plane for each class", C1_C2),
+    "ptsvm": Method(PTSVM, "PTSVM", "the projection twin SVM", C1_C2),
+    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2 | {"t": [0.5, 1, 1.5, 2, 2.5]}),
+    "gepsvm": Method(GEPSVM, "GEPSVM", "twin planes from an eigenproblem", {"delta": powers(10, -6, 2)}),
+    "lstsvm": Method(LSTSVM, "LSTSVM", "the least-squares twin SVM", C1_C2),
 }

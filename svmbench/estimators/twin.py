@@ -1,0 +1,218 @@
+"""TSVM, PTSVM and LPTSVM (Hua and Ding 2014), and their relatives GEPSVM and LSTSVM."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import psutil
+from scipy import sparse
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from svmbench.errors import InputError, TooLargeError
+from svmbench.estimators.base import POSITIVE, SVM, parameters
+from svmbench.estimators.contract import Cell, Shape
+from svmbench.estimators.trainer import Trainer
+from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
+from svmbench.solvers.kernels import Gaussian
+from svmbench.solvers.planes import Side
+from svmbench.solvers.solution import Solution
+
+COUNT = [Interval(Integral, 1, None, closed="left"), None]
+LARGEST_VALUE = 1e60  # whose fourth power is still a float
+ALL_PAIRS_UP_TO = 100_000  # rows of one class
+SMALL = 2**27  # bytes that are taken without asking how many are free
+
+Planes = tuple[list[Solution], list[int]]
+
+
+@parameters
+class TwinSVM(SVM):
+    """Plane 1 lies near the positive class and plane 2 near the negative one. The nearer plane wins."""
+
+    kernel: str = "linear"
+    sigma: float = 1.0
+    landmarks: int | None = None
+
+    free_bias: ClassVar[bool] = True
+    memory_advice: ClassVar[str] = "set `landmarks`, to 1000 for example"
+    _parameter_constraints: ClassVar[dict] = {
+        "kernel": [StrOptions({"linear", "rbf"})],
+        "sigma": [POSITIVE],
+        "landmarks": COUNT,
+    }
+
+    @abstractmethod
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes: ...
+
+    def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
+        if max(X.max(), -X.min()) > LARGEST_VALUE:
+            raise InputError("the features are so large that their products overflow; scale them")
+        kernel = Gaussian(0.5 / float(self.sigma) ** 2) if self.kernel == "rbf" else None
+        return TwinTrainer(X, Recipe(self._planes, self._refuse, self.free_bias, kernel, self.landmarks))
+
+    def _refuse(self, X: Any, positive: np.ndarray) -> None:
+        needed = self._plane_bytes(*X.shape)
+        if needed > SMALL and needed > (free := psutil.virtual_memory().available):
+            raise TooLargeError(
+                f"mapping {X.shape[0]:,} rows to {self._width(*X.shape):,} coordinates needs about "
+                f"{needed / 1e9:,.1f} GB, and {free / 1e9:.1f} GB is free; {self.memory_advice}"
+            )
+
+    def _width(self, rows: int, features: int) -> int:
+        return min(rows, self.landmarks or rows, features if self.kernel == "linear" else rows)
+
+    def _plane_bytes(self, rows: int, features: int) -> int:
+        width = self._width(rows, features)
+        return 8 * (4 * rows * width + 4 * width**2 + 40 * rows)
+
+    def memory_needed(self, shape: Shape) -> int:
+        stored = min(12 * shape.nonzeros, 8 * shape.rows * shape.features)
+        planes = 8 * max(shape.classes**2, 70) * (shape.features if self.kernel == "linear" else shape.rows)
+        return 2 * stored + 2 * planes + self._plane_bytes(shape.rows, shape.features)
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """w, by machine, plane and feature. Only linear planes have one."""
+        check_is_fitted(self)
+        model: Any = self.model_
+        if model.kernel is not None:
+            raise AttributeError("coef_ is only available with kernel='linear'")
+        return model.normals[model.pairs]
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        """By machine and plane."""
+        return self.model_.biases[self.model_.pairs]  # type: ignore[attr-defined]
+
+    def outlines(self, X: Any, y: np.ndarray) -> dict[str, list[list[float]]]:
+        """Each linear plane, as a line that runs past all the rows."""
+        if self.kernel != "linear":
+            return {}
+        points = X.toarray() if sparse.issparse(X) else np.asarray(X)
+        centre, reach = (points.min(axis=0) + points.max(axis=0)) / 2, np.hypot(*np.ptp(points, axis=0))
+        lines = {}
+        for number, (w, b) in enumerate(zip(self.coef_[0], self.intercept_[0], strict=True), start=1):
+            if length := np.hypot(*w):
+                foot = centre - (w @ centre + b) / length * w / length
+                along = reach * np.array([-w[1], w[0]]) / length
+                lines[f"plane {number}"] = [(foot - along).tolist(), (foot + along).tolist()]
+        return lines
+
+
+@parameters
+class PenalisedTwinSVM(TwinSVM):
+    """Plane 1 depends on C1 alone and plane 2 on C2 alone, so a grid of pairs needs only its two edges."""
+
+    C1: float = 1.0
+    C2: float = 1.0
+
+    path: ClassVar[tuple[str, ...]] = ("C1", "C2")
+    _parameter_constraints: ClassVar[dict] = {"C1": [POSITIVE], "C2": [POSITIVE]}
+
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+        Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
+        return self._along(side, Cs, capped), taken
+
+    def _along(self, side: Side, Cs: Sequence[float], capped: bool) -> list[Solution]:
+        return side.by_hinge(side.scatter(), Cs, self.tol, capped)
+
+
+@parameters
+class TSVM(PenalisedTwinSVM):
+    """The twin SVM. Plane 1 minimises ½‖Aw + b‖² + C1 Σ_B max(0, 1 + w·x + b)."""
+
+
+@parameters
+class LSTSVM(PenalisedTwinSVM):
+    """The least-squares twin SVM. Plane 1 minimises ½‖Aw + b‖² + ½ C1 Σ_B (1 + w·x + b)²."""
+
+    def _along(self, side: Side, Cs: Sequence[float], capped: bool) -> list[Solution]:
+        return side.by_least_squares(Cs)
+
+
+@parameters
+class PTSVM(PenalisedTwinSVM):
+    """The projection twin SVM. Plane 1 minimises ½ wᵀSw + C1 Σ_B max(0, 1 + w·(x − m)).
+
+    m is the class's mean and S its scatter. `singular="auto"` is "ridge" for linear planes, else "pca".
+    """
+
+    singular: str = "auto"
+    components: int | None = None
+
+    free_bias: ClassVar[bool] = False
+    _parameter_constraints: ClassVar[dict] = {
+        "singular": [StrOptions({"auto", "pca", "ridge"})],
+        "components": COUNT,
+    }
+
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+        self._regularise(side)
+        return super()._planes(side, number, cells, capped)
+
+    def _regularise(self, side: Side) -> None:
+        mapped = self.kernel != "linear"
+        if self.singular == "pca" or (self.singular == "auto" and (mapped or self.components)):
+            side.project(self.components or (max(len(side.A) - 2, 1) if mapped else None))
+
+
+@parameters
+class LPTSVM(PTSVM):
+    """The locality preserving twin SVM: PTSVM with Aᵀ(D − W)A for S, where Wᵢⱼ = exp(−‖xᵢ − xⱼ‖² / t)."""
+
+    t: float = 1.0
+    neighbors: int | None = None
+
+    _parameter_constraints: ClassVar[dict] = {"t": [POSITIVE], "neighbors": COUNT}
+
+    @property
+    def path(self) -> tuple[str, ...]:  # type: ignore[override]
+        """With no map to share, each t stands alone: one whose graph underflows then costs no other."""
+        return ("C1", "C2") if self.kernel == "linear" else ("C1", "C2", "t")
+
+    def _path_values(self, cell: Cell) -> Cell:
+        return super()._path_values(cell) | {"t": cell.get("t", self.t)}
+
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+        self._regularise(side)
+        Cs, by_C = _distinct([cell[f"C{number}"] for cell in cells])
+        ts, by_t = _distinct([cell["t"] for cell in cells])
+        matrices = side.local_scatters(ts, self.neighbors)
+        planes = [plane for Z in matrices for plane in side.by_hinge(Z, Cs, self.tol, capped)]
+        return planes, [i * len(Cs) + j for i, j in zip(by_t, by_C, strict=True)]
+
+    def _refuse(self, X: Any, positive: np.ndarray) -> None:
+        super()._refuse(X, positive)
+        if self.neighbors is None and (rows := max(positive.sum(), (~positive).sum())) > ALL_PAIRS_UP_TO:
+            raise TooLargeError(
+                f"a class of {rows:,} rows has {rows * (rows - 1.0) / 2:.2g} pairs, and a graph of all pairs "
+                f"takes up to {ALL_PAIRS_UP_TO:,} rows; set `neighbors`, to 10 for example"
+            )
+
+    def _plane_bytes(self, rows: int, features: int) -> int:
+        width, graphs = self._width(rows, features), 1 if self.kernel == "linear" else 5
+        edges = rows * min(self.neighbors or 0, rows)
+        return super()._plane_bytes(rows, features) + 8 * graphs * (rows + width) * width + 100 * edges
+
+
+@parameters
+class GEPSVM(TwinSVM):
+    """The generalised eigenvalue proximal SVM. Plane 1 minimises (‖Aw + b‖² + δ‖w‖²) / ‖Bw + b‖²."""
+
+    delta: float = 1e-3
+
+    path: ClassVar[tuple[str, ...]] = ("delta",)
+    _parameter_constraints: ClassVar[dict] = {"delta": [POSITIVE]}
+
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+        deltas, taken = _distinct([cell["delta"] for cell in cells])
+        return [side.by_ratio(delta) for delta in deltas], taken
+
+
+def _distinct(values: list[float]) -> tuple[list[float], list[int]]:
+    """The different values, and the position of each given one among them."""
+    distinct, positions = np.unique(values, return_inverse=True)
+    return distinct.tolist(), positions.tolist()

@@ -1,0 +1,111 @@
+"""What the twin SVMs share: a plane for each class, of which the nearer wins."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from svmbench.estimators.contract import Cell
+from svmbench.estimators.empirical import Features, KernelMap, Span, choose_landmarks
+from svmbench.estimators.trainer import Trainer
+from svmbench.solvers.kernels import Gaussian
+from svmbench.solvers.planes import Side
+from svmbench.solvers.rows import as_rows, rows_like
+from svmbench.solvers.solution import Solution
+
+
+@dataclass(frozen=True)
+class TwinModel:
+    """Planes w·x + b, or with a kernel Σ wᵢ k(supportᵢ, x) + b. Machines may share a plane."""
+
+    kernel: Gaussian | None
+    support: Any
+    normals: np.ndarray  # one row for each plane
+    biases: np.ndarray
+    units: np.ndarray  # what a plane's value is divided by, to give a distance
+    pairs: np.ndarray  # each machine's plane 1, of its positive class, and plane 2
+
+    def values(self, X: Any) -> np.ndarray:
+        if self.kernel is None:
+            return X @ self.normals.T + self.biases
+        support = as_rows(self.support)
+        return self.kernel.sums(rows_like(support, X), support, self.normals.T) + self.biases
+
+    def decide(self, X: Any) -> np.ndarray:
+        distances = abs(self.values(X)) / self.units
+        return distances[:, self.pairs[:, 1]] - distances[:, self.pairs[:, 0]]
+
+
+@dataclass(frozen=True, eq=False)
+class TwinPlane:
+    normal: np.ndarray
+    bias: float
+    unit: float
+    support: np.ndarray  # the trainer's rows that a kernel plane's normal runs over
+
+
+class Recipe(NamedTuple):
+    """What sets one twin SVM apart."""
+
+    # The distinct planes that some cells need of class 1 or 2, and which of them each cell takes.
+    planes: Callable[[Side, int, Sequence[Cell], bool], tuple[list[Solution], list[int]]]
+    refuse: Callable[[Any, np.ndarray], None]  # raises if these rows and classes are too many
+    free_bias: bool  # then distances are perpendicular; if not, a plane passes through its class's mean
+    kernel: Gaussian | None
+    landmarks: int | None
+
+
+class TwinTrainer(Trainer):
+    """Its solutions' coefficients are pairs of `TwinPlane`. Rows of zero weight stay out of the map too."""
+
+    def __init__(self, X: Any, recipe: Recipe) -> None:
+        super().__init__(X)
+        self.recipe = recipe
+
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
+        recipe, used = self.recipe, np.flatnonzero(weights)
+        X, positive = self.X if len(used) == len(y) else self.X[used], y[used] > 0
+        recipe.refuse(X, positive)
+        landmarks = choose_landmarks(positive, recipe.landmarks)
+        space, support, sides = self._space(X, landmarks), used[landmarks], []
+        for number, own in ((1, positive), (2, ~positive)):
+            side = Side(space.rows, own, weights[used], recipe.free_bias)
+            solutions, taken = recipe.planes(side, number, cells, capped)
+            del side
+            W = np.array([solution.coefficients for solution in solutions])
+            lengths = np.linalg.norm(W, axis=1) if recipe.free_bias else np.ones(len(W))
+            planes = [
+                TwinPlane(normal, solution.bias - space.shift(normal), length or 1.0, support)
+                for normal, solution, length in zip(space.pull_back(W), solutions, lengths, strict=True)
+            ]
+            sides.append([(planes[k], solutions[k]) for k in taken])
+        return [_joined(*first, *second) for first, second in zip(*sides, strict=True)]
+
+    def _space(self, X: Any, landmarks: np.ndarray) -> Features:
+        if self.recipe.kernel:
+            return KernelMap(X, self.recipe.kernel, landmarks)
+        return Span(X, landmarks) if X.shape[1] > len(landmarks) else Features(X)
+
+    def model(self, solutions: Sequence[Solution]) -> TwinModel:
+        numbers: dict[TwinPlane, int] = {}
+        pairs = [[numbers.setdefault(plane, len(numbers)) for plane in one.coefficients] for one in solutions]
+        if self.recipe.kernel is None:
+            support, normals = None, np.array([plane.normal for plane in numbers])
+        else:
+            normals = np.zeros((len(numbers), self.X.shape[0]))
+            for normal, plane in zip(normals, numbers, strict=True):
+                normal[plane.support] = plane.normal
+            needed = np.flatnonzero(normals.any(axis=0)) if normals.any() else [0]
+            support, normals = self.X[needed], normals[:, needed]
+        biases, units = np.array([(plane.bias, plane.unit) for plane in numbers]).T.copy()
+        return TwinModel(self.recipe.kernel, support, normals, biases, units, np.array(pairs))
+
+
+def _joined(first: TwinPlane, one: Solution, second: TwinPlane, other: Solution) -> Solution:
+    gap = None if one.gap is None or other.gap is None else max(one.gap, other.gap)
+    solver = one.solver if one.solver == other.solver else "+".join(sorted((one.solver, other.solver)))
+    iterations = max(one.iterations, other.iterations, 1)
+    return Solution((first, second), gap, one.converged and other.converged, iterations, solver)
