@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from svmbench.estimators.cvm import CoreVectorSVM
+from svmbench.estimators.hull import HullSVM
 from svmbench.estimators.kernel import KernelSVM
 from svmbench.estimators.maps import GaussSVM, LinearSVM, Poly2SVM
+from svmbench.estimators.pegasos import PegasosSVM
+from svmbench.estimators.sampled import FourierSVM, NystroemSVM
 from svmbench.estimators.twin import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM
+from svmbench.estimators.weston_watkins import WestonWatkinsSVM
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ def powers(base: float, lowest: int, highest: int) -> list[float]:
 C = {"C": powers(2, 0, 10)}
 C_GAMMA = C | {"gamma": powers(2, -10, 5)}
 C1_C2 = {"C1": powers(10, -3, 3), "C2": powers(10, -3, 3)}
+COARSE = {"C": powers(4, 0, 4), "gamma": powers(4, -4, 2)}
+SHRINK = {"shrink": [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99]}
 
 METHODS = {
     "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C),
@@ -40,4 +47,16 @@ METHODS = {
     "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2 | {"t": [0.5, 1, 1.5, 2, 2.5]}),
     "gepsvm": Method(GEPSVM, "GEPSVM", "twin planes from an eigenproblem", {"delta": powers(10, -6, 2)}),
     "lstsvm": Method(LSTSVM, "LSTSVM", "the least-squares twin SVM", C1_C2),
+    "hard_margin": Method(HullSVM, "HARD MARGIN", "the widest margin, with no errors", {}, {"shrink": 1.0}),
+    "nearest_point": Method(
+        HullSVM, "NEAREST POINT", "the same plane, as w = c − d", {}, {"shrink": 1.0, "normal": "difference"}
+    ),
+    "scaled_hull": Method(HullSVM, "SCALED HULL", "the hard margin of hulls shrunk until they part", SHRINK),
+    "pegasos": Method(PegasosSVM, "PEGASOS", "the linear SVM by stochastic steps", {"C": powers(2, -8, 0)}),
+    "nystroem": Method(NystroemSVM, "NYSTRÖM", "the Gaussian kernel through sampled landmarks", COARSE),
+    "rff": Method(FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE),
+    "cvm": Method(CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE),
+    "weston_watkins": Method(
+        WestonWatkinsSVM, "WESTON-WATKINS", "one joint linear problem for many classes", {"C": powers(4, -2, 4)}
+    ),
 }
