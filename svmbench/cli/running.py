@@ -10,7 +10,7 @@ from svmbench.cli.display import Display
 from svmbench.config.document import unknown
 from svmbench.config.schema import Experiment
 from svmbench.errors import InputError
-from svmbench.experiment.machine import default_budget
+from svmbench.experiment.machine import budget
 from svmbench.experiment.pool import Pool
 from svmbench.experiment.study import Name, Study
 from svmbench.experiment.tasks import Executor, size_text
@@ -51,7 +51,7 @@ def executor_for(
     experiment: Experiment, pool: Pool, scheduler: str | None, jobs: int | None, display: Display
 ) -> Executor:
     if not scheduler:
-        pool.budget = experiment.settings.memory or default_budget()
+        pool.budget = budget(experiment.settings.memory)
         return pool
     try:
         from svmbench.experiment.cluster import Cluster
@@ -111,6 +111,8 @@ def carry_out(study: Study, executor: Executor, folder: Path, display: Display) 
             run = study.so_far()
             assert run
             _finish(run, folder, display, raw=True)
+    except BrokenPipeError:
+        raise  # the reader of the output has left, which click takes quietly
     except OSError as error:
         cause = f"cannot write to {folder}: {error.strerror}" if error.strerror else error
         raise InputError(

@@ -10,10 +10,11 @@ import pickle
 import threading
 import uuid
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Reschedule, SchedulerPlugin, WorkerPlugin, get_worker
 
 from svmbench.errors import InputError
 from svmbench.experiment import machine
@@ -80,10 +81,9 @@ class Node(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self.same_code = self.code == _installed_code()
         self.pool = Pool(worker.state.nthreads)
-        free = machine.default_budget()
-        self.pool.budget = self.budget or min(
-            free, int(0.8 * (worker.memory_manager.memory_limit or free / 0.8))
-        )
+        self.pool.budget = machine.budget(self.budget)
+        if not self.budget and (limit := worker.memory_manager.memory_limit):
+            self.pool.budget = min(self.pool.budget, int(0.8 * limit))
 
     def teardown(self, worker: Any) -> None:
         self.pool.close()
@@ -118,7 +118,9 @@ def _run(name: str, pickled: bytes) -> Done | Failed:
     pool: Pool = plugins[name].pool
     for key in {key for worker in pool.idle for key in worker.holds if f"{name} {key}" not in plugins}:
         pool.release(key)
-    return pool.run(task, plugins[f"{name} {task.data}"].data)
+    with suppress(CancelledError):
+        return pool.run(task, plugins[f"{name} {task.data}"].data)
+    raise Reschedule  # this worker is leaving
 
 
 def _budget(name: str, dask_worker: Any) -> int:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.errors import InputError
 from svmbench.experiment.material import Material, Setup
 from svmbench.experiment.surface import surface
 from svmbench.search.model import Model, evaluate, fit_model
@@ -31,8 +32,12 @@ def fit(setup: Setup, outer: int | None, material: Material) -> dict[str, Any]:
     model = record.pop("model")
     if scored is not None:
         result = evaluate(model, scored)
+        if strangers := np.setdiff1d(result.predictions, train.y).tolist():
+            raise InputError(
+                f"`predict` gave {strangers[0]!r}, which is not among the labels that `fit` was given"
+            )
         record["scored"] = result._asdict() | {
-            "predictions": np.asarray(result.predictions).tolist(),
+            "predictions": np.ravel(result.predictions).astype(int).tolist(),
             "decisions": None if result.decisions is None else np.asarray(result.decisions, float).tolist(),
         }
     if outer is None:

@@ -19,8 +19,10 @@ def cores() -> int:
     return cpu_count()
 
 
-def default_budget() -> int:
-    """Most of what is free. The rest is for the workers' own libraries, and for everyone else."""
+def budget(asked: int | None) -> int:
+    """By default most of what is free. The rest is for the workers' own libraries, and for everyone else."""
+    if asked:
+        return min(asked, int(0.9 * memory_limit()))
     free = min(psutil.virtual_memory().available, memory_limit() - psutil.Process().memory_info().rss)
     return int(max(0.85 * free - 300e6 * cores(), 0.4 * free))
 

@@ -39,6 +39,8 @@ class Pool:
                 if worker.alive:
                     self.idle.append(worker)
                 self.changed.notify_all()
+        if self.closed and not isinstance(result, Done):
+            raise CancelledError
         if result is not None:
             return result
         if worker.memory > self.budget or task.memory >= self.budget:

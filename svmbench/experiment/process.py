@@ -31,7 +31,7 @@ class Worker:
         # The guard's input closes when this process ends, even by kill -9. It then kills its group: the
         # worker, which may be deep in C and deaf to everything else, and whatever the worker started.
         self.guard = subprocess.Popen(
-            ["/bin/sh", "-c", "read line; kill -9 0"], stdin=subprocess.PIPE, process_group=0
+            ["/bin/sh", "-c", "trap '' TERM; read line; kill -9 0"], stdin=subprocess.PIPE, process_group=0
         )
         self.connection, theirs = Pipe()
         variables = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"PYTHONPATH": os.pathsep.join(sys.path)}

@@ -41,6 +41,7 @@ def surface(model: Model, sample: Sample) -> dict[str, Any] | None:
         "points": points[drawn].tolist(),
         "labels": sample.y[drawn].tolist(),
         "outlines": {
-            name: (np.reshape(line, (-1, 2)) * spread + shift).tolist() for name, line in lines.items()
+            name: np.nan_to_num(np.reshape(line, (-1, 2)) * spread + shift).tolist()
+            for name, line in lines.items()
         },
     }

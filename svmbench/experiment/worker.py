@@ -2,6 +2,8 @@
 
 import gc
 import random
+import re
+import signal
 import sys
 import threading
 import time
@@ -19,6 +21,8 @@ from numba.core import event
 import svmbench.experiment.fitting  # noqa: F401  (loaded while the parent is still reading the data)
 from svmbench.errors import InputError, TooLargeError
 from svmbench.experiment.tasks import Done, Failed, Task
+
+FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")  # a cause becomes a footnote, which may be published
 
 
 class Clock(event.Listener):
@@ -56,6 +60,8 @@ class Clock(event.Listener):
 def serve(parent: Connection) -> None:
     clock = Clock(parent.send)
     event.register("numba:compiler_lock", clock)
+    # A batch system sends this to every process of a job. It is the parent's to act on, and fails no task.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     gc.freeze()  # the libraries' objects are not worth scanning again
     held: dict[str, Any] = {}
     warm: set[str] = set()
@@ -84,7 +90,7 @@ def perform(task: Task, data: Any, clock: Clock) -> Done | Failed:
         return Failed(str(error))
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        message = " ".join(str(error).split())[:500]
+        message = FOLDERS.sub("", " ".join(str(error).split())[:500])
         return Failed(f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})")
 
 

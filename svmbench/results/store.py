@@ -10,10 +10,11 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
 
 from svmbench.errors import InputError
 from svmbench.files import replacing
@@ -21,6 +22,8 @@ from svmbench.results.records import FORMAT_VERSION, Manifest, Outcome, Run
 
 UNFINISHED = "Not finished: run the same command again to go on."
 OUTDATED = "Measured before the settings or the code last changed: run this row again."
+
+Record = TypeVar("Record", bound=BaseModel)
 
 
 class Store:
@@ -48,8 +51,7 @@ class Store:
         return (self.folder / "records" / "tasks").is_dir() or self.manifest() is not None
 
     def manifest(self) -> Manifest | None:
-        content = _read(self.folder / "manifest.json")
-        return Manifest.model_validate(content) if content and "rows" in content else None
+        return _valid(Manifest, _read(self.folder / "manifest.json"))
 
     def save_manifest(self, manifest: Manifest) -> None:
         _write(self.folder / "manifest.json", manifest.model_dump_json(indent=1))
@@ -58,14 +60,13 @@ class Store:
         _write(self.folder / "resolved.yaml", text)
 
     def task(self, key: str) -> dict[str, Any] | None:
-        return (_read(self._task_file(key)) or {}).get("result")
+        return _read(self._task_file(key)).get("result")
 
     def save_task(self, key: str, result: dict[str, Any]) -> None:
         _write(self._task_file(key), json.dumps({"format_version": FORMAT_VERSION, "result": result}))
 
     def outcome(self, dataset: str, method: str) -> Outcome | None:
-        content = _read(self._row_file(dataset, method))
-        return Outcome.model_validate(content["outcome"]) if content else None
+        return _valid(Outcome, _read(self._row_file(dataset, method)).get("outcome"))
 
     def save_outcome(self, outcome: Outcome) -> None:
         text = f'{{"format_version": {FORMAT_VERSION}, "outcome": {outcome.model_dump_json()}}}'
@@ -103,12 +104,19 @@ def assemble(manifest: Manifest, stored: list[Outcome | None]) -> Run:
     return Run(manifest=manifest, outcomes=outcomes)
 
 
-def _read(file: Path) -> dict[str, Any] | None:
+def _valid(model: type[Record], content: Any) -> Record | None:
+    try:
+        return model.model_validate(content)
+    except ValidationError:
+        return None
+
+
+def _read(file: Path) -> dict[str, Any]:
     try:
         content = json.loads(file.read_bytes())
         version = int(content["format_version"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
-        return None
+        return {}
     if version > FORMAT_VERSION:
         raise InputError(
             f"{file} is in format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade svmbench"

@@ -1,0 +1,60 @@
+import json
+import signal
+import subprocess
+
+import psutil
+import pytest
+
+distributed = pytest.importorskip("distributed")
+
+STUDY = """
+folds: 2
+time_limit: 3s
+allow: [timeout]
+datasets: [{name: a, generator: dense, rows: 120, test_rows: 100}]
+methods:
+  mine: {class: ./plugins.py:Probe, C: 2^0..2^5, gamma: [0.5, 1, 2], pause: 0.03, log: LOG}
+  hangs: {class: ./plugins.py:Probe, C: 2, act: hang, log: LOG.hang}
+"""
+LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+def test_dask_gives_the_same_scores_though_a_worker_is_killed(desk, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("cluster")
+    quietly = {"cwd": elsewhere, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    contact, log = elsewhere / "scheduler.json", elsewhere / "log"
+    desk.spawn("dask", "scheduler", *LOCAL, "--port", "0", "--scheduler-file", contact, **quietly)
+    desk.wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+    address = json.loads(contact.read_text())["address"]
+    worker = ("dask", "worker", address, *LOCAL, "--nthreads", "1", "--no-nanny")
+    doomed = desk.spawn(*worker, **quietly)
+
+    desk.write(STUDY.replace("LOG", str(log)))
+    run = desk.start("--scheduler", address, jobs=4)
+    desk.wait_for(lambda: len(desk.records()) >= 2 or run.poll() is not None)
+    (desk.folder / "plugins.py").rename(desk.folder / "away.py")
+    children = psutil.Process(doomed.pid).children(recursive=True)
+    doomed.kill()
+    desk.wait_until_gone(children)
+    latecomer = desk.spawn(*worker, **quietly)
+    desk.finish(run)
+    assert list(desk.table().status) == ["ok", "timeout"]
+    assert len(set(log.read_text().split())) >= 2
+
+    (desk.folder / "away.py").rename(desk.folder / "plugins.py")
+    desk.run("--methods", "mine", out="local")
+    assert desk.scores("local")[1:] == desk.scores()[1:]
+
+    # Interrupting the client stops its task on the cluster, and takes its data away.
+    desk.write(STUDY.replace("LOG", str(log)).replace("3s", "1h"))
+    (elsewhere / "log.hang").unlink()
+    run = desk.start("--scheduler", address)
+    desk.wait_for((elsewhere / "log.hang").exists)
+    children = psutil.Process(latecomer.pid).children(recursive=True)
+    run.send_signal(signal.SIGINT)
+    desk.finish(run, 130)
+    desk.wait_until_gone(children)
+    with distributed.Client(address) as client:
+        desk.wait_for(
+            lambda: not any(client.run(lambda dask_worker: "svmbench" in str(dask_worker.plugins)).values())
+        )
