@@ -39,7 +39,7 @@ def listed(name: str, help: str) -> Any:
 @click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
 @click.option("--scale", type=click.Choice(["none", "minmax", "standard"]), help="[default: from the data]")
-@click.option("--folds", type=click.IntRange(2), default=5, help="Folds of the cross-validation.")
+@click.option("--folds", type=click.IntRange(2), help="[default: 5, or 3 for a search on over 5,000 rows]")
 @click.option(
     "--search-rows", type=click.IntRange(100), default=10_000, help="Search on at most this many rows."
 )

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.search.choice import Grid
 from svmbench.search.preprocessing import Preprocessor, Scale
 from svmbench.search.sample import Sample, count_nonzero, numeric_part, text_columns
 
+MANY_ROWS = 5000
 KERNEL_ROWS = 200_000
 MAPPED_NONZEROS = 2000
 
@@ -40,8 +42,10 @@ class Profile:
         X = Preprocessor.fit(sample.X, scale).transform(sample.X)
         length = float((X * X).sum()) / X.shape[0]
         spread = length - float((X.mean(axis=0) ** 2).sum()) if sparse.issparse(X) else X.var(axis=0).sum()
+        if not length < 1e100:
+            raise InputError("the values are too large to be used as they are: scale them")
         shape = Shape(X.shape[0], X.shape[1], count_nonzero(X), len(np.unique(sample.y)))
-        return cls(shape, length or 1.0, float(spread) if spread > 0 else 1.0)
+        return cls(shape, *(float(value) if value > 1e-100 else 1.0 for value in (length, spread)))
 
 
 def suitable_scale(X: Any) -> Scale:
@@ -49,13 +53,21 @@ def suitable_scale(X: Any) -> Scale:
     X = numeric_part(X, text_columns(X))
     if not X.shape[1]:
         return "none"
-    ranges = Preprocessor.fit(X, "minmax").spread
-    density = count_nonzero(X) / (X.shape[0] * X.shape[1])
-    small = not (np.abs(X.data if sparse.issparse(X) else X) > 1).any()
-    # In weighted word counts a column's range is meant to be small if the word is common.
-    if small and (ranges.min() >= 0.25 or density < 0.01):
+    values = np.abs(X.data if sparse.issparse(X) else X)
+    values = values[values > 0]
+    density = len(values) / (X.shape[0] * X.shape[1])
+    if density < 0.01:
+        # Scaling word counts makes the rarest word as loud as any. A column of large numbers is no count.
+        loudest = Preprocessor.fit(abs(X), "none").fill.max()
+        return "minmax" if len(values) and loudest > 20 * np.median(values) else "none"
+    if values.max() <= 1 and Preprocessor.fit(X, "minmax").spread.min() >= 0.25:
         return "none"
     return "minmax" if density < 0.5 else "standard"
+
+
+def suitable_folds(rows: int) -> int:
+    """Every row is scored once whatever the count, and three folds cost half as much as five."""
+    return 3 if rows > MANY_ROWS else 5
 
 
 def suitable_grid(method: str, default: Grid, profile: Profile) -> Grid:
@@ -77,7 +89,9 @@ def too_slow(method: str, shape: Shape) -> str | None:
     """Why one of the default methods is not worth its time on rows of this shape."""
     if method == "kernel" and shape.rows > KERNEL_ROWS:
         return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit"
+    if method == "kernel" and MANY_ROWS < shape.rows < shape.features:
+        return "an exact kernel is slow, and seldom beats the linear SVM, on more features than rows"
     pairs = (shape.nonzeros / shape.rows) ** 2 / 2
     if method in ("poly2", "gauss2") and pairs > MAPPED_NONZEROS:
-        return f"a row has some {pairs:,.0f} products of features, which makes the map slower than the kernel"
+        return f"its map is slow, with some {pairs:,.0f} products of features a row"
     return None

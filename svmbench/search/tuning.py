@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Sized, Split
 from svmbench.search.choice import Choice, Grid
-from svmbench.search.defaults import Profile, suitable_grid, suitable_scale
+from svmbench.search.defaults import Profile, suitable_folds, suitable_grid, suitable_scale
 from svmbench.search.local import search_locally
 from svmbench.search.metrics import Metric
 from svmbench.search.model import Evaluation, Fit, configured, evaluate, fit_model
@@ -27,8 +27,8 @@ Protocol = Literal["test", "nested_cv", "holdout"]
 @dataclass(frozen=True)
 class Settings:
     metric: Metric
-    scale: Scale | None  # None: as suits the rows
-    folds: int
+    scale: Scale | None  # None, here and for the folds: as suits the rows
+    folds: int | None
     search_rows: int
     seed: int
     jobs: int
@@ -79,8 +79,8 @@ class Comparison:
     outer: list[Stage] = field(init=False, default_factory=list)
 
     def __post_init__(self) -> None:
-        train, count, seed = self.train, self.settings.folds, self.settings.seed
-        splits = folds(train, count, seed, names=self.names)
+        train, seed = self.train, self.settings.seed
+        splits = folds(train, self._folds, seed, names=self.names)
         if self.test is not None:
             self.protocol, self.main = "test", self._stage(train, self.test)
         elif len(train.y) <= NESTED_ROWS:
@@ -116,13 +116,17 @@ class Comparison:
         params = entry.choice.winner.params | ({"probability": True} if probability else {})
         return fit_model(entry.candidate.estimator, params, self.train, self.main.scale)
 
+    @property
+    def _folds(self) -> int:
+        return self.settings.folds or suitable_folds(min(len(self.train.y), self.settings.search_rows))
+
     def _stage(self, train: Sample, test: Sample | None) -> Stage:
         settings = self.settings
         searched = train
         if len(train.y) > settings.search_rows:
-            searched = train.take(subsample(train, settings.search_rows, settings.seed, 2 * settings.folds))
+            searched = train.take(subsample(train, settings.search_rows, settings.seed, 2 * self._folds))
         # An outer split takes rows from a rare class, which may leave it fewer than there are folds.
-        count = max(2, min(settings.folds, rarest_class(searched)[1]))
+        count = max(2, min(self._folds, rarest_class(searched)[1]))
         splits = folds(searched, count, settings.seed, names=self.names)
         scale = settings.scale or suitable_scale(train.X)
         return Stage(train, test, searched, splits, scale, Profile.of(train, scale))

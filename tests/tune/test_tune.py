@@ -151,6 +151,9 @@ def test_the_scaling_follows_the_values_and_not_the_storage(store):
     assert suitable_scale(store(X)) == "none"
     assert suitable_scale(store(X * [1, 1, 300])) == suitable_scale(store(X * [1, 1, 1e-3])) == "standard"
     assert suitable_scale(store(255 * X * (X > 0.8))) == "minmax"
+    counts = np.diag(np.arange(300.0) % 3 + 1)
+    assert suitable_scale(store(counts)) == "none"
+    assert suitable_scale(store(np.c_[counts, 1000 + np.arange(300)])) == "minmax"
 
 
 def test_widths_follow_the_spread_of_the_rows():
@@ -170,6 +173,7 @@ def test_slow_methods_are_named_by_the_shape():
     long, full = Shape(500_000, 50, 6_000_000), Shape(1000, 800, 800_000)
     assert [bool(too_slow(name, long)) for name in ("linear", "gauss2", "kernel")] == [False, False, True]
     assert [bool(too_slow(name, full)) for name in ("linear", "gauss2", "kernel")] == [False, True, False]
+    assert too_slow("kernel", Shape(16_000, 60_000, 1_300_000))
 
 
 def test_the_defaults_are_right_on_unscaled_svmguide1(svmbench, mirror):
