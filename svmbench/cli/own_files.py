@@ -1,6 +1,8 @@
-"""The checks that `tune` and `predict` make on their arguments before any work."""
+"""What `tune` and `predict` share: checks on their outputs and on the reader's options."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,14 @@ def check_writable(output: Path, *inputs: Path | None) -> None:
         raise InputError(f"{output}: the output would replace an input file")
     if output.exists() and not output.is_file():
         raise InputError(f"{output}: the output must be an ordinary file")
-    try:
+    with writing(output):
         tempfile.TemporaryFile(dir=output.parent).close()
+
+
+@contextmanager
+def writing(output: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror}") from error
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
-from svmbench.cli.own_files import FILE, check_writable, read_options
+from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 from svmbench.files import replacing
 
@@ -43,7 +43,11 @@ def predict(
     rows = read_like(file, tuned.layout, **reading)
     columns = _columns(tuned, rows.X, decisions, probabilities)
     if output:
-        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        with (
+            writing(output),
+            replacing(output) as scratch,
+            scratch.open("w", encoding="utf-8", newline="") as stream,
+        ):
             _write(stream, columns)
     else:
         _write(sys.stdout, columns)

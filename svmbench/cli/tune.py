@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from svmbench.cli.own_files import FILE, check_writable, read_options
+from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 
 if TYPE_CHECKING:
@@ -81,14 +81,14 @@ def tune(
 
     from svmbench.cli import leaderboard
     from svmbench.data.files import describe, read_dataset
-    from svmbench.experiment.machine import cores, default_budget
+    from svmbench.experiment.machine import budget, cores
     from svmbench.search.model_file import TunedModel, save_model
     from svmbench.search.tuning import Comparison, Settings
 
     asked = {"class_weight": class_weight, "multiclass": multiclass}
     candidates = [_candidate(name, asked, probability) for name in methods or DEFAULT_METHODS]
     chosen = {name: options.pop(name) for name in ("metric", "scale", "folds", "search_rows", "seed")}
-    settings = Settings(**chosen, jobs=jobs or cores(), memory=default_budget())
+    settings = Settings(**chosen, jobs=jobs or cores(), memory=budget(None))
     data = read_dataset(file.name, [file, test] if test else [file], read_options(options))
     click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout)]))
     try:
@@ -102,7 +102,8 @@ def tune(
         raise InputError(f"{file}: no method can take this file\n" + "\n".join(left_out))
     click.echo(leaderboard.render(comparison, entries, left_out))
     fit = comparison.final_fit(entries[0], probability)
-    save_model(TunedModel(fit.model.preprocessor, fit.model.estimator, data.classes, data.layout), output)
+    with writing(output):
+        save_model(TunedModel(fit.model.preprocessor, fit.model.estimator, data.classes, data.layout), output)
     state = "" if fit.converged else " (not converged)"
     click.echo(
         f"Saved {entries[0].candidate.name}, fitted on all {len(data.train.y):,} rows{state}, to {output}"
