@@ -32,6 +32,7 @@ def powers(base: float, lowest: int, highest: int) -> list[float]:
 C = {"C": powers(2, 0, 10)}
 C_GAMMA = C | {"gamma": powers(2, -10, 5)}
 C1_C2 = {"C1": powers(10, -3, 3), "C2": powers(10, -3, 3)}
+C1_C2_T = C1_C2 | {"t": [0.5, 1, 1.5, 2, 2.5]}
 COARSE = {"C": powers(4, 0, 4), "gamma": powers(4, -4, 2)}
 SHRINK = {"shrink": [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99]}
 
@@ -44,7 +45,7 @@ METHODS = {
     "kernel": Method(KernelSVM, "KERNEL", "the exact kernel SVM, Gaussian by default", C_GAMMA),
     "tsvm": Method(TSVM, "TSVM", "the twin SVM: a plane for each class", C1_C2),
     "ptsvm": Method(PTSVM, "PTSVM", "the projection twin SVM", C1_C2),
-    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2 | {"t": [0.5, 1, 1.5, 2, 2.5]}),
+    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2_T),
     "gepsvm": Method(GEPSVM, "GEPSVM", "twin planes from an eigenproblem", {"delta": powers(10, -6, 2)}),
     "lstsvm": Method(LSTSVM, "LSTSVM", "the least-squares twin SVM", C1_C2),
     "hard_margin": Method(HullSVM, "HARD MARGIN", "the widest margin, with no errors", {}, {"shrink": 1.0}),

@@ -33,6 +33,7 @@ class KernelMap(Features):
 
     def __init__(self, X: Any, kernel: Gaussian, landmarks: np.ndarray) -> None:
         columns = kernel.matrix(X, X[landmarks])
+        columns[landmarks, np.arange(len(landmarks))] = 1  # which a very small σ can round away
         self.factor = Factor.of(columns[landmarks])
         self.rows = self.factor.whiten(columns)
 

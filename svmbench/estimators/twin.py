@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 import psutil
 from scipy import sparse
+from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +23,7 @@ from svmbench.solvers.solution import Solution
 
 COUNT = [Interval(Integral, 1, None, closed="left"), None]
 LARGEST_VALUE = 1e60  # whose fourth power is still a float
+WIDTH = Interval(Real, 1e-60, 1e60, closed="both")
 ALL_PAIRS_UP_TO = 100_000  # rows of one class
 SMALL = 2**27  # bytes that are taken without asking how many are free
 
@@ -40,7 +42,7 @@ class TwinSVM(SVM):
     memory_advice: ClassVar[str] = "set `landmarks`, to 1000 for example"
     _parameter_constraints: ClassVar[dict] = {
         "kernel": [StrOptions({"linear", "rbf"})],
-        "sigma": [POSITIVE],
+        "sigma": [WIDTH],
         "landmarks": COUNT,
     }
 
@@ -166,7 +168,7 @@ class LPTSVM(PTSVM):
     t: float = 1.0
     neighbors: int | None = None
 
-    _parameter_constraints: ClassVar[dict] = {"t": [POSITIVE], "neighbors": COUNT}
+    _parameter_constraints: ClassVar[dict] = {"t": [WIDTH], "neighbors": COUNT}
 
     @property
     def path(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -210,6 +212,12 @@ class GEPSVM(TwinSVM):
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
         deltas, taken = _distinct([cell["delta"] for cell in cells])
         return [side.by_ratio(delta) for delta in deltas], taken
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # A factor on a whole class cancels in the ratio, so `class_weight` cannot tilt the predictions.
+        tags.classifier_tags.poor_score = True
+        return tags
 
 
 def _distinct(values: list[float]) -> tuple[list[float], list[int]]:

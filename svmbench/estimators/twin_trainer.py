@@ -14,6 +14,8 @@ from svmbench.solvers.planes import Side
 from svmbench.solvers.rows import as_rows, rows_like
 from svmbench.solvers.solution import Solution
 
+SHORTEST = 1e-30  # stands for the length of w = 0, whose plane is at infinity
+
 
 @dataclass(frozen=True)
 class TwinModel:
@@ -78,7 +80,7 @@ class TwinTrainer(Trainer):
             W = np.array([solution.coefficients for solution in solutions])
             lengths = np.linalg.norm(W, axis=1) if recipe.free_bias else np.ones(len(W))
             planes = [
-                TwinPlane(normal, solution.bias - space.shift(normal), length or 1.0, support)
+                TwinPlane(normal, solution.bias - space.shift(normal), length or SHORTEST, support)
                 for normal, solution, length in zip(space.pull_back(W), solutions, lengths, strict=True)
             ]
             sides.append([(planes[k], solutions[k]) for k in taken])

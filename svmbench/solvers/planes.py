@@ -53,6 +53,8 @@ class Side:
         solutions = hinge_path(
             DenseRows(Z), below, self.other_weights, Cs, tolerance=tolerance, capped=capped
         )
+        if self.free_bias:
+            solutions = [self._or_level(one, Z, C) for one, C in zip(solutions, Cs, strict=True)]
         return self._restored(factor, solutions)
 
     def by_least_squares(self, Cs: Sequence[float]) -> list[Solution]:
@@ -70,6 +72,14 @@ class Side:
         factor, Z = self._whitened(M)
         _, vectors = eigh(scatter(Z, self.other_weights), subset_by_index=[Z.shape[1] - 1] * 2)
         return self._restored(factor, [Solution(vectors[:, 0], None, True, 1, "eigh")])[0]
+
+    def _or_level(self, solution: Solution, Z: np.ndarray, C: float) -> Solution:
+        """Where classes overlap, the optimum can be w = 0, b = −1. A solver only comes near it, and the
+        direction of its tiny w is noise, so the exact point is taken whenever it is no worse."""
+        u, level = solution.coefficients, np.zeros(Z.shape[1])
+        level[-1] = -1 / self._bias_feature
+        objective = u @ u / 2 + C * (self.other_weights @ np.maximum(1 + Z @ u, 0))
+        return replace(solution, coefficients=level) if level[-1] ** 2 / 2 <= objective else solution
 
     def _whitened(self, M: np.ndarray) -> tuple[Factor, np.ndarray]:
         if self.axes is None:
