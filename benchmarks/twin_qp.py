@@ -62,7 +62,7 @@ def main():
             theirs.append(first < second)
         agreement = np.mean(predictions == theirs)
         print(
-            f"{solver:9} {seconds:.2f} s, {seconds / ours:.0f} times ours; {agreement:.1%} of predictions agree"
+            f"{solver:9} {seconds:.2f} s, {seconds / ours:.0f} times ours; {agreement:.1%} of answers agree"
         )
 
 
