@@ -1,3 +1,5 @@
+import signal
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -78,6 +80,9 @@ def tune(
     score on the training rows.
     """
     check_writable(output, file, test)
+    # Ending as Ctrl-C does stops the workers too.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    click.get_current_context().call_on_close(partial(signal.signal, signal.SIGTERM, before))
 
     from svmbench.cli import leaderboard
     from svmbench.data.files import describe, read_dataset
@@ -133,8 +138,6 @@ def _compete(
     comparison: "Comparison", candidates: list["Candidate"], insist: bool
 ) -> tuple[list["Entry"], list[str]]:
     """The entries, best first, and why each other method was left out."""
-    from functools import partial
-
     from rich.console import Console
     from rich.progress import Progress
 

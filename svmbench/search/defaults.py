@@ -59,7 +59,7 @@ def suitable_scale(X: Any) -> Scale:
     if density < 0.01:
         # Scaling word counts makes the rarest word as loud as any. A column of large numbers is no count.
         loudest = Preprocessor.fit(abs(X), "none").fill.max()
-        return "minmax" if len(values) and loudest > 20 * np.median(values) else "none"
+        return "minmax" if len(values) and loudest > 20 * np.quantile(values, 0.25) else "none"
     if values.max() <= 1 and Preprocessor.fit(X, "minmax").spread.min() >= 0.25:
         return "none"
     return "minmax" if density < 0.5 else "standard"
