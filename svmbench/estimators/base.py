@@ -90,7 +90,10 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         self._validate_params()
         X, y = validate_data(self, X, y, **INPUT)
         check_classification_targets(y)
-        X, given = _canonical(X), _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        X, given = (
+            _canonical(X),
+            _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True),
+        )
         if not given.all():
             X, y, given = X[given > 0], y[given > 0], given[given > 0]
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -99,8 +102,8 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         weights, present = self._weigh(rows.labels, given, self.classes_)
         trainer = self._trainer(rows.X, weights)
         solutions = [
-            trainer.solve(*problem, [self._path_values({})], capped=False)[0]
-            for problem in self._problems(rows.labels, weights, present)
+            trainer.solve(signs, shares, [self._path_values({})], capped=False)[0]
+            for signs, shares in self._problems(rows.labels, weights, present)
         ]
         self.model_ = trainer.model(solutions)
         self.gap_, self.converged_ = _worst(solutions)
@@ -142,7 +145,7 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
     ) -> Iterator[list[HeldOut]]:
         """Yield each split's held-out answers for cells that differ only in the `path` parameters."""
         method = copy.copy(self)
-        vars(method).update(cells[0])
+        method.__dict__ |= cells[0]
         method._validate_params()
         cells = [method._path_values(cell) for cell in cells]
         X = _canonical(check_array(X, **INPUT))
@@ -154,7 +157,9 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
             shared = method._trainer(rows.X, rows.total(given))
         for train, held in splits:
             weights, present = method._weigh(rows.labels, rows.total(given, train), classes)
-            scores, solutions = method._held_out(shared, rows, weights, present, rows.position[held], cells, capped)
+            scores, solutions = method._held_out(
+                shared, rows, weights, present, rows.position[held], cells, capped
+            )
             if len(present) < len(classes):
                 scores = _with_absent_classes(scores, present, len(classes))
             yield [
@@ -177,8 +182,8 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         trainer = shared or self._trainer(rows.X[used], weights[used])
         unseen = None if shared else rows.X[held]
         decisions, endings = [], [[] for _ in cells]  # type: ignore[var-annotated]
-        for problem in self._problems(rows.labels[used], weights[used], classes):
-            solutions = trainer.solve(*problem, cells, capped)
+        for signs, shares in self._problems(rows.labels[used], weights[used], classes):
+            solutions = trainer.solve(signs, shares, cells, capped)
             values = trainer.decide(solutions, held) if shared else trainer.model(solutions).decide(unseen)
             decisions.append(values.reshape(len(held), len(cells), -1))
             for ending, solution in zip(endings, solutions, strict=True):
@@ -188,7 +193,9 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
     def _path_values(self, cell: Cell) -> Cell:
         return {name: cell.get(name, getattr(self, name)) for name in self.path}
 
-    def _weigh(self, labels: np.ndarray, given: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _weigh(
+        self, labels: np.ndarray, given: np.ndarray, classes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The rows' weights times their classes', and the classes that have any weight."""
         totals = np.bincount(labels, given, minlength=len(classes))
         present = np.flatnonzero(totals)
@@ -201,13 +208,15 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
             factors[:] = [self.class_weight.get(label, 1.0) for label in classes.tolist()]
             unknown = set(self.class_weight) - set(classes.tolist())
             if (unknown and set(classes.tolist()) - set(self.class_weight)) or not (factors > 0).all():
-                raise InputError(f"class_weight must give weights above zero to classes among {classes.tolist()}")
+                raise InputError(
+                    f"class_weight must give weights above zero to classes among {classes.tolist()}"
+                )
         return given * factors[labels], present
 
     def _calibrate(self, rows: Distinct, weights: np.ndarray) -> np.ndarray:
         splits = platt.calibration_splits(rows.labels)
         answers = self.sweep(rows.X, self.classes_[rows.labels], splits, [{}], weights)
-        scores = np.concatenate([answer.decisions for (answer,) in answers])  # type: ignore[arg-type, misc]
+        scores = np.concatenate([answer.decisions for (answer,) in answers])
         held = np.concatenate([held for _, held in splits])
         return platt.fit_sigmoids(scores, rows.labels[held], weights[held])
 

@@ -34,7 +34,12 @@ class TwoEngines(SVM):
 
     def _kernel_bytes(self, shape: Shape) -> float:
         tiles = 8 * min(shape.rows * shape.features, TILES_UP_TO * (shape.nonzeros + 4 * shape.rows))
-        return data_bytes(shape) + tiles + 24 * CHUNK * shape.rows + min(self.cache_mb * 2**20, 6 * shape.rows**2)
+        return (
+            data_bytes(shape)
+            + tiles
+            + 24 * CHUNK * shape.rows
+            + min(self.cache_mb * 2**20, 6 * shape.rows**2)
+        )
 
 
 def mean_square(X: Any, weights: np.ndarray, centred: bool = False) -> float:

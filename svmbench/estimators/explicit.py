@@ -42,11 +42,18 @@ class Identity:
         if not self.bias:
             return as_rows(X)
         ones = np.ones((X.shape[0], 1))
-        return as_rows(sparse.hstack([X, sparse.csr_array(ones)], "csr") if sparse.issparse(X) else np.hstack([X, ones]))
+        return as_rows(
+            sparse.hstack([X, sparse.csr_array(ones)], "csr") if sparse.issparse(X) else np.hstack([X, ones])
+        )
 
-    def terms(self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None) -> list[Term]:
+    def terms(
+        self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
+    ) -> list[Term]:
         largest = np.argsort(-abs(weights), kind="stable")[:top]
-        return [(Counter([int(coordinates[k])] * int(coordinates[k] < features)), float(weights[k])) for k in largest]
+        return [
+            (Counter([int(coordinates[k])] * int(coordinates[k] < features)), float(weights[k]))
+            for k in largest
+        ]
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ class Monomials:
     gamma: float = 0.0
 
     def scale(self, rows: Rows) -> np.ndarray:
-        """exp(−γ‖x‖²). Where it underflows on every row, all α sit at C whatever its level, so it is lifted."""
+        """exp(−γ‖x‖²). If it underflows on every row it is lifted: at any such level, all α sit at C."""
         exponents = -self.gamma * rows.squared_norms()
         return np.exp(np.maximum(exponents + max(FAINTEST_TOP - exponents.max(), 0), FAINTEST))
 
@@ -67,13 +74,19 @@ class Monomials:
             raise TooLargeError(f"the map has {width:.3g} coordinates; use a lower order, or solver: smo")
         return MappedRows(inputs, self.series, self.scale(inputs))
 
-    def terms(self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None) -> list[Term]:
+    def terms(
+        self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
+    ) -> list[Term]:
         tree, lead = monomials.Tree(features, len(self.series) - 1), monomials.leads(self.series)
         # Coefficients are at most |w| times their order's lead, so few need decoding to find the largest.
-        orders = np.searchsorted([math.comb(features + k, k) for k in range(len(lead))], coordinates, side="right")
+        orders = np.searchsorted(
+            [math.comb(features + k, k) for k in range(len(lead))], coordinates, side="right"
+        )
         ceilings, shortlist = abs(weights) * lead[orders], slice(None)
         if top and top < len(weights):
-            shortlist = ceilings >= np.partition(ceilings, -top)[-top] / math.sqrt(math.factorial(len(lead) - 1))
+            shortlist = ceilings >= np.partition(ceilings, -top)[-top] / math.sqrt(
+                math.factorial(len(lead) - 1)
+            )
         terms = []
         for coordinate, weight in zip(coordinates[shortlist], weights[shortlist], strict=True):
             powers = tree.powers(int(coordinate))
@@ -120,7 +133,9 @@ class SupportModel:
             raise TooLargeError(f"this model has up to {rows.cost:.3g} terms, too many to list")
         mapped = rows.stored()
         coordinates, position = np.unique(mapped.indices, return_inverse=True)
-        weights = np.bincount(position, mapped.data * np.repeat(self.coefficients[:, machine], np.diff(mapped.indptr)))
+        weights = np.bincount(
+            position, mapped.data * np.repeat(self.coefficients[:, machine], np.diff(mapped.indptr))
+        )
         return self.features.terms(self.support.shape[1], coordinates, weights, top)
 
 
@@ -138,7 +153,9 @@ class WeightTrainer(Trainer):
         super().__init__(X)
         self.features, self.rows = features, features.rows(X)
         if self.rows.shape[1] > WIDEST_VECTOR:
-            raise TooLargeError(f"w would take {8e-9 * self.rows.shape[1]:.3g} GB; the native engine's default solver avoids it")
+            raise TooLargeError(
+                f"w would take {8e-9 * self.rows.shape[1]:.3g} GB; solver: auto on engine: native avoids it"
+            )
         if not np.isfinite(self.rows.squared_norms().sum() ** 2):
             raise InputError("the features are so large that their products overflow; scale them")
 
@@ -154,9 +171,13 @@ class HingeTrainer(WeightTrainer):
         super().__init__(X, features)
         self.tolerance, self.solver = tolerance, solver
 
-    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        return hinge_path(self.rows, y, weights, Cs, tolerance=self.tolerance, capped=capped, solver=self.solver)
+        return hinge_path(
+            self.rows, y, weights, Cs, tolerance=self.tolerance, capped=capped, solver=self.solver
+        )
 
 
 class RowsTrainer(Trainer):
@@ -168,8 +189,12 @@ class RowsTrainer(Trainer):
         self.features, self.tolerance, self.scale = features, tolerance, features.scale(rows)
         self.path = KernelPath(Series(features.series), rows, memory, self.scale)
 
-    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
-        return self.path.solve(y, weights, [cell["C"] for cell in cells], tolerance=self.tolerance, capped=capped)
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
+        return self.path.solve(
+            y, weights, [cell["C"] for cell in cells], tolerance=self.tolerance, capped=capped
+        )
 
     def model(self, solutions: Sequence[Solution]) -> Model:
         support, beta = support_of(solutions)
@@ -177,7 +202,9 @@ class RowsTrainer(Trainer):
         if monomials.count(X.shape[1], len(self.features.series) - 1) > WIDEST_MODEL:
             return SupportModel(self.features, X, coefficients)
         rows = Monomials(self.features.series).rows(X)
-        return WeightModel(self.features, X.shape[1], np.array([rows.combine(c.copy()) for c in coefficients.T]))
+        return WeightModel(
+            self.features, X.shape[1], np.array([rows.combine(c.copy()) for c in coefficients.T])
+        )
 
 
 def support_of(solutions: Sequence[Solution]) -> tuple[np.ndarray, np.ndarray]:

@@ -79,7 +79,9 @@ class KernelSVM(TwoEngines):
         if self.engine == "official":
             settings = str(self.kernel), gamma, self.degree, self.coef0, self.cache_mb
             return KernelTrainer(X, kernel, lambda rows: LibsvmSolver(rows, *settings), self.tol)
-        return KernelTrainer(X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), self.cache_mb * 2**20), self.tol)
+        return KernelTrainer(
+            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), self.cache_mb * 2**20), self.tol
+        )
 
     def memory_needed(self, shape: Shape) -> int:
         return int(self._kernel_bytes(shape) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2)
@@ -108,7 +110,9 @@ def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:
         case ast.Constant(int() | float() as weight):
             return kernels.Series((float(weight),))
         case ast.BinOp(left, ast.Add() | ast.Mult() as operator, right):
-            return kernels.Combination(_parse(left, settings), _parse(right, settings), isinstance(operator, ast.Mult))
+            return kernels.Combination(
+                _parse(left, settings), _parse(right, settings), isinstance(operator, ast.Mult)
+            )
     raise ValueError(node)
 
 
@@ -132,12 +136,16 @@ class KernelModel:
 
 
 class KernelTrainer(Trainer):
-    def __init__(self, X: Any, kernel: kernels.Kernel, solver_for: Callable[[Any], Any], tolerance: float) -> None:
+    def __init__(
+        self, X: Any, kernel: kernels.Kernel, solver_for: Callable[[Any], Any], tolerance: float
+    ) -> None:
         super().__init__(X)
         self.kernel, self.solver_for, self.tolerance = kernel, solver_for, tolerance
         self.shared: Any = None
 
-    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
         used, Cs = np.flatnonzero(weights), [cell["C"] for cell in cells]
         # A pair among many classes has few rows: their own short kernel rows beat the shared long ones.
         alone = 3 * len(used) < len(y)

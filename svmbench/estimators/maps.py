@@ -1,4 +1,4 @@
-"""LINEAR, POLY-2 and GAUSS-m: the hinge problem on an explicit map (Chang et al. 2010; Liu, Jiang and Liao 2014)."""
+"""LINEAR, POLY-2 and GAUSS-m: the hinge problem on an explicit map (Chang et al. 2010; Liu et al. 2014)."""
 
 import math
 from abc import abstractmethod
@@ -40,17 +40,23 @@ class MapSVM(TwoEngines):
         features = self._map(X, weights)
         if self.engine == "official":
             return LiblinearTrainer(X, features)
-        if isinstance(features, Monomials) and self._by_kernel_rows(Shape(*X.shape, explicit.nonzeros(X))):
+        if isinstance(features, Monomials) and self._by_kernel_rows(
+            Shape(X.shape[0], X.shape[1], explicit.nonzeros(X))
+        ):
             return RowsTrainer(X, features, self.tol, self.cache_mb * 2**20)
         if self.solver == "smo":
-            raise InputError("solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear")
+            raise InputError(
+                "solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear"
+            )
         return HingeTrainer(X, features, self.tol, self.solver)
 
     def _by_kernel_rows(self, shape: Shape) -> bool:
         """Where φ(x) is long beside the number of rows, a kernel row is the cheaper thing to add."""
         length, width = self._lengths(shape)
         long_rows = length > 1000 and shape.rows < 32 * length
-        return self.solver == "smo" or (self.solver == "auto" and (long_rows or width > explicit.WIDEST_MODEL))
+        return self.solver == "smo" or (
+            self.solver == "auto" and (long_rows or width > explicit.WIDEST_MODEL)
+        )
 
     def _lengths(self, shape: Shape) -> tuple[float, float]:
         """Of φ: the non-zeros of a typical row, and the coordinates."""
@@ -80,7 +86,10 @@ class MapSVM(TwoEngines):
         if names is None:
             names = getattr(self, "feature_names_in_", [f"x{j + 1}" for j in range(self.n_features_in_)])
         return [
-            ("*".join(names[j] + (f"^{power}" if power > 1 else "") for j, power in powers.items()) or "1", value)
+            (
+                "*".join(names[j] + (f"^{power}" if power > 1 else "") for j, power in powers.items()) or "1",
+                value,
+            )
             for powers, value in self.model_.terms(machine, top)  # type: ignore[attr-defined]
         ]
 
@@ -150,8 +159,12 @@ class GaussSVM(PolynomialMapSVM):
 
     def _validate_params(self) -> None:
         super()._validate_params()
-        if self.rho is not None and (len(self.rho) != self.order + 1 or not all(map(POSITIVE.is_satisfied_by, self.rho))):
-            raise InputError(f"rho needs {self.order + 1} values above zero, one for each order from 0 to {self.order}")
+        if self.rho is not None and (
+            len(self.rho) != self.order + 1 or not all(map(POSITIVE.is_satisfied_by, self.rho))
+        ):
+            raise InputError(
+                f"rho needs {self.order + 1} values above zero, one for each order from 0 to {self.order}"
+            )
 
     def _map(self, X: Any, weights: np.ndarray) -> Monomials:
         gamma, orders = self._gamma(X, weights), range(self.order + 1)

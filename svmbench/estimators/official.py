@@ -21,7 +21,9 @@ NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, w
 class LiblinearTrainer(WeightTrainer):
     """`-s 3`, the hinge loss by dual coordinate descent, on stored features at the default tolerance."""
 
-    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
         from liblinear import liblinear
 
         library, used = liblinear.liblinear, np.flatnonzero(weights)
@@ -37,7 +39,9 @@ class LiblinearTrainer(WeightTrainer):
             trained, log = _train(library.train, library.set_print_string_function, problem, options)
             model = liblinear.toPyModel(trained)
             w = model.label[0] * np.ctypeslib.as_array(model.w, (model.nr_feature,))
-            solutions.append(Solution(w, None, "reaching max number" not in log, _iterations(log), "liblinear"))
+            solutions.append(
+                Solution(w, None, "reaching max number" not in log, _iterations(log), "liblinear")
+            )
         return solutions
 
 
@@ -48,7 +52,9 @@ class LibsvmSolver:
 
     def __init__(self, X: Any, kernel: str, gamma: float, degree: int, coef0: float, cache_mb: float) -> None:
         self.X = X
-        self.options = f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
+        self.options = (
+            f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
+        )
 
     def solve(self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], **_: Any) -> list[Solution]:
         from libsvm import svm
@@ -59,13 +65,17 @@ class LibsvmSolver:
         solutions = []
         for C in Cs:
             options = svm.svm_parameter(f"{self.options} -c {float(C)!r} {_class_weights(y, weights)}")
-            trained, log = _train(svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options)
+            trained, log = _train(
+                svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options
+            )
             model, beta = svm.toPyModel(trained), np.zeros(len(y))
             support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
             beta[used[support]] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
             # LIBSVM warns of its cap on stderr alone, so the count has to tell.
             converged = _iterations(log) < max(10**7, 100 * len(used))
-            solutions.append(Solution(beta, None, converged, _iterations(log), "libsvm", -model.label[0] * model.rho[0]))
+            solutions.append(
+                Solution(beta, None, converged, _iterations(log), "libsvm", -model.label[0] * model.rho[0])
+            )
         return solutions
 
 
@@ -94,7 +104,7 @@ def _train(train: Callable, set_printer: Callable, problem: Any, options: Any) -
     try:
         return train(problem, options), b"".join(log).decode()
     finally:
-        set_printer(ctypes.cast(None, type(printer)))
+        set_printer(type(printer)())
 
 
 def _iterations(log: str) -> int:

@@ -25,7 +25,9 @@ class Trainer(ABC):
         self.conversion_seconds = 0.0  # spent copying rows into another library's format
 
     @abstractmethod
-    def solve(self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool) -> list[Solution]:
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+    ) -> list[Solution]:
         """One solution for each cell. y is ±1, and rows of zero weight take no part."""
 
     @abstractmethod

@@ -31,7 +31,9 @@ class KernelCache:
         self.used, self.full = 0, False
 
     @classmethod
-    def of_kernel(cls, kernel: Kernel, rows: Rows, edges: np.ndarray, dtype: Any, size: float) -> "KernelCache":
+    def of_kernel(
+        cls, kernel: Kernel, rows: Rows, edges: np.ndarray, dtype: Any, size: float
+    ) -> "KernelCache":
         fills: dict[int, Any] = {}
 
         def compute(island: int, index: np.ndarray, out: np.ndarray) -> None:
@@ -53,7 +55,9 @@ class KernelCache:
 
     def block(self, index: np.ndarray) -> np.ndarray:
         out = np.zeros((len(index), len(index)), self.store.dtype)
-        self._copy(index, index, out)
+        # Reading is bound by memory, so only the upper triangle is read.
+        self._copy(index, index, out, upper=True)
+        _mirror(out)
         return out
 
     def add(self, index: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> float:
@@ -71,10 +75,12 @@ class KernelCache:
             self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
             self.full = False
 
-    def _copy(self, index: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    def _copy(self, index: np.ndarray, columns: np.ndarray, out: np.ndarray, upper: bool = False) -> None:
         for chunk, offsets in self._fetch(index):
             rows = index[chunk]
-            _gather(self.store, offsets, self.first[rows], self.length[rows], columns, out[chunk])
+            first = self.first[rows]
+            spans = np.searchsorted(columns, [rows if upper else first, first + self.length[rows]])
+            _gather(self.store, offsets - first, spans, columns, out[chunk])
 
     def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Chunks of the index with their rows' places in the store, each good until the next."""
@@ -102,7 +108,9 @@ class KernelCache:
         while start < len(rows):
             stop = min(start + CHUNK, int(np.searchsorted(islands, islands[start], side="right")))
             at = offsets[stop - 1] + lengths[start]
-            self.compute(islands[start], rows[start:stop], self.store[offsets[start] : at].reshape(stop - start, -1))
+            self.compute(
+                islands[start], rows[start:stop], self.store[offsets[start] : at].reshape(stop - start, -1)
+            )
             start = stop
         return offsets, at
 
@@ -119,26 +127,42 @@ def _add_rows(
     for k in range(0, len(offsets), 4):
         if k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
             line = total[firsts[k] : firsts[k] + lengths[k]]
-            p, q, r, s = store[offsets[k] :], store[offsets[k + 1] :], store[offsets[k + 2] :], store[offsets[k + 3] :]
+            p, q, r, s = (
+                store[offsets[k] :],
+                store[offsets[k + 1] :],
+                store[offsets[k + 2] :],
+                store[offsets[k + 3] :],
+            )
             a, b, c, d = coefficients[k : k + 4]
             for j in range(len(line)):
                 line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
             continue
         for one in range(k, min(k + 4, len(offsets))):
-            line, p, a = total[firsts[one] : firsts[one] + lengths[one]], store[offsets[one] :], coefficients[one]
+            line, p, a = (
+                total[firsts[one] : firsts[one] + lengths[one]],
+                store[offsets[one] :],
+                coefficients[one],
+            )
             for j in range(len(line)):
                 line[j] += a * p[j]
 
 
 @jit
 def _gather(
-    store: np.ndarray, offsets: np.ndarray, firsts: np.ndarray, lengths: np.ndarray, columns: np.ndarray, out: np.ndarray
+    store: np.ndarray, bases: np.ndarray, spans: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
-    for i in range(len(offsets)):
-        start, stop = np.searchsorted(columns, firsts[i]), np.searchsorted(columns, firsts[i] + lengths[i])
-        base, line, wanted = offsets[i] - firsts[i], out[i][start:stop], columns[start:stop]
+    for i in range(len(bases)):
+        base, line, wanted = bases[i], out[i][spans[0, i] : spans[1, i]], columns[spans[0, i] : spans[1, i]]
         for j in range(len(line)):
             line[j] = store[np.uint64(base + wanted[j])]
+
+
+@jit
+def _mirror(K: np.ndarray) -> None:
+    for start in range(0, len(K), 8):
+        for i in range(start + 1, len(K)):
+            for j in range(start, min(start + 8, i)):
+                K[i, np.uint64(j)] = K[np.uint64(j), i]
 
 
 @jit

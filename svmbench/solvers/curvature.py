@@ -10,8 +10,9 @@ from svmbench.solvers.rows import BLAS_GAIN, DENSE_ABOVE, Rows
 LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored
 LARGEST_SCATTER = 3000
 STEP_OVERHEAD = 10_000  # of one round trip through Python, in multiplications
-CG_ACCURACY = 0.1
+CG_ACCURACY = 0.2
 CG_STEPS = 200
+JACOBI = 0.05  # the diagonal's weight in the preconditioner; at 1 it would scatter the many eigenvalues of 1
 
 
 class Curvature:
@@ -33,11 +34,13 @@ class Curvature:
         by_columns = np.inf
         if width <= LARGEST_SCATTER:
             changes = min(count, count + self.in_scatter.sum() - 2 * self.in_scatter[free].sum())
-            by_columns = _factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
+            by_columns = (
+                _factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
+            )
         direct, one_step = min(by_rows, by_columns), 2 * count * row_cost + 4 * width + STEP_OVERHEAD
         direction = None
-        # An exact direction saves Newton steps, so it is worth a few times the price.
-        if direct < 3 * self.gradient_steps * one_step:
+        # An exact direction saves Newton steps, so it is worth a higher price.
+        if direct < 1.5 * self.gradient_steps * one_step:
             self.work += direct
             solver = self._in_row_space if by_rows < by_columns else self._in_column_space
             direction = solver(free, sigma, gradient)
@@ -87,21 +90,37 @@ class Curvature:
 
 
 def conjugate_gradients(rows: Rows, weights: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, int]:
-    direction, residual, search = np.zeros_like(gradient), gradient.copy(), gradient.copy()
-    size = residual @ residual
+    inverse = 1 / (1 + JACOBI * rows.squared().combine(weights))
+    direction, residual, search = np.zeros_like(gradient), gradient.copy(), inverse * gradient
+    size = residual @ search
     enough = CG_ACCURACY**2 * size
     for steps in range(1, CG_STEPS + 1):  # noqa: B007
-        image = rows.combine(weights * rows.dot(search))
-        image += search
-        length = size / (search @ image)
-        direction += length * search
-        residual -= length * image
-        previous, size = size, residual @ residual
+        size = _advance(rows.combine(weights * rows.dot(search)), inverse, size, direction, residual, search)
         if size <= enough:
             break
-        search *= size / previous
-        search += residual
     return direction, steps
+
+
+@jit
+def _advance(
+    image: np.ndarray,
+    inverse: np.ndarray,
+    size: float,
+    direction: np.ndarray,
+    residual: np.ndarray,
+    search: np.ndarray,
+) -> float:
+    bend, new_size = 0.0, 0.0
+    for j in range(len(image)):
+        bend += search[j] * (image[j] + search[j])
+    length = size / bend if bend > 0 else 0.0
+    for j in range(len(image)):
+        direction[j] += length * search[j]
+        residual[j] -= length * (image[j] + search[j])
+        new_size += inverse[j] * residual[j] ** 2
+    for j in range(len(image)):
+        search[j] = inverse[j] * residual[j] + new_size / size * search[j]
+    return new_size
 
 
 def _factor_cost(size: int) -> float:

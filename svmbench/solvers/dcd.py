@@ -35,7 +35,15 @@ class Descent:
             self.work += 2 * rows.cost * active / len(self.y) + 2000
             self.passes += 1
             active, low, high = _one_pass(
-                rows.arrays, self.y, bounds, self.norms, self.beta, self.w, self.order[:active], limits, self.passes
+                rows.arrays,
+                self.y,
+                bounds,
+                self.norms,
+                self.beta,
+                self.w,
+                self.order[:active],
+                limits,
+                self.passes,
             )
             if max(high, 0) - min(low, 0) <= spread:
                 return True, active == len(self.y)

@@ -7,16 +7,16 @@ import numpy as np
 from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.curvature import LARGEST_SCATTER
 from svmbench.solvers.dcd import Descent
-from svmbench.solvers.newton import Newton, P
+from svmbench.solvers.newton import Newton
 from svmbench.solvers.rows import Rows, SparseRows
 from svmbench.solvers.solution import TOLERANCE, Solution
 
 # Caps on the work for one C, in passes over the rows. Small problems get the work of a larger one.
-CAPPED_PASSES, UNCAPPED_PASSES = P("CAP",100), 100_000
-SMALLEST_PASS = 1e6
-DESCENT_PASSES = 200  # before `auto` hands a slow descent over to Newton steps
-LONGEST_STRIDE = P("STRIDE",4.0)  # between two values of C that Newton steps visit
-C0=P("C0",1); LOOSE=P("LOOSE",0.03); DP=P("DP",3)
+CAPPED_PASSES, UNCAPPED_PASSES = 60, 30_000
+SMALLEST_PASS = 2e6
+DESCENT_PASSES = 40  # before `auto` hands a slow descent over to Newton steps
+LONGEST_STRIDE = 4.0  # between two values of C that Newton steps visit
+PASSING_TOLERANCE = 0.03  # at a C that is visited only on the way to another
 
 
 def hinge_path(
@@ -37,7 +37,7 @@ def hinge_path(
         kept = np.flatnonzero(weights)
         rows, y, weights = rows.take(kept), y[kept], weights[kept]
     path = _Path(rows, y.astype(float), weights.astype(float), solver)
-    work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * max(rows.cost, SMALLEST_PASS)
+    work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * path.one_pass
     solutions = {C: path.solve(float(C), tolerance, work) for C in sorted(set(Cs))}
     return [solutions[C] for C in Cs]
 
@@ -45,12 +45,13 @@ def hinge_path(
 class _Path:
     def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, solver: str) -> None:
         self.rows, self.y, self.weights = rows, y, weights
+        self.one_pass = max(rows.cost, SMALLEST_PASS)
         self.descent = Descent(rows, y)
         self.newton: Newton | None = None
         wide = isinstance(rows, SparseRows) and rows.shape[1] > LARGEST_SCATTER
         self.descends = solver == "dcd" or (solver == "auto" and wide)
-        self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * max(rows.cost, SMALLEST_PASS)
-        self.C = 0.0
+        self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * self.one_pass
+        self.C = 0.0  # the last one visited
 
     def solve(self, C: float, tolerance: float, work: float) -> Solution:
         certificate = Certificate(self.y, C * self.weights)
@@ -64,17 +65,17 @@ class _Path:
         return Solution(certificate.w, certificate.gap, certificate.gap <= tolerance, iterations, name)
 
     def _by_newton(self, C: float, certificate: Certificate, tolerance: float, work: float) -> int:
+        descent, weights = self.descent, self.weights
         if self.newton is None:
             if self.C == 0:
                 # A few passes of descent nearly solve a C so small that no one row can move a margin far.
-                self.C = min(C, C0 / max((self.weights * self.descent.norms).mean(), 1e-300))
-                self.descent.descend(self.C * self.weights, 0.1, DP * 2 * self.rows.cost)
-            self.newton = Newton(self.rows, self.y, self.weights, self.descent.beta, self.descent.w)
-            self.newton.point.bounds = self.C * self.weights
-        newton, before = self.newton, self.newton.steps
+                self.C = min(C, 1 / max((weights * descent.norms).mean(), 1e-300))
+                descent.descend(self.C * weights, 0.1, 5 * self.rows.cost)
+            self.newton = Newton(self.rows, self.y, weights, self.C, descent.beta, descent.w)
+        before = self.newton.steps
         while self.C * LONGEST_STRIDE < C:
             self.C *= LONGEST_STRIDE
-            newton.solve(Certificate(self.y, self.C * self.weights), LOOSE, work / 4)
+            self.newton.solve(Certificate(self.y, self.C * weights), PASSING_TOLERANCE, work / 4)
         self.C = C
-        newton.solve(certificate, tolerance, work)
-        return newton.steps - before
+        self.newton.solve(certificate, tolerance, work)
+        return self.newton.steps - before

@@ -11,6 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Full `fastmath` would also assume away infinities.
 OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+INLINED: Any = OPTIONS | {"forceinline": True, "_nrt": False}  # with no reference counting
 
 
 def jit(function: Function) -> Function:
@@ -19,7 +20,7 @@ def jit(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For the body of a hot loop. It is compiled, and cached, as part of each caller."""
-    return numba.njit(forceinline=True, _nrt=False, **OPTIONS)(function)  # type: ignore[return-value]
+    return numba.njit(**INLINED)(function)  # type: ignore[return-value]
 
 
 def drop_stale_code(*inlined_files: str) -> None:

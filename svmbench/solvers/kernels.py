@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import manhattan_distances
 
 from svmbench.solvers.jit import jit
 from svmbench.solvers.products import BATCH, Products, gaussians
-from svmbench.solvers.rows import DenseRows, Rows, apply_series, as_rows, rows_like
+from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, apply_series, as_rows, rows_like
 
 Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
 
@@ -21,6 +21,10 @@ EXACT_UP_TO = 512  # support vectors, below which float32 would save no time wor
 class Kernel(ABC):
     @abstractmethod
     def against(self, Z: Rows, dtype: Any) -> Fill: ...
+
+    def cost(self, Z: Rows) -> float:
+        """Of one entry, in sparse multiplications, if it is known."""
+        return np.inf
 
     def rounding(self, Z: Rows) -> float:
         """A bound on the usual float32 error of an entry."""
@@ -48,11 +52,13 @@ class Kernel(ABC):
             for batch in parts:
                 entries = block[: len(batch)]
                 fill(X.take(batch), entries)
-                totals[batch] = _times(entries, coefficients.ravel()) if totals.shape[1] == 1 else entries @ coefficients
+                totals[batch] = (
+                    _times(entries, coefficients.ravel()) if totals.shape[1] == 1 else entries @ coefficients
+                )
         return totals
 
     def decisions(self, X: Rows, Z: Rows, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
-        """`sums` plus the biases. Float32 does the bulk, and float64 any row whose sign it leaves in doubt."""
+        """`sums` plus the biases. Float32 does the bulk, and float64 any row whose sign is in doubt."""
         quick = Z.shape[0] > EXACT_UP_TO and coefficients.shape[1] == 1
         doubt = self.rounding(Z) * np.linalg.norm(coefficients) if quick else np.inf
         if not doubt < 0.5:
@@ -89,6 +95,9 @@ class Gaussian(Kernel):
             gaussians(products(X), 2 * self.gamma, by_row, by_column, out)
 
         return fill
+
+    def cost(self, Z: Rows) -> float:
+        return 0.7 + Z.cost / Z.shape[0] / BLAS_GAIN
 
     def _magnitude(self, Z: Rows) -> float:
         centred = DenseRows(Z.arrays - Z.arrays.mean(axis=0)) if isinstance(Z, DenseRows) else Z

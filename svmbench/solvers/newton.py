@@ -14,12 +14,12 @@ from svmbench.solvers.curvature import STEP_OVERHEAD, Curvature
 from svmbench.solvers.jit import jit
 from svmbench.solvers.rows import Rows
 
-import os
-P = lambda k, v: float(os.environ.get(k, v))
-GROWTH = P("GROWTH", 3.0)  # of σ, after each solved step
-WIDTH = P("WIDTH", 0.3)  # the span of margins over which a typical row is free, at the first step of each C
-BAL = P("BAL", 1); REACH = P("REACH", 1); INNER = P("INNER", 8); EXTRA=P("EXTRA",1)
-WORTH_SHRINKING = 300_000  # the cost of a pass
+# σ is set through a width: the span of margins over which a typical row is free.
+WIDEST = 0.2
+NARROWING = 3.0  # at most, from one σ to the next
+SOLVED = 10.0  # a σ is left once the Newton gap is below this many times the smoothing gap
+STEPS_BETWEEN_PASSES = 8
+WORTH_SHRINKING = 300_000  # the cost of a pass, above which a working set pays
 
 
 class Point:
@@ -27,96 +27,121 @@ class Point:
 
     PER_ROW = ("index", "y", "bounds", "weights", "centre", "a", "residuals")
 
-    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, beta: np.ndarray, w: np.ndarray) -> None:
-        self.rows, self.y, self.weights, self.bounds = rows, y, weights, weights
+    def __init__(
+        self, rows: Rows, y: np.ndarray, weights: np.ndarray, C: float, beta: np.ndarray, w: np.ndarray
+    ) -> None:
+        self.rows, self.y, self.weights, self.bounds = rows, y, weights, C * weights
         self.index = np.arange(len(y))
         self.centre, self.a, self.combined = beta.copy(), beta.copy(), w.copy()
         self.w, self.residuals = w.copy(), y - rows.dot(w)
-        self.sigma = 1.0
+        self.sigma, self.free, self.lately_free = 1.0, self.index[:0], self.index[:0]
 
     def take(self, index: np.ndarray) -> "Point":
         part = copy.copy(self)
         part.rows, part.w, part.combined = self.rows.take(index), self.w.copy(), self.combined.copy()
         for name in self.PER_ROW:
             setattr(part, name, getattr(self, name)[index])
-        part.free = np.searchsorted(index, self.free)
+        part.free, part.lately_free = (
+            np.searchsorted(index, self.free),
+            np.searchsorted(index, self.lately_free),
+        )
         return part
 
     def project(self) -> None:
         """Bring a up to date, with the two parts of the gap: the one that σ leaves, and ½‖w − Xᵀa‖²."""
-        change, self.free, self.smoothing_gap = _project(self._state(), self.a)
+        change, self.free, self.smoothing_gap = _project(self.state(), self.a)
         self.combined += self.rows.combine(change)
         self.gradient = self.combined - self.w
         self.newton_gap = self.gradient @ self.gradient / 2
 
+    def wants_larger_sigma(self, allowed: float) -> bool:
+        return self.smoothing_gap > 0.9 * allowed and self.newton_gap <= SOLVED * self.smoothing_gap
+
+    def model(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rows to treat as free in the next step, and the gradient if they are.
+
+        A new σ or C clips many rows that will soon be free again, and Newton steps would win them back a
+        few at a time. So the first step takes them to be free still.
+        """
+        if not len(self.lately_free):
+            return self.free, self.gradient
+        kept, excess = self.lately_free, np.zeros(len(self.y))
+        excess[kept] = (
+            self.centre[kept] + self.sigma * self.weights[kept] * self.residuals[kept] - self.a[kept]
+        )
+        excess[self.free] = 0
+        return np.union1d(self.free, kept), self.gradient + self.rows.combine(excess)
+
     def move(self, direction: np.ndarray, slopes: np.ndarray) -> float:
         """Go to the least point along a direction, given its product with each row."""
-        length = _line_search(self._state(), self.a, slopes, self.gradient @ direction, direction @ direction)
+        length = _line_search(self.state(), self.a, slopes, self.gradient @ direction, direction @ direction)
         self.w += length * direction
         self.residuals -= length * slopes
+        self.lately_free = self.index[:0]
         self.project()
         return length
 
-    def _state(self) -> tuple:
+    def state(self) -> tuple:
         return self.y, self.bounds, self.weights, self.centre, self.residuals, self.sigma
 
 
 class Newton:
     """Solves for one C after another, each from the last one's solution."""
 
-    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, beta: np.ndarray, w: np.ndarray) -> None:
-        self.point = Point(rows, y, weights, beta, w)
+    def __init__(
+        self, rows: Rows, y: np.ndarray, weights: np.ndarray, C: float, beta: np.ndarray, w: np.ndarray
+    ) -> None:
+        self.point = Point(rows, y, weights, C, beta, w)
         self.curvature = Curvature(rows, weights)
-        self.steps, self.passes = 0, 0
-        self.trend: tuple[np.ndarray, np.ndarray] | None = None  # how w and Xw moved over the last C
-        self.movement = np.full(len(y), np.inf)  # of each margin, lately
+        self.steps, self.typical, self.width = 0, 1.0, WIDEST
+        self.movement = self.trend = np.full(len(y), np.inf)  # of each margin: lately, and over the last C
 
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
         point, stop = self.point, self.curvature.work + work
-        start = point.w.copy(), point.residuals.copy()
-        self._enter(certificate.bounds)
+        start = point.residuals.copy()
+        centre, self.typical = _carry_over(point.a, point.bounds, certificate.bounds, point.weights)
+        point.bounds, self.movement = certificate.bounds, self.trend
+        self._recentre(centre, min(WIDEST, NARROWING**2 * self.width))
         while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
             if self.curvature.work > stop:
                 break
             allowed = tolerance * certificate.primal
-            if point.newton_gap <= BAL * point.smoothing_gap:
-                point.centre, point.sigma = point.a.copy(), point.sigma * GROWTH
-                point.project()
+            if point.wants_larger_sigma(allowed):
+                # The smoothing gap falls a little faster than the width. Aim at half of what is allowed.
+                narrowing = min((2 * point.smoothing_gap / allowed) ** 0.7, NARROWING)
+                self._recentre(point.a.copy(), self.width / narrowing)
             self._approach(allowed, stop)
-        self.trend = point.w - start[0], start[1] - point.residuals
+        self.trend = start - point.residuals
 
-    def _enter(self, bounds: np.ndarray) -> None:
+    def _recentre(self, centre: np.ndarray, width: float) -> None:
         point = self.point
-        point.centre, typical = _carry_over(point.a, point.bounds, bounds, point.weights)
-        point.bounds, point.sigma = bounds, typical / WIDTH
+        point.centre, point.sigma, self.width = centre, self.typical / width, width
+        point.lately_free = point.free
         point.project()
-        if self.trend and EXTRA and self.trend[0].any():
-            point.move(*self.trend)
-            self.movement = self.trend[1]
 
     def _approach(self, allowed: float, stop: float) -> None:
         """Take Newton steps on the rows that may change their state, and then bring in the others."""
-        point = self.point
-        near = _near(point._state(), self.movement, REACH) if point.rows.cost > WORTH_SHRINKING else point.index
+        point, near = self.point, self.point.index
+        if point.rows.cost > WORTH_SHRINKING:
+            near = _near(point.state(), self.movement, self.width, point.lately_free)
         if 2 * len(near) > len(point.y):
             self.movement = self._step(point)
             return
         part = point.take(near)
         self.curvature.work += part.rows.cost
-        for _ in range(int(INNER)):
+        for _ in range(STEPS_BETWEEN_PASSES):
             self._step(part)
-            if part.newton_gap <= max(BAL * part.smoothing_gap, 0.9 * allowed - part.smoothing_gap):
-                break
-            if self.curvature.work > stop:
+            solved = part.newton_gap + part.smoothing_gap <= 0.95 * allowed
+            if solved or part.wants_larger_sigma(allowed) or self.curvature.work > stop:
                 break
         direction = part.w - point.w
         self.movement = point.rows.dot(direction)
         point.move(direction, self.movement)
         self.curvature.work += point.rows.cost
-        self.passes += 1
 
     def _step(self, point: Point) -> np.ndarray:
-        direction = self.curvature.solve(point.index[point.free], point.sigma, point.gradient)
+        free, gradient = point.model()
+        direction = self.curvature.solve(point.index[free], point.sigma, gradient)
         slopes = point.rows.dot(direction)
         self.steps += 1
         self.curvature.work += point.rows.cost + 10 * len(slopes) + 5 * STEP_OVERHEAD
@@ -124,7 +149,9 @@ class Newton:
 
 
 @jit
-def _carry_over(a: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+def _carry_over(
+    a: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, float]:
     """β for new bounds, and its typical size. The more of it was held by its bounds, the more it grows."""
     held, total, support = 0.0, 0.0, 0.0
     for i in range(len(a)):
@@ -157,13 +184,15 @@ def _project(state: tuple, a: np.ndarray) -> tuple[np.ndarray, np.ndarray, float
 
 
 @jit
-def _line_search(state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float, squared_length: float) -> float:
+def _line_search(
+    state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float, squared_length: float
+) -> float:
     """The root of the derivative along the direction, which is piecewise linear and rising."""
     y, bounds, weights, centre, residuals, sigma = state
     if descent <= 0:
         return 0.0
-    t, low, high = 1.0, 0.0, descent / squared_length
-    t = min(t, high)
+    low, high = 0.0, descent / squared_length
+    t = min(1.0, high)
     for _ in range(60):
         derivative, bend = t * squared_length - descent, squared_length
         for i in range(len(y)):
@@ -181,14 +210,16 @@ def _line_search(state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float
 
 
 @jit
-def _near(state: tuple, movement: np.ndarray, reach: float) -> np.ndarray:
+def _near(state: tuple, movement: np.ndarray, least: float, kept: np.ndarray) -> np.ndarray:
     """The rows that are free, or would be if their margins moved as far again as they lately did."""
     y, bounds, weights, centre, residuals, sigma = state
-    typical = np.abs(movement).mean()
+    typical = np.abs(movement).mean() + least
+    radius = np.abs(movement) + typical
+    radius[kept] = np.inf
     near, count = np.empty(len(y), dtype=np.int64), 0
     for i in range(len(y)):
         step = sigma * weights[i]
         wanted = y[i] * (centre[i] + step * residuals[i])
         near[count] = i
-        count += max(-wanted, wanted - bounds[i]) <= step * reach * (typical + abs(movement[i]))
+        count += max(-wanted, wanted - bounds[i]) <= step * radius[i]
     return near[:count]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic
 
 from svmbench.solvers.jit import inlined, jit
@@ -19,7 +20,7 @@ TILE = 256  # fixed rows whose dense transpose stays in cache
 TILES_UP_TO = 100  # times the size of the sparse rows; wider data goes through an inverted index
 
 # Taylor coefficients of exp on ±ln 2 / 2, highest first, and the exponent below which the result is zero.
-EXP = {
+EXP: dict[Any, tuple[Any, Any]] = {
     np.dtype(kind): (tuple(kind(1 / math.factorial(k)) for k in range(terms, -1, -1)), kind(floor))
     for kind, terms, floor in [(np.float32, 7, -60), (np.float64, 12, -600)]
 }
@@ -33,7 +34,9 @@ class Products:
         self.dtype, self.scratch = np.dtype(dtype), np.empty(0, dtype)
         self.dense = isinstance(Z, DenseRows)
         inverted = not self.dense and self.count * width > TILES_UP_TO * Z.cost
-        self.centre = Z.combine(np.full(self.count, 1 / self.count)) if centred and not inverted else np.zeros(width)
+        self.centre = (
+            Z.combine(np.full(self.count, 1 / self.count)) if centred and not inverted else np.zeros(width)
+        )
         self.multiply: Callable = _through_index if inverted else _through_tiles
         self.columns: Any
         if self.dense:
@@ -59,7 +62,9 @@ class Products:
         return out[: X.shape[0]]
 
 
-def gaussians(products: np.ndarray, factor: float, by_row: np.ndarray, by_column: np.ndarray, out: np.ndarray) -> None:
+def gaussians(
+    products: np.ndarray, factor: float, by_row: np.ndarray, by_column: np.ndarray, out: np.ndarray
+) -> None:
     """out = exp(factor · products + by_row + by_column), in one pass."""
     kind = products.dtype
     _gaussians(products, kind.type(factor), by_row.astype(kind), by_column.astype(kind), *EXP[kind], out)
@@ -68,8 +73,6 @@ def gaussians(products: np.ndarray, factor: float, by_row: np.ndarray, by_column
 @intrinsic
 def _power_of_two(_: Any, exponent: Any) -> Any:
     """2 to a whole float, by writing the exponent's bits. Unlike a call to `exp`, it vectorises."""
-    from llvmlite import ir
-
     mantissa, bias = (23, 127) if exponent.bitwidth == 32 else (52, 1023)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -100,7 +103,7 @@ def _gaussians(
             rest, value = max(x, floor) - whole * log_two, zero
             for coefficient in series:
                 value = value * rest + coefficient
-            out[i, j] = value * _power_of_two(whole) if x > floor else zero
+            out[i, j] = value * _power_of_two(whole) if x > floor else zero  # type: ignore[call-arg]
 
 
 @jit
@@ -117,7 +120,12 @@ def _row_by_tile(X: SparseArrays, i: int, tile: np.ndarray, line: np.ndarray) ->
         line[j] = 0
     while k + 4 <= end:
         a, b, c, d = kind(X.values[k]), kind(X.values[k + 1]), kind(X.values[k + 2]), kind(X.values[k + 3])
-        p, q, r, s = tile[X.columns[k]], tile[X.columns[k + 1]], tile[X.columns[k + 2]], tile[X.columns[k + 3]]
+        p, q, r, s = (
+            tile[X.columns[k]],
+            tile[X.columns[k + 1]],
+            tile[X.columns[k + 2]],
+            tile[X.columns[k + 3]],
+        )
         for j in range(len(line)):
             line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
         k += 4

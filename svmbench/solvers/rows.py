@@ -1,5 +1,6 @@
 """The few operations that the hinge solvers need of their rows, for dense, sparse and mapped rows."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from numba.extending import overload
 from scipy import sparse
 
 from svmbench.solvers import monomials
-from svmbench.solvers.jit import OPTIONS, drop_stale_code, inlined, jit
+from svmbench.solvers.jit import INLINED, drop_stale_code, inlined, jit
 from svmbench.solvers.monomials import ONE, MappedArrays, mapped_add, mapped_dot
 
 drop_stale_code("rows.py", "monomials.py")
@@ -46,6 +47,10 @@ class Rows(ABC):
 
     @abstractmethod
     def take(self, index: np.ndarray) -> "Rows": ...
+
+    @abstractmethod
+    def squared(self) -> "Rows":
+        """Each entry squared."""
 
     @abstractmethod
     def squared_norms(self) -> np.ndarray: ...
@@ -96,6 +101,9 @@ class DenseRows(Rows):
     def take(self, index: np.ndarray) -> Rows:
         return DenseRows(self.arrays.take(index, axis=0))
 
+    def squared(self) -> Rows:
+        return DenseRows(self.arrays**2)
+
     def squared_norms(self) -> np.ndarray:
         return np.einsum("ij,ij->i", self.arrays, self.arrays)
 
@@ -122,6 +130,9 @@ class SparseRows(Rows):
     def take(self, index: np.ndarray) -> "SparseRows":
         return SparseRows((len(index), self.shape[1]), SparseArrays(*_take(self.arrays, index)))
 
+    def squared(self) -> Rows:
+        return SparseRows(self.shape, self.arrays._replace(values=self.arrays.values**2))
+
     def squared_norms(self) -> np.ndarray:
         return _squared_norms(self.arrays)
 
@@ -137,14 +148,20 @@ class SparseRows(Rows):
 
     def stored(self) -> Any:
         starts, columns, values = self.arrays
-        return sparse.csr_array((values, columns, starts.astype(np.int32) if starts[-1] < 2**31 else starts), self.shape)
+        return sparse.csr_array(
+            (values, columns, starts.astype(np.int32) if starts[-1] < 2**31 else starts), self.shape
+        )
 
 
 class MappedRows(Rows):
     """The rows scaleᵢ φ(xᵢ), where φ is the map of the kernel Σₖ seriesₖ (x·z)ᵏ."""
 
     def __init__(
-        self, inputs: SparseRows, series: Sequence[float], scale: np.ndarray, tree: monomials.Tree | None = None
+        self,
+        inputs: SparseRows,
+        series: Sequence[float],
+        scale: np.ndarray,
+        tree: monomials.Tree | None = None,
     ) -> None:
         order = len(series) - 1
         self.inputs, self.series, self.scale = inputs, series, scale
@@ -154,7 +171,8 @@ class MappedRows(Rows):
         parents = np.empty(round(monomials.count(lengths.max(initial=0), order - 1)), monomials.PARENT)
         repeat = 1 / np.sqrt(np.arange(1, order + 2))
         lead = monomials.leads(series)
-        self.arrays = MappedArrays(*inputs.arrays, scale, lead, self.tree.children, repeat, parents)
+        starts, columns, values = inputs.arrays
+        self.arrays = MappedArrays(starts, columns, values, scale, lead, self.tree.children, repeat, parents)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -167,7 +185,11 @@ class MappedRows(Rows):
     def dot_each(self, vectors: Any) -> np.ndarray:
         """At order 2 on rows that are not very sparse, w·φ(x) is a quadratic form, and a matrix product."""
         count, features = self.inputs.shape
-        if len(self.series) != 3 or count < 64 or count * features**2 > BLAS_GAIN * self.cost:
+        if (
+            len(self.series) != 3
+            or count < 64
+            or count * features**2 > BLAS_GAIN * self.cost / (1 + 100 / features)
+        ):
             return super().dot_each(vectors)
         lead, products = self.arrays.lead, np.empty((count, len(vectors)))
         form, upper = np.zeros((features, features)), np.triu_indices(features)
@@ -176,11 +198,18 @@ class MappedRows(Rows):
             form.flat[:: features + 1] /= np.sqrt(2)
             for batch in np.array_split(np.arange(count), -(-count * features // 2**17)):
                 X = self.inputs.take(batch).dense()
-                products[batch, k] = np.einsum("ij,ij->i", X @ form + lead[1] * w[1 : features + 1], X) + lead[0] * w[0]
+                products[batch, k] = (
+                    np.einsum("ij,ij->i", X @ form + lead[1] * w[1 : features + 1], X) + lead[0] * w[0]
+                )
         return products * self.scale[:, None]
 
     def take(self, index: np.ndarray) -> Rows:
         return MappedRows(self.inputs.take(index), self.series, self.scale[index], self.tree)
+
+    def squared(self) -> Rows:
+        rows, factors = copy.copy(self), ("values", "scale", "lead", "repeat")
+        rows.arrays = self.arrays._replace(**{name: getattr(self.arrays, name) ** 2 for name in factors})
+        return rows
 
     def squared_norms(self) -> np.ndarray:
         return np.polynomial.polynomial.polyval(self.inputs.squared_norms(), self.series) * self.scale**2
@@ -251,12 +280,12 @@ def _by_kind(rows: Any, dense: Any, stored: Any, mapped: Any) -> Any:
     return stored if rows.instance_class is SparseArrays else mapped
 
 
-@overload(row_dot, jit_options={"forceinline": True, "_nrt": False, **OPTIONS}, strict=False)
+@overload(row_dot, jit_options=INLINED, strict=False)
 def _row_dot(rows: Any, i: Any, w: Any) -> Any:
     return _by_kind(rows, _dense_dot, _sparse_dot, mapped_dot).py_func
 
 
-@overload(row_add, jit_options={"forceinline": True, "_nrt": False, **OPTIONS}, strict=False)
+@overload(row_add, jit_options=INLINED, strict=False)
 def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
     return _by_kind(rows, _dense_add, _sparse_add, mapped_add).py_func
 

@@ -14,7 +14,7 @@ FLAT = 1e-12  # stands in for a curvature that is zero or negative, so that the 
 
 @inlined
 def _key(score: float, k: int) -> np.int32:
-    """An integer that sorts as the score does, with k in its low bits: its maximum vectorises, argmax does not."""
+    """An integer that sorts as the score does, with k in its low bits. Max vectorises; argmax does not."""
     bits = np.float32(score).view(np.int32)
     ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
     return np.int32((ordered & -LARGEST_BLOCK) | k)
@@ -22,7 +22,13 @@ def _key(score: float, k: int) -> np.int32:
 
 @jit
 def move_pairs(
-    K: np.ndarray, r: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray, shrink: float, steps: int
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    shrink: float,
+    steps: int,
 ) -> int:
     """Step until the worst violation has fallen by `shrink`. Changes r and β, and returns the steps taken."""
     kind, count = K.dtype.type, len(r)
@@ -36,14 +42,14 @@ def move_pairs(
         for k in range(count):
             r[k] -= length * (first[k] - second[k]) + shift
             best = max(best, _key(r[k] - no_rise[k], k))
-        i = best & (LARGEST_BLOCK - 1)
+        i = int(best & (LARGEST_BLOCK - 1))
         first, top, own, best, worst = K[i], r[i] - no_rise[i], diagonal[i], np.int32(0), np.int32(0)
         for k in range(count):
             violation = max(top - r[k] - no_fall[k], zero)
             curvature = max(own + diagonal[k] - first[k] - first[k], flat)
             best = max(best, _key(violation * violation / curvature, k))
             worst = max(worst, np.float32(violation).view(np.int32))
-        j, violation = best & (LARGEST_BLOCK - 1), np.int32(worst).view(np.float32)
+        j, violation = int(best & (LARGEST_BLOCK - 1)), np.int32(worst).view(np.float32)
         if step == 0:
             enough = kind(shrink * violation)
         if violation <= enough or best < LARGEST_BLOCK:
@@ -61,7 +67,13 @@ def move_pairs(
 
 @jit
 def move_singles(
-    K: np.ndarray, r: np.ndarray, beta: np.ndarray, low: np.ndarray, high: np.ndarray, shrink: float, steps: int
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    shrink: float,
+    steps: int,
 ) -> int:
     """As `move_pairs`, where there is no bias and so no equality to keep."""
     kind, count = K.dtype.type, len(r)
@@ -74,7 +86,7 @@ def move_singles(
         for k in range(count):
             r[k] -= length * row[k]
             best = max(best, _key(max(r[k] * rise[k], r[k] * fall[k]), k))
-        i = best & (LARGEST_BLOCK - 1)
+        i = int(best & (LARGEST_BLOCK - 1))
         if step == 0:
             enough = shrink * abs(r[i])
         if abs(r[i]) <= enough or best < LARGEST_BLOCK:

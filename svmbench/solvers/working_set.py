@@ -1,5 +1,6 @@
 """The dual of certificate.py on kernel rows, by SMO on one block of violators after another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,11 +9,10 @@ from svmbench.solvers import smo
 from svmbench.solvers.cache import KernelCache
 from svmbench.solvers.certificate import primal_value
 from svmbench.solvers.jit import jit
-from svmbench.solvers.newton import P
 
-BLOCK = int(P("Q", 512))
-SHRINK = P("SHR", 0.1)  # of a block's worst violation
-STEPS = int(P("STEPS", 4)) * BLOCK
+BLOCK = 512
+SHRINK = 0.1  # a block is left once its worst violation has fallen to this share
+STEPS = 4 * BLOCK
 STEP_OVERHEAD = 400_000  # of one block's round trip through Python, in kernel entries
 
 
@@ -32,10 +32,14 @@ class Dual:
     updates: int = 0  # kernel rows added to f
     newest: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
 
-    def take(self, index: np.ndarray, cache_size: float) -> "Dual":
+    def take(self, index: np.ndarray, cache: KernelCache) -> "Dual":
         """The problem over some rows, with the others held still."""
-        y, bounds, scale, beta, f = (part[index] for part in (self.y, self.bounds, self.scale, self.beta, self.f))
-        return Dual(self.cache.subset(index, cache_size), y, bounds, scale, self.has_bias, beta, f)
+        y, bounds, scale, beta, f = (
+            part[index] for part in (self.y, self.bounds, self.scale, self.beta, self.f)
+        )
+        part = Dual(cache, y, bounds, scale, self.has_bias, beta, f)
+        part.measure()
+        return part
 
     def measure(self) -> None:
         """Find the bias, the residuals, the dual value and the absolute gap."""
@@ -47,6 +51,15 @@ class Dual:
         self.gap = max(primal - self.value, 0.0)
         self.work += 20 * len(self.y)
 
+    @property
+    def relative_gap(self) -> float:
+        return self.gap / (abs(self.value) + self.gap)
+
+    def active(self, near: float) -> np.ndarray:
+        """A mask of the rows that are free, or violate their bound's condition, or nearly do."""
+        slack, size = self.y * self.residuals, abs(self.beta)
+        return ((size > 0) | (slack > -near)) & ((size < self.bounds) | (slack < near)) & (self.bounds > 0)
+
     def assign(self, index: np.ndarray, beta: np.ndarray) -> None:
         change = beta - self.beta[index]
         moved = np.flatnonzero(change)
@@ -55,10 +68,10 @@ class Dual:
         self.updates += len(moved)
         self.measure()
 
-    def step(self) -> bool:
+    def step(self, matrix_of: Callable[[np.ndarray], np.ndarray]) -> bool:
         """Improve one block. False if nothing could be moved."""
         index = self._next_block()
-        K, y, bounds, beta = self.cache.block(index), self.y[index], self.bounds[index], self.beta[index]
+        K, y, bounds, beta = matrix_of(index), self.y[index], self.bounds[index], self.beta[index]
         if not self.has_bias:
             _scale_block(K, self.scale[index])
         move = smo.move_pairs if self.has_bias else smo.move_singles
@@ -74,9 +87,13 @@ class Dual:
         movable = self.bounds > 0
         if np.count_nonzero(movable) <= BLOCK:
             return np.flatnonzero(movable)
-        kept = self.newest[(self.beta[self.newest] != 0) & (abs(self.beta[self.newest]) < self.bounds[self.newest])]
+        kept = self.newest[
+            (self.beta[self.newest] != 0) & (abs(self.beta[self.newest]) < self.bounds[self.newest])
+        ]
         kept = kept[: BLOCK // 2]
-        self.newest = _violators(self.y, self.bounds, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2)
+        self.newest = _violators(
+            self.y, self.bounds, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2
+        )
         return np.sort(np.r_[kept, self.newest])
 
 
