@@ -125,7 +125,9 @@ class _Writer:
             arguments = value.get_params(deep=False)
             state = {key: item for key, item in vars(value).items() if _is_fitted_state(key)}
         else:
-            arguments = {f.name: getattr(value, f.name) for f in dataclasses.fields(kind) if f.init}
+            arguments = {
+                f.name: getattr(value, f.name) for f in dataclasses.fields(self.classes[name]) if f.init
+            }
             state = {}
         return {
             "class": name,
