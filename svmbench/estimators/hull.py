@@ -25,7 +25,7 @@ SOFT_MARGIN = "a soft margin (linear, or kernel)"
 
 @dataclass(frozen=True)
 class HullModel:
-    """Every array has one entry for each machine; a pair of points is the negative class's, then the other's."""
+    """Every array has one entry for each machine. Of a pair of points, the negative class's is first."""
 
     normals: np.ndarray
     biases: np.ndarray

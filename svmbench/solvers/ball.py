@@ -145,7 +145,7 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
 def _measure(
     y: np.ndarray, penalties: np.ndarray, beta: np.ndarray, f: np.ndarray
 ) -> tuple[np.ndarray, float, float]:
-    """How far each row is outside the ball (or a core row inside it), the absolute gap, and the dual value."""
+    """How far each row is outside the ball (or a core row inside), the absolute gap, and the dual value."""
     excess, gap, value = np.zeros(len(y)), 0.0, 0.0
     for i in range(len(y)):
         if penalties[i] > 0:

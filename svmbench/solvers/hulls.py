@@ -31,9 +31,11 @@ class Nearest(NamedTuple):
 class Hulls:
     def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, capped: bool = False) -> None:
         self.y, self.positive = y, y > 0
+        # About one of the rows, a constant feature is exactly zero, and no rounding passes for a difference.
+        origin, sizes, X = X[0], abs(X).max(axis=0), X - X[0]
         plus, minus = (np.average(X, 0, weights * side) for side in (self.positive, ~self.positive))
-        self.between, self.middle = plus - minus, (plus + minus) / 2
-        self.concentric = bool((abs(self.between) <= ROUNDING * abs(X).max(axis=0)).all())
+        self.between, self.middle = plus - minus, origin + (plus + minus) / 2
+        self.concentric = bool((abs(self.between) <= ROUNDING * sizes).all())
         # About the centroids' midpoint, yᵢx′ᵢ = between / 2 + λ offsetsᵢ.
         self.offsets = np.where(self.positive[:, None], X - plus, minus - X)
         self.radius = max(abs(self.offsets).max(initial=0), abs(self.between).max(initial=0))
@@ -66,17 +68,17 @@ class Hulls:
             w = _normal_through(signed[used], self.y[support])
             heights = self.between @ w / 2 + factor * (self.offsets @ w)
             above, below = self._lowest(heights)
-            touching = distance <= ROUNDING * self.radius
-            parted = above + below > 0 and not touching
+            apart = distance > ROUNDING * self.radius
+            parted = apart and above + below > 0
             gap = max(1 - ((above + below) / (linalg.norm(w) * distance)) ** 2, 0.0) if parted else 1.0
             deepest = self._deepest(heights)
-            if gap <= tolerance or touching or np.isin(deepest, self.working).all():
+            if ended := gap <= tolerance or not apart or np.isin(deepest, self.working).all():
                 break
             self.working = np.union1d(support, deepest)
         stretch = 2 / (above + below) if parted else 1.0
         b = (below - above) / 2 - w @ self.middle
         alpha = np.bincount(support, alpha[used], len(self.y))
-        return Nearest(stretch * w, stretch * b, alpha, gap, touching, rounds)
+        return Nearest(stretch * w, stretch * b, alpha, gap, bool(ended and not parted), rounds)
 
     def _lowest(self, heights: np.ndarray) -> tuple[float, float]:
         return heights[self.positive].min(), heights[~self.positive].min()
@@ -91,7 +93,7 @@ class Hulls:
         """The linear program on some rows. The features' units do not change λ*, so they are evened out."""
         offsets, positive = self.offsets[working], self.positive[working, None]
         units = np.maximum(abs(offsets).max(axis=0), abs(self.between))
-        units[units <= ROUNDING**2 * self.radius] = np.inf
+        units[units == 0] = 1
         between = self.between / units
         length = linalg.norm(between)
         found = optimize.linprog(
@@ -115,6 +117,6 @@ def _nearest_combination(signed: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _normal_through(signed: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The shortest w with the support rows on its margins. c − d is parallel, but cancels if hulls are close."""
+    """The shortest w with the support rows on its margins. c − d is parallel, but lost to cancellation."""
     points = y[:, None] * signed
     return linalg.lstsq(points[1:] - points[0], y[1:] - y[0], lapack_driver="gelsy")[0]

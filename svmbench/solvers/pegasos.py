@@ -57,7 +57,7 @@ def _descend(
     stop: int,
     last: int,
 ) -> None:
-    """Whole epochs, in which w = total × n / t. `area` becomes the sum of `total` over the steps up to `last`."""
+    """Whole epochs, in which w = total × n / t. `area` sums `total` over the steps up to `last`."""
     count = len(steps)
     for t in range(start, stop, count):
         for i in range(count):
