@@ -12,7 +12,7 @@ datasets:
   - {name: covtype-30k, dataset: covtype, rows: 30000}
 methods:
   pegasos: {C: 2^-8..2^0, search_rows: 6000}
-  gauss2: &search {C: 2^0..2^8 step 2, gamma: 2^-7..2^3 step 2, search_rows: 6000}
+  gauss2: &search {C: 2^0..2^10 step 2, gamma: 2^-7..2^5 step 2, search_rows: 6000}
   gauss3: *search
   nystroem-64: {<<: *search, method: nystroem, label: NYSTRÖM 64, n_components: 64}
   nystroem-256: {<<: *search, method: nystroem, label: NYSTRÖM 256, n_components: 256}

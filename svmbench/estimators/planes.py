@@ -2,9 +2,8 @@
 
 from typing import ClassVar
 
-import numpy as np
-
 from svmbench.estimators.base import POSITIVE, SVM, parameters
+from svmbench.estimators.maps import LinearSVM
 
 
 @parameters
@@ -16,10 +15,4 @@ class PlanesSVM(SVM):
 
     _parameter_constraints: ClassVar[dict] = {"C": [POSITIVE], "bias": ["boolean"]}
 
-    @property
-    def coef_(self) -> np.ndarray:
-        return self.model_.weights[:, : self.n_features_in_]  # type: ignore[attr-defined]
-
-    @property
-    def intercept_(self) -> np.ndarray:
-        return self.model_.weights[:, self.n_features_in_ :].sum(axis=1)  # type: ignore[attr-defined]
+    coef_, intercept_ = LinearSVM.coef_, LinearSVM.intercept_

@@ -88,9 +88,8 @@ class BallPath:
         self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], *, tolerance: float, capped: bool
     ) -> list[Solution]:
         ball, solutions = Ball(self.cache, y, weights, np.zeros(len(y)), np.zeros(len(y))), {}
-        work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * max(
-            np.count_nonzero(weights) ** 2, SMALLEST_PASS
-        )
+        one_pass = max(float(np.count_nonzero(weights)) ** 2, SMALLEST_PASS)
+        work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * one_pass
         for C in sorted(set(Cs)):
             ball.penalties, ball.work, rounds = C * weights, 0.0, 0
             ball.measure()
@@ -113,8 +112,8 @@ class BallPath:
         members[outside[_largest(ball.excess[outside], newcomers)]] = True
         index = np.flatnonzero(members)
         self.cache.make_room(members)
-        parts = (part[index] for part in (ball.y, ball.penalties, ball.beta, ball.f))
-        core = Ball(self.cache.subset(index, CORE_SHARE * self.memory), *parts)
+        y, penalties, beta, f = (part[index] for part in (ball.y, ball.penalties, ball.beta, ball.f))
+        core = Ball(self.cache.subset(index, CORE_SHARE * self.memory), y, penalties, beta, f)
         core.measure()
         core.tighten(max(SHRINK * core.gap, min(tolerance * ball.value, core.gap) / 2), work - ball.work)
         ball.work += core.work + STEP_OVERHEAD
