@@ -6,6 +6,7 @@ too, so a lost worker takes no data with it and no folder need be shared.
 
 import asyncio
 import hashlib
+import logging
 import pickle
 import threading
 import uuid
@@ -27,6 +28,7 @@ LEAST_CAPACITY = 64  # so that workers that join later find work
 
 class Cluster:
     def __init__(self, address: str, jobs: int | None) -> None:
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a lost cluster gets one message
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
