@@ -22,7 +22,6 @@ _HOMES = {
     "SweepSearchCV": "search.estimator",
     "save_model": "search.model_file",
     "load_model": "search.model_file",
-    "SweepSearchCV": "search.estimator",
 }
 __all__ = list(_HOMES)
 

@@ -58,6 +58,6 @@ METHODS = {
     "rff": Method(FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE),
     "cvm": Method(CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE),
     "weston_watkins": Method(
-        WestonWatkinsSVM, "WESTON-WATKINS", "one joint linear problem for many classes", {"C": powers(4, -2, 4)}
+        WestonWatkinsSVM, "WESTON-WATKINS", "one joint problem for many classes", {"C": powers(4, -2, 4)}
     ),
 }

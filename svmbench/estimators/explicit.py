@@ -17,7 +17,7 @@ from svmbench.solvers.curvature import LARGEST_FACTOR
 from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
-from svmbench.solvers.rows import DenseRows, MappedRows, Rows, SparseRows, as_rows, rows_like
+from svmbench.solvers.rows import SMALL_STORE, DenseRows, MappedRows, Rows, SparseRows, as_rows, rows_like
 from svmbench.solvers.solution import Solution
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows
@@ -167,17 +167,15 @@ class WeightTrainer(Trainer):
 
 
 class HingeTrainer(WeightTrainer):
-    def __init__(self, X: Any, features: FeatureMap, tolerance: float, solver: str = "auto") -> None:
+    def __init__(self, X: Any, features: FeatureMap, tolerance: float, **options: Any) -> None:
         super().__init__(X, features)
-        self.tolerance, self.solver = tolerance, solver
+        self.rows, self.options = self.rows.quickest(), {"tolerance": tolerance, **options}
 
     def solve(
         self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
     ) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        return hinge_path(
-            self.rows, y, weights, Cs, tolerance=self.tolerance, capped=capped, solver=self.solver
-        )
+        return hinge_path(self.rows, y, weights, Cs, capped=capped, **self.options)
 
 
 class RowsTrainer(Trainer):
@@ -223,4 +221,9 @@ def data_bytes(shape: Shape) -> float:
 
 
 def hinge_bytes(shape: Shape, width: float) -> float:
-    return data_bytes(shape) + 240 * width + 24 * min(shape.rows, width, LARGEST_FACTOR) ** 2
+    return (
+        data_bytes(shape)
+        + 40 * min(shape.rows * width, SMALL_STORE)
+        + 240 * width
+        + 24 * min(shape.rows, width, LARGEST_FACTOR) ** 2
+    )

@@ -21,7 +21,7 @@ from svmbench.estimators.trainer import Trainer
 from svmbench.solvers import dcd, monomials
 
 HIGHEST_ORDER = 10
-PASS_COUNT_CAP = 1000  # in passes over all rows; shrinking makes most passes far shorter
+PASS_COUNT_CAP = 600  # in passes over all rows; shrinking makes most passes far shorter
 
 
 @parameters
@@ -48,7 +48,8 @@ class MapSVM(TwoEngines):
             raise InputError(
                 "solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear"
             )
-        return HingeTrainer(X, features, self.tol, self.solver)
+        # Against the rest, a class that no plane parts gets w ≈ 0, and its rank rests on the small remainder.
+        return HingeTrainer(X, features, self.tol, solver=self.solver, polish=self.multiclass == "ovr")
 
     def _by_kernel_rows(self, shape: Shape) -> bool:
         """Where φ(x) is long beside the number of rows, a kernel row is the cheaper thing to add."""

@@ -52,7 +52,7 @@ class JointTrainer(HingeTrainer):
             )
         rows = Contrasts(self.rows.take(kept), labels, len(present))
         weights, Cs = np.repeat(weights[kept], len(present) - 1), [cell["C"] for cell in cells]
-        return hinge_path(rows, np.ones(len(weights)), weights, Cs, tolerance=self.tolerance, capped=capped)
+        return hinge_path(rows, np.ones(len(weights)), weights, Cs, capped=capped, **self.options)
 
     def model(self, solutions: Sequence[Solution]) -> Model:
         planes = np.reshape([solution.coefficients for solution in solutions], (-1, self.rows.shape[1]))

@@ -1,16 +1,19 @@
 """Rows of a block-diagonal kernel matrix, computed when first needed and kept in bounded memory."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from svmbench.solvers.jit import jit
+from svmbench.solvers.jit import in_order, jit
 from svmbench.solvers.kernels import Kernel
 from svmbench.solvers.products import BATCH
 from svmbench.solvers.rows import Rows
+from svmbench.solvers.threads import in_slices
 
 CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
+SHARES = 64  # into which a row is cut, for threads to add
 
 Compute = Callable[[int, np.ndarray, np.ndarray], None]  # an island, some of its rows, and where they go
 
@@ -64,12 +67,16 @@ class KernelCache:
         """total += K[:, index] @ coefficients, for a rising index. Returns how many entries that took."""
         for chunk, offsets in self._fetch(index):
             rows = index[chunk]
-            _add_rows(self.store, offsets, self.first[rows], self.length[rows], coefficients[chunk], total)
+            lengths = self.length[rows]
+            add = partial(
+                _add_rows, self.store, offsets, self.first[rows], lengths, coefficients[chunk], total
+            )
+            in_slices(add, SHARES, lengths.sum() / 4)
         return float(self.length[index].sum())
 
     def make_room(self, wanted: np.ndarray) -> None:
-        """If the store has filled up, forget the rows outside a mask."""
-        if self.full:
+        """If the store has filled up, forget the rows outside a mask, once that frees enough to pay."""
+        if self.full and 4 * self.length[(self.offset >= 0) & ~wanted].sum() > self.capacity:
             self.offset[~wanted] = -1
             kept = np.flatnonzero(self.offset >= 0)
             self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
@@ -80,7 +87,7 @@ class KernelCache:
             rows = index[chunk]
             first = self.first[rows]
             spans = np.searchsorted(columns, [rows if upper else first, first + self.length[rows]])
-            _gather(self.store, offsets - first, spans, columns, out[chunk])
+            _gather_rows(self.store, offsets - first, spans.T.copy(), columns, out[chunk])
 
     def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Chunks of the index with their rows' places in the store, each good until the next."""
@@ -115,7 +122,7 @@ class KernelCache:
         return offsets, at
 
 
-@jit
+@in_order
 def _add_rows(
     store: np.ndarray,
     offsets: np.ndarray,
@@ -123,28 +130,35 @@ def _add_rows(
     lengths: np.ndarray,
     coefficients: np.ndarray,
     total: np.ndarray,
+    shares: slice,
 ) -> None:
-    for k in range(0, len(offsets), 4):
-        if k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
-            line = total[firsts[k] : firsts[k] + lengths[k]]
-            p, q, r, s = (
-                store[offsets[k] :],
-                store[offsets[k + 1] :],
-                store[offsets[k + 2] :],
-                store[offsets[k + 3] :],
+    """Add some of the shares into which each row is cut."""
+    k = 0
+    while k < len(offsets):
+        start, stop = lengths[k] * shares.start // SHARES, lengths[k] * min(shares.stop, SHARES) // SHARES
+        line, p = total[firsts[k] + start : firsts[k] + stop], store[offsets[k] + start :]
+        if k % 4 == 0 and k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
+            q, r, s = (
+                store[offsets[k + 1] + start :],
+                store[offsets[k + 2] + start :],
+                store[offsets[k + 3] + start :],
             )
             a, b, c, d = coefficients[k : k + 4]
             for j in range(len(line)):
                 line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
-            continue
-        for one in range(k, min(k + 4, len(offsets))):
-            line, p, a = (
-                total[firsts[one] : firsts[one] + lengths[one]],
-                store[offsets[one] :],
-                coefficients[one],
-            )
+            k += 4
+        else:
+            a = coefficients[k]
             for j in range(len(line)):
                 line[j] += a * p[j]
+            k += 1
+
+
+def _gather_rows(
+    store: np.ndarray, bases: np.ndarray, spans: np.ndarray, columns: np.ndarray, out: np.ndarray
+) -> None:
+    cost = 3 * np.diff(spans).sum()
+    in_slices(lambda part: _gather(store, bases[part], spans[part], columns, out[part]), len(bases), cost)
 
 
 @jit
@@ -152,7 +166,7 @@ def _gather(
     store: np.ndarray, bases: np.ndarray, spans: np.ndarray, columns: np.ndarray, out: np.ndarray
 ) -> None:
     for i in range(len(bases)):
-        base, line, wanted = bases[i], out[i][spans[0, i] : spans[1, i]], columns[spans[0, i] : spans[1, i]]
+        base, line, wanted = bases[i], out[i][spans[i, 0] : spans[i, 1]], columns[spans[i, 0] : spans[i, 1]]
         for j in range(len(line)):
             line[j] = store[np.uint64(base + wanted[j])]
 

@@ -5,10 +5,12 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from svmbench.solvers.jit import jit
+from svmbench.solvers.row_factor import RowFactor, factor_cost
 from svmbench.solvers.rows import BLAS_GAIN, DENSE_ABOVE, Rows
 
 LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored
 LARGEST_SCATTER = 3000
+SMALL_FACTOR = 300  # rows, up to which factoring afresh is quicker than updating
 STEP_OVERHEAD = 10_000  # of one round trip through Python, in multiplications
 CG_ACCURACY = 0.2
 CG_STEPS = 200
@@ -23,6 +25,7 @@ class Curvature:
         self.scatter = np.zeros((0, 0))
         self.in_scatter = np.zeros(rows.shape[0], dtype=bool)
         self.columns_in_use = rows.shape[1]
+        self.factor: RowFactor | None = None
         self.gradient_steps = 10.0  # what conjugate gradients are expected to need
 
     def solve(self, free: np.ndarray, sigma: float, gradient: np.ndarray) -> np.ndarray:
@@ -30,12 +33,17 @@ class Curvature:
         if count == 0:
             return gradient.copy()
         row_cost = self.rows.cost / total
-        by_rows = _factor_cost(count) + count**2 * self.rows.gram_cost if count <= LARGEST_FACTOR else np.inf
+        by_rows = factor_cost(count) + count**2 * self.rows.gram_cost if count <= LARGEST_FACTOR else np.inf
+        if self.factor and count > SMALL_FACTOR and (by_update := self.factor.cost(free, sigma)) < by_rows:
+            by_rows = by_update
+        else:
+            self.factor = None
+            by_rows /= 2 if count > SMALL_FACTOR else 1  # the next steps will share the price
         by_columns = np.inf
         if width <= LARGEST_SCATTER:
             changes = min(count, count + self.in_scatter.sum() - 2 * self.in_scatter[free].sum())
             by_columns = (
-                _factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
+                factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
             )
         direct, one_step = min(by_rows, by_columns), 2 * count * row_cost + 4 * width + STEP_OVERHEAD
         direction = None
@@ -51,11 +59,12 @@ class Curvature:
         return direction
 
     def _in_row_space(self, free: np.ndarray, sigma: float, gradient: np.ndarray) -> np.ndarray | None:
-        rows = self.rows.take(free)
-        matrix = rows.gram()
-        matrix.flat[:: len(free) + 1] += 1 / (sigma * self.weights[free])
-        multipliers = _solve_definite(matrix, rows.dot(gradient))
-        return None if multipliers is None else gradient - rows.combine(multipliers)
+        try:
+            self.factor = self.factor or RowFactor(self.rows, self.weights, sigma, free)
+            return gradient - self.factor.solve(free, gradient)
+        except np.linalg.LinAlgError:
+            self.factor = None
+            return None
 
     def _in_column_space(self, free: np.ndarray, sigma: float, gradient: np.ndarray) -> np.ndarray | None:
         wanted = np.zeros_like(self.in_scatter)
@@ -121,10 +130,6 @@ def _advance(
     for j in range(len(image)):
         search[j] = inverse[j] * residual[j] + new_size / size * search[j]
     return new_size
-
-
-def _factor_cost(size: int) -> float:
-    return size**3 / 6 / (0.7 * BLAS_GAIN) + 3 * size**2
 
 
 def _solve_definite(matrix: np.ndarray, right: np.ndarray) -> np.ndarray | None:

@@ -28,23 +28,25 @@ def hinge_path(
     tolerance: float = TOLERANCE,
     capped: bool = False,
     solver: str = "auto",
+    polish: bool = False,
 ) -> list[Solution]:
     """Minimise ½‖w‖² + C Σ weightᵢ max(0, 1 − yᵢ w·xᵢ) for each C, from the smallest up.
 
-    y is ±1. Rows of zero weight take no part. Each solution's coefficients are its w.
+    y is ±1. Rows of zero weight take no part. Each solution's coefficients are its w. With `polish`, Newton
+    steps go on towards a far smaller gap, for a capped cell's work.
     """
     if not weights.all():
         kept = np.flatnonzero(weights)
         rows, y, weights = rows.take(kept), y[kept], weights[kept]
-    path = _Path(rows, y.astype(float), weights.astype(float), solver)
+    path = _Path(rows, y.astype(float), weights.astype(float), solver, polish)
     work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * path.one_pass
     solutions = {C: path.solve(float(C), tolerance, work) for C in sorted(set(Cs))}
     return [solutions[C] for C in Cs]
 
 
 class _Path:
-    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, solver: str) -> None:
-        self.rows, self.y, self.weights = rows, y, weights
+    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, solver: str, polish: bool) -> None:
+        self.rows, self.y, self.weights, self.polish = rows, y, weights, polish
         self.one_pass = max(rows.cost, SMALLEST_PASS)
         self.descent = Descent(rows, y)
         self.newton: Newton | None = None
@@ -78,4 +80,6 @@ class _Path:
             self.newton.solve(Certificate(self.y, self.C * weights), PASSING_TOLERANCE, work / 4)
         self.C = C
         self.newton.solve(certificate, tolerance, work)
+        if self.polish and certificate.gap <= tolerance:
+            self.newton.solve(certificate, tolerance / 1000, CAPPED_PASSES * self.one_pass)
         return self.newton.steps - before

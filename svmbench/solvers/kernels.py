@@ -85,7 +85,11 @@ class Gaussian(Kernel):
         # Dense rows are moved there. Sparse rows stay, and Z alone is moved, inside the product.
         origin = Z.arrays.mean(axis=0) if isinstance(Z, DenseRows) else None
         moved = lambda rows: rows if origin is None else DenseRows(rows.arrays - origin)  # noqa: E731
-        products = Products(moved(Z), dtype if self._magnitude(Z) <= SINGLE_UP_TO else float, origin is None)
+        products = Products(
+            moved(Z),
+            float if np.dtype(dtype) == float or self._magnitude(Z) > SINGLE_UP_TO else dtype,
+            origin is None,
+        )
         centre = products.centre
         by_column = -self.gamma * (moved(Z).squared_norms() - centre @ centre)
 
@@ -100,8 +104,11 @@ class Gaussian(Kernel):
         return 0.7 + Z.cost / Z.shape[0] / BLAS_GAIN
 
     def _magnitude(self, Z: Rows) -> float:
-        centred = DenseRows(Z.arrays - Z.arrays.mean(axis=0)) if isinstance(Z, DenseRows) else Z
-        return self.gamma * centred.squared_norms().max()
+        """Of the exponent's terms, which cancel."""
+        if isinstance(Z, DenseRows):
+            return self.gamma * DenseRows(Z.arrays - Z.arrays.mean(axis=0)).squared_norms().max()
+        norms, mean = Z.squared_norms(), Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
+        return self.gamma * np.sqrt(norms.max() * abs(norms - 2 * Z.dot(mean) + mean @ mean).max())
 
     def rounding(self, Z: Rows) -> float:
         return 1e-7 * (2 + min(self._magnitude(Z), SINGLE_UP_TO))

@@ -19,6 +19,7 @@ WIDEST = 0.2
 NARROWING = 3.0  # at most, from one σ to the next
 SOLVED = 10.0  # a σ is left once the Newton gap is below this many times the smoothing gap
 STEPS_BETWEEN_PASSES = 8
+MOST_STEPS = 2000  # for one C; by then rounding is in the way
 WORTH_SHRINKING = 300_000  # the cost of a pass, above which a working set pays
 
 
@@ -98,12 +99,12 @@ class Newton:
 
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
         point, stop = self.point, self.curvature.work + work
-        start = point.residuals.copy()
+        start, last_step = point.residuals.copy(), self.steps + MOST_STEPS
         centre, self.typical = _carry_over(point.a, point.bounds, certificate.bounds, point.weights)
         point.bounds, self.movement = certificate.bounds, self.trend
         self._recentre(centre, min(WIDEST, NARROWING**2 * self.width))
         while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
-            if self.curvature.work > stop:
+            if self.curvature.work > stop or self.steps > last_step:
                 break
             allowed = tolerance * certificate.primal
             if point.wants_larger_sigma(allowed):

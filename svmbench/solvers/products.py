@@ -1,7 +1,7 @@
 """Inner products and Gaussians of a batch of rows with many fixed rows.
 
-An entry's bits do not depend on the batch that it is computed in. Neither, then, do scores depend on the
-size of a cache, nor a row's prediction on its neighbours.
+An entry's bits do not depend on the batch that it is computed in, as they would with BLAS. Neither, then, do
+scores depend on the size of a cache, nor a row's prediction on its neighbours.
 """
 
 import math
@@ -12,10 +12,11 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from svmbench.solvers.jit import inlined, jit
-from svmbench.solvers.rows import DenseRows, Rows, SparseArrays, SparseRows
+from svmbench.solvers.jit import in_order, inlined, inlined_in_order, jit
+from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, SparseArrays, SparseRows, row_add
+from svmbench.solvers.threads import in_slices
 
-BATCH = 24  # a multiple of the heights in which BLAS libraries tile a product
+BATCH = 24  # rows that share one walk over the fixed rows
 TILE = 256  # fixed rows whose dense transpose stays in cache
 TILES_UP_TO = 100  # times the size of the sparse rows; wider data goes through an inverted index
 
@@ -31,35 +32,27 @@ class Products:
 
     def __init__(self, Z: Rows, dtype: Any, centred: bool = False) -> None:
         self.count, width = Z.shape
-        self.dtype, self.scratch = np.dtype(dtype), np.empty(0, dtype)
-        self.dense = isinstance(Z, DenseRows)
-        inverted = not self.dense and self.count * width > TILES_UP_TO * Z.cost
-        self.centre = (
-            Z.combine(np.full(self.count, 1 / self.count)) if centred and not inverted else np.zeros(width)
-        )
-        self.multiply: Callable = _through_index if inverted else _through_tiles
+        self.scratch, dense = np.empty(0, dtype), isinstance(Z, DenseRows)
+        self.centre = np.zeros(width)
+        self.multiply: Callable
         self.columns: Any
-        if self.dense:
-            self.columns = np.ascontiguousarray((Z.arrays - self.centre).T, dtype)
-        elif inverted:
-            self.columns = SparseRows(Z.stored().T.tocsr()).arrays
-        else:
-            self.columns = np.empty((-(-self.count // TILE), width, min(TILE, self.count)), dtype)
-            self.columns[:] = -self.centre[:, None]
-            _fill_tiles(Z.arrays, self.centre, self.columns)
+        if not dense and max(self.count, TILE) * width > TILES_UP_TO * max(Z.cost, 1e4):
+            self.multiply, self.columns = _through_index, SparseRows(Z.stored().T.tocsr()).arrays
+            return
+        self.multiply = _dense_through_tiles if dense else _through_tiles
+        self.columns = np.zeros((-(-self.count // TILE), -(-width // 3) * 3, TILE), dtype)
+        if centred:
+            self.centre = Z.combine(np.full(self.count, 1 / self.count))
+        _fill_tiles(Z.arrays, self.count, self.centre, self.columns)
 
     def __call__(self, X: Rows) -> np.ndarray:
-        height = -(-X.shape[0] // BATCH) * BATCH if self.dense else X.shape[0]
+        height = X.shape[0]
         if self.scratch.size < height * self.count:
-            self.scratch = np.empty(height * self.count, self.dtype)
+            self.scratch = np.empty(height * self.count, self.scratch.dtype)
         out = self.scratch[: height * self.count].reshape(height, self.count)
-        if self.dense:
-            padded = np.zeros((height, X.shape[1]), self.dtype)
-            padded[: X.shape[0]] = X.arrays
-            np.matmul(padded, self.columns, out=out)
-        else:
-            self.multiply(X.arrays, self.columns, out)
-        return out[: X.shape[0]]
+        cost = X.cost * self.count / BLAS_GAIN
+        in_slices(lambda part: self.multiply(X.arrays, part.start, self.columns, out[part]), height, cost)
+        return out
 
 
 def gaussians(
@@ -67,7 +60,12 @@ def gaussians(
 ) -> None:
     """out = exp(factor · products + by_row + by_column), in one pass."""
     kind = products.dtype
-    _gaussians(products, kind.type(factor), by_row.astype(kind), by_column.astype(kind), *EXP[kind], out)
+    by_row, by_column = by_row.astype(kind), by_column.astype(kind)
+
+    def fill(part: slice) -> None:
+        _gaussians(products[part], kind.type(factor), by_row[part], by_column, *EXP[kind], out[part])
+
+    in_slices(fill, len(products), products.size)
 
 
 @intrinsic
@@ -107,10 +105,46 @@ def _gaussians(
 
 
 @jit
-def _fill_tiles(Z: SparseArrays, centre: np.ndarray, tiles: np.ndarray) -> None:
-    for j in range(len(Z.starts) - 1):
-        for k in range(Z.starts[j], Z.starts[j + 1]):
-            tiles[j // TILE, Z.columns[k], j % TILE] = Z.values[k] - centre[Z.columns[k]]
+def _fill_tiles(Z: Any, count: int, centre: np.ndarray, tiles: np.ndarray) -> None:
+    rows = np.empty((16, len(centre)))
+    for first in range(0, count, 16):
+        height, tile, at = min(16, count - first), tiles[first // TILE], first % TILE
+        for j in range(height):
+            np.negative(centre, rows[j])
+            row_add(Z, first + j, 1.0, rows[j])
+        for k in range(len(centre)):
+            for j in range(height):
+                tile[k, at + j] = rows[j, k]
+
+
+@in_order
+def _dense_through_tiles(X: np.ndarray, first: int, tiles: np.ndarray, out: np.ndarray) -> None:
+    """Four rows by three features at a time, which fills the registers and nears the speed of BLAS."""
+    height, width = out.shape[0], tiles.shape[1]
+    padded, sums = np.zeros((height + 3, width), tiles.dtype), np.empty(4 * TILE, tiles.dtype)
+    padded[:height, : X.shape[1]] = X[first : first + height]
+    for t in range(len(tiles)):
+        flat, count = tiles[t].ravel(), min(TILE, out.shape[1] - t * TILE)
+        for i in range(0, height, 4):
+            sums[:] = 0
+            for k in range(0, width, 3):
+                _four_by_three(padded, i, k, flat[k * TILE :], sums, count)
+            for row in range(min(4, height - i)):
+                line, done = out[i + row][t * TILE :], sums[row * TILE :]
+                for j in range(count):
+                    line[j] = done[j]
+
+
+@inlined_in_order
+def _four_by_three(X: np.ndarray, i: int, k: int, z: np.ndarray, sums: np.ndarray, count: int) -> None:
+    a, b = (X[i, k], X[i, k + 1], X[i, k + 2]), (X[i + 1, k], X[i + 1, k + 1], X[i + 1, k + 2])
+    c, d = (X[i + 2, k], X[i + 2, k + 1], X[i + 2, k + 2]), (X[i + 3, k], X[i + 3, k + 1], X[i + 3, k + 2])
+    for j in range((count + 31) & -32):  # whole vectors: a scalar tail would take registers
+        p, q, r = z[j], z[j + TILE], z[j + 2 * TILE]
+        sums[j] = sums[j] + a[0] * p + a[1] * q + a[2] * r
+        sums[j + TILE] = sums[j + TILE] + b[0] * p + b[1] * q + b[2] * r
+        sums[j + 2 * TILE] = sums[j + 2 * TILE] + c[0] * p + c[1] * q + c[2] * r
+        sums[j + 3 * TILE] = sums[j + 3 * TILE] + d[0] * p + d[1] * q + d[2] * r
 
 
 @inlined
@@ -137,18 +171,18 @@ def _row_by_tile(X: SparseArrays, i: int, tile: np.ndarray, line: np.ndarray) ->
 
 
 @jit
-def _through_tiles(X: SparseArrays, tiles: np.ndarray, out: np.ndarray) -> None:
+def _through_tiles(X: SparseArrays, first: int, tiles: np.ndarray, out: np.ndarray) -> None:
     for t in range(len(tiles)):
         for i in range(len(out)):
-            _row_by_tile(X, i, tiles[t], out[i][t * TILE : (t + 1) * TILE])
+            _row_by_tile(X, first + i, tiles[t], out[i][t * TILE : (t + 1) * TILE])
 
 
 @jit
-def _through_index(X: SparseArrays, index: SparseArrays, out: np.ndarray) -> None:
+def _through_index(X: SparseArrays, first: int, index: SparseArrays, out: np.ndarray) -> None:
     for i in range(len(out)):
         line = out[i]
         line[:] = 0
-        for k in range(X.starts[i], X.starts[i + 1]):
+        for k in range(X.starts[first + i], X.starts[first + i + 1]):
             column, value = X.columns[k], X.values[k]
             for at in range(np.uint64(index.starts[column]), np.uint64(index.starts[column + 1])):
                 line[np.uint32(index.columns[at])] += value * index.values[at]

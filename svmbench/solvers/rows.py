@@ -14,10 +14,12 @@ from scipy import sparse
 from svmbench.solvers import monomials
 from svmbench.solvers.jit import INLINED, drop_stale_code, inlined, jit
 from svmbench.solvers.monomials import ONE, MappedArrays, mapped_add, mapped_dot
+from svmbench.solvers.threads import in_slices
 
 drop_stale_code("rows.py", "monomials.py")
 
 DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
+SMALL_STORE = 2**23  # entries
 BLAS_GAIN = 20  # a matrix product does about this many multiplications in the time of one sparse one
 
 
@@ -33,7 +35,15 @@ class Rows(ABC):
     cost: float  # of one pass, in sparse multiplications
 
     def dot(self, w: np.ndarray) -> np.ndarray:
-        return _dot(self.arrays, self.shape[0], w)
+        products = np.empty(self.shape[0])
+        in_slices(
+            lambda part: _dot(self._own_arrays(), part.start, w, products[part]), len(products), self.cost
+        )
+        return products
+
+    def _own_arrays(self) -> Any:
+        """The arrays, with any scratch space private to the caller's thread."""
+        return self.arrays
 
     def dot_each(self, vectors: Any) -> np.ndarray:
         """One column of products for each vector."""
@@ -56,7 +66,8 @@ class Rows(ABC):
     def squared_norms(self) -> np.ndarray: ...
 
     @abstractmethod
-    def gram(self) -> np.ndarray: ...
+    def gram(self, other: Any = None) -> np.ndarray:
+        """Inner products with other rows of the same kind, or else among these."""
 
     @property
     @abstractmethod
@@ -66,6 +77,10 @@ class Rows(ABC):
     @abstractmethod
     def stored(self) -> Any:
         """The rows as an array or a CSR array."""
+
+    def quickest(self) -> "Rows":
+        """The same rows, written out if that is small and makes them quicker."""
+        return self
 
     def dense(self) -> np.ndarray:
         X = self.stored()
@@ -107,8 +122,8 @@ class DenseRows(Rows):
     def squared_norms(self) -> np.ndarray:
         return np.einsum("ij,ij->i", self.arrays, self.arrays)
 
-    def gram(self) -> np.ndarray:
-        return self.arrays @ self.arrays.T
+    def gram(self, other: Any = None) -> np.ndarray:
+        return self.arrays @ (other or self).arrays.T
 
     @property
     def gram_cost(self) -> float:
@@ -136,11 +151,12 @@ class SparseRows(Rows):
     def squared_norms(self) -> np.ndarray:
         return _squared_norms(self.arrays)
 
-    def gram(self) -> np.ndarray:
-        X = self.stored()
-        if self.shape[1] / BLAS_GAIN / 2 > self.gram_cost:
-            return (X @ X.T).toarray()
-        return DenseRows(X.toarray()).gram()
+    def gram(self, other: Any = None) -> np.ndarray:
+        other = other or self
+        if self.shape[1] / BLAS_GAIN / 2 > other.gram_cost:
+            return (self.stored() @ other.stored().T).toarray()
+        X = self.dense()
+        return X @ (X if other is self else other.dense()).T
 
     @property
     def gram_cost(self) -> float:
@@ -174,6 +190,9 @@ class MappedRows(Rows):
         starts, columns, values = inputs.arrays
         self.arrays = MappedArrays(starts, columns, values, scale, lead, self.tree.children, repeat, parents)
 
+    def _own_arrays(self) -> MappedArrays:
+        return self.arrays._replace(parents=np.empty_like(self.arrays.parents))
+
     @cached_property
     def lengths(self) -> np.ndarray:
         return np.rint(monomials.count(np.diff(self.inputs.arrays.starts), len(self.series) - 1))
@@ -183,14 +202,27 @@ class MappedRows(Rows):
         return float(self.lengths.sum())
 
     def dot_each(self, vectors: Any) -> np.ndarray:
-        """At order 2 on rows that are not very sparse, w·φ(x) is a quadratic form, and a matrix product."""
         count, features = self.inputs.shape
+        if len(vectors) >= 4 and len(vectors) * self.shape[1] <= SMALL_STORE:
+            # Writing φ out, a few rows at a time, costs about two products and makes each further one cheap.
+            weights = np.ascontiguousarray(np.transpose(vectors))
+            batches = np.array_split(np.arange(count), 1 + int(self.cost) // 2**18)
+            return np.vstack([self.take(batch).quickest().stored() @ weights for batch in batches])
         if (
-            len(self.series) != 3
-            or count < 64
-            or count * features**2 > BLAS_GAIN * self.cost / (1 + 100 / features)
+            len(self.series) == 3
+            and count >= 64
+            and count * features * (features + 100) < BLAS_GAIN * self.cost
         ):
-            return super().dot_each(vectors)
+            return self._quadratic_forms(vectors)
+        return super().dot_each(vectors)
+
+    def quickest(self) -> Rows:
+        size = self.shape[0] * self.shape[1]
+        return DenseRows(self.dense()) if 0.6 * size < self.cost <= SMALL_STORE else self
+
+    def _quadratic_forms(self, vectors: Any) -> np.ndarray:
+        """At order 2, w·φ(x) is a quadratic form: a matrix product, unless the rows are very sparse."""
+        count, features = self.inputs.shape
         lead, products = self.arrays.lead, np.empty((count, len(vectors)))
         form, upper = np.zeros((features, features)), np.triu_indices(features)
         for k, w in enumerate(vectors):
@@ -214,10 +246,11 @@ class MappedRows(Rows):
     def squared_norms(self) -> np.ndarray:
         return np.polynomial.polynomial.polyval(self.inputs.squared_norms(), self.series) * self.scale**2
 
-    def gram(self) -> np.ndarray:
-        products = self.inputs.gram()
+    def gram(self, other: Any = None) -> np.ndarray:
+        other = other or self
+        products = self.inputs.gram(other.inputs)
         apply_series(products, np.asarray(self.series, dtype=float), products)
-        products *= self.scale
+        products *= other.scale
         products *= self.scale[:, None]
         return products
 
@@ -291,11 +324,9 @@ def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
 
 
 @jit
-def _dot(rows: Any, count: int, w: np.ndarray) -> np.ndarray:
-    products = np.empty(count)
-    for i in range(count):
-        products[i] = row_dot(rows, i, w)
-    return products
+def _dot(rows: Any, first: int, w: np.ndarray, products: np.ndarray) -> None:
+    for i in range(len(products)):
+        products[i] = row_dot(rows, first + i, w)
 
 
 @jit

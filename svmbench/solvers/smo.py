@@ -5,6 +5,7 @@ rule of Fan, Chen and Lin (JMLR 6, 2005); without it, a step moves the one coord
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
 from svmbench.solvers.jit import inlined, jit
 
@@ -95,3 +96,37 @@ def move_singles(
         length, beta[i] = kind(moved - beta[i]), moved
         rise[i], fall[i] = reach[i] * (moved < high[i]), -reach[i] * (moved > low[i])
     return steps
+
+
+def move_free_rows(
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    has_bias: bool,
+    work: float,
+) -> None:
+    """Newton steps on the free rows, each until one meets its bound. They end the zigzags of a flat K."""
+    while work > 0 and len(free := np.flatnonzero((low < beta) & (beta < high))) > has_bias:
+        block = K[np.ix_(free, free)]
+        ridge = 1e-12 * np.trace(block) * np.eye(len(free))
+        _, solved, failed = lapack.dposv(block + ridge, np.c_[r[free], np.ones(len(free))])
+        if failed:
+            return
+        direction, level = solved.T
+        if has_bias:
+            direction = direction - level * direction.sum() / level.sum()
+            direction -= direction.mean()
+        rise, bend = r[free] @ direction, direction @ block @ direction
+        if not rise > 0:
+            return
+        ends = np.where(direction > 0, high[free], low[free])
+        with np.errstate(divide="ignore"):
+            room = abs((ends - beta[free]) / direction)
+        length = min(room.min(), rise / bend if bend > 0 else np.inf)
+        beta[free] = np.where(room <= length, ends, beta[free] + length * direction)
+        r -= length * direction @ K[free]
+        if length < room.min():
+            return
+        work -= len(free) ** 3 / 20 + 200_000

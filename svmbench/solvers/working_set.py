@@ -13,6 +13,7 @@ from svmbench.solvers.jit import jit
 BLOCK = 512
 SHRINK = 0.1  # a block is left once its worst violation has fallen to this share
 STEPS = 4 * BLOCK
+NEWTON_WORK = 8 * STEPS * BLOCK  # for a block on which SMO has stalled
 STEP_OVERHEAD = 400_000  # of one block's round trip through Python, in kernel entries
 
 
@@ -76,7 +77,11 @@ class Dual:
             _scale_block(K, self.scale[index])
         move = smo.move_pairs if self.has_bias else smo.move_singles
         low, high = np.minimum(y * bounds, 0), np.maximum(y * bounds, 0)
-        steps = move(K, self.residuals[index].astype(K.dtype), beta, low, high, SHRINK, STEPS)
+        residuals = self.residuals[index].astype(K.dtype)
+        steps = move(K, residuals, beta, low, high, SHRINK, STEPS)
+        if steps == STEPS and K.dtype == float:
+            smo.move_free_rows(K, residuals, beta, low, high, self.has_bias, NEWTON_WORK)
+            self.work += NEWTON_WORK / 4
         self.steps += steps
         self.work += len(index) * (2 * steps + 8 * len(index)) + STEP_OVERHEAD
         self.assign(index, beta)

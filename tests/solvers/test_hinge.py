@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+from scipy import sparse
+
+from svmbench.solvers import curvature, hinge, newton
+from svmbench.solvers.hinge import hinge_path
+from svmbench.solvers.row_factor import RowFactor
+from svmbench.solvers.rows import DenseRows, MappedRows, SparseRows
+from tests.oracles import assert_certified, gauss_map, hinge_objective, hinge_optimum, overlapping
+
+X, Y = overlapping(150, 8, zeros=0.4)
+WEIGHTS = np.random.default_rng(1).choice([0.0, 1.0, 2.5], len(Y))
+CS = [0.01, 1.0, 2.0, 100.0]
+KINDS = {
+    "dense": (DenseRows(X), X),
+    "sparse": (SparseRows(sparse.csr_array(X)), X),
+    "mapped": (
+        MappedRows(SparseRows(sparse.csr_array(X)), [1, 0.2, 0.02], np.exp(-0.1 * (X**2).sum(axis=1))),
+        gauss_map(X, 0.1, 2),
+    ),
+}
+
+
+def check_path(rows, features, y=Y, weights=WEIGHTS, Cs=CS, **options):
+    solutions = hinge_path(rows, y, weights, Cs, **options)
+    for C, solution in zip(Cs, solutions, strict=True):
+        w = solution.coefficients
+        objective = hinge_objective(w @ w, features @ w, y, C * weights)
+        assert_certified(objective, hinge_optimum(features, y, C * weights), solution.gap)
+    return solutions
+
+
+@pytest.mark.parametrize("solver", ["dcd", "newton"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_objective_is_the_optimum(kind, solver):
+    assert {solution.solver for solution in check_path(*KINDS[kind], solver=solver)} == {solver}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"LARGEST_FACTOR": 0, "LARGEST_SCATTER": 0},
+        {"LARGEST_FACTOR": 0},
+        {"LARGEST_SCATTER": 0, "SMALL_FACTOR": 0},
+    ],
+    ids=["conjugate gradients", "by columns", "by rows"],
+)
+def test_each_newton_system_gives_the_optimum_on_working_sets(monkeypatch, settings):
+    monkeypatch.setattr(newton, "WORTH_SHRINKING", 0)
+    for name, value in settings.items():
+        monkeypatch.setattr(curvature, name, value)
+    check_path(*KINDS["mapped"])
+
+
+def test_a_bordered_factor_solves_the_changed_system():
+    rows, features = KINDS["mapped"]
+    factor, vector = RowFactor(rows, WEIGHTS + 1, 50.0, np.arange(10, 60)), np.arange(45.0)
+    for free in (np.arange(20, 70), np.arange(15, 50), np.arange(5, 75), np.arange(10, 60)):
+        Z = features[free]
+        expected = Z.T @ np.linalg.solve(Z @ Z.T + np.diag(1 / (50 * (WEIGHTS[free] + 1))), Z @ vector)
+        assert factor.solve(free, vector) == pytest.approx(expected)
+
+
+def test_wide_sparse_rows_get_coordinate_descent():
+    wide = sparse.random_array((100, 4000), density=0.005, format="csr", rng=0)
+    solutions = check_path(SparseRows(wide), wide, Y[:100], np.ones(100), [1.0, 8.0])
+    assert {solution.solver for solution in solutions} == {"dcd"}
+
+
+def test_badly_scaled_and_nearly_separable_rows():
+    skewed = X * np.logspace(-2, 4, 8)
+    check_path(DenseRows(skewed), skewed, Cs=[1000.0])
+    check_path(DenseRows(X), X, np.sign(X @ np.arange(1.0, 9) + 1e-9), Cs=[1e4])
+
+
+def test_a_capped_cell_says_so_and_its_gap_still_holds(monkeypatch):
+    monkeypatch.setattr(hinge, "CAPPED_PASSES", 1e-4)
+    rows, features = KINDS["mapped"]
+    (solution,) = hinge_path(rows, Y, WEIGHTS, [100.0], capped=True)
+    w = solution.coefficients
+    objective = hinge_objective(w @ w, features @ w, Y, 100 * WEIGHTS)
+    assert not solution.converged
+    assert objective * (1 - solution.gap) <= hinge_optimum(features, Y, 100 * WEIGHTS) < objective
