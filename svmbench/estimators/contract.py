@@ -55,6 +55,11 @@ class Sized(Protocol):
         """Peak bytes of a fit or a sweep. Lowering a `cache_mb` parameter lowers it and changes no score."""
 
 
+def memory_advice(estimator: Any) -> str:
+    """The end of a refusal for want of memory: the estimator's `memory_advice`, if it has one."""
+    return f"; {estimator.memory_advice}" if hasattr(estimator, "memory_advice") else ""
+
+
 @runtime_checkable
 class Drawable(Protocol):
     def outlines(self, X: Any, y: np.ndarray) -> dict[str, list[list[float]]]:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 
-from svmbench.errors import InputError, TooLargeError
+from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Model, Trainer
 from svmbench.solvers import monomials
@@ -18,7 +18,7 @@ from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
 from svmbench.solvers.rows import SMALL_STORE, DenseRows, MappedRows, Rows, SparseRows, as_rows, rows_like
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows
 WIDEST_VECTOR = 2**29
@@ -156,8 +156,8 @@ class WeightTrainer(Trainer):
             raise TooLargeError(
                 f"w would take {8e-9 * self.rows.shape[1]:.3g} GB; solver: auto on engine: native avoids it"
             )
-        if not np.isfinite(self.rows.squared_norms().sum() ** 2):
-            raise InputError("the features are so large that their products overflow; scale them")
+        with np.errstate(all="ignore"):
+            refuse_overflow(self.rows.squared_norms().max())
 
     def model(self, solutions: Sequence[Solution]) -> Model:
         return WeightModel(self.features, self.X.shape[1], np.array([one.coefficients for one in solutions]))
@@ -209,10 +209,6 @@ def support_of(solutions: Sequence[Solution]) -> tuple[np.ndarray, np.ndarray]:
     """The rows on which any solution's β is not zero, and β there, one column for each solution."""
     support = np.flatnonzero(np.logical_or.reduce([solution.coefficients != 0 for solution in solutions]))
     return support, np.column_stack([solution.coefficients[support] for solution in solutions])
-
-
-def nonzeros(X: Any) -> int:
-    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
 
 
 def data_bytes(shape: Shape) -> float:

@@ -19,6 +19,7 @@ from svmbench.estimators.explicit import HingeTrainer, Identity, Monomials, Rows
 from svmbench.estimators.official import LiblinearTrainer
 from svmbench.estimators.trainer import Trainer
 from svmbench.solvers import dcd, monomials
+from svmbench.solvers.rows import nonzeros
 
 HIGHEST_ORDER = 10
 PASS_COUNT_CAP = 600  # in passes over all rows; shrinking makes most passes far shorter
@@ -41,7 +42,7 @@ class MapSVM(TwoEngines):
         if self.engine == "official":
             return LiblinearTrainer(X, features)
         if isinstance(features, Monomials) and self._by_kernel_rows(
-            Shape(X.shape[0], X.shape[1], explicit.nonzeros(X))
+            Shape(X.shape[0], X.shape[1], nonzeros(X))
         ):
             return RowsTrainer(X, features, self.tol, self.cache_mb * 2**20)
         if self.solver == "smo":
@@ -75,9 +76,15 @@ class MapSVM(TwoEngines):
         return int(explicit.hinge_bytes(shape, width) + 2 * models)
 
     def count_passes(self, X: Any, y: np.ndarray) -> tuple[int, bool]:
-        signs = np.where(y == np.unique(y)[-1], 1.0, -1.0)
-        rows = self._map(X, np.ones(len(y))).rows(X)
-        return dcd.count_passes(rows, signs, np.full(len(y), float(self.C)), PASS_COUNT_CAP)
+        classes, labels = np.unique(y, return_inverse=True)
+        weights, present = self._weigh(labels, np.ones(len(y)), classes)
+        rows, counts = self._map(X, weights).rows(X), []
+        for signs, shares in self._problems(labels, weights, present):
+            used = np.flatnonzero(shares)
+            counts.append(
+                dcd.count_passes(rows.take(used), signs[used], self.C * shares[used], PASS_COUNT_CAP)
+            )
+        return max(passes for passes, _ in counts), all(met for _, met in counts)
 
     def monomials(
         self, names: Sequence[str] | None = None, top: int | None = None, machine: int = 0

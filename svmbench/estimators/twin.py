@@ -12,17 +12,16 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from svmbench.errors import InputError, TooLargeError
+from svmbench.errors import TooLargeError
 from svmbench.estimators.base import POSITIVE, SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Trainer
 from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
 from svmbench.solvers.kernels import Gaussian
 from svmbench.solvers.planes import Side
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Solution, refuse_overflow
 
 COUNT = [Interval(Integral, 1, None, closed="left"), None]
-LARGEST_VALUE = 1e60  # whose fourth power is still a float
 WIDTH = Interval(Real, 1e-60, 1e60, closed="both")
 ALL_PAIRS_UP_TO = 100_000  # rows of one class
 SMALL = 2**27  # bytes that are taken without asking how many are free
@@ -50,8 +49,8 @@ class TwinSVM(SVM):
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes: ...
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        if max(X.max(), -X.min()) > LARGEST_VALUE:
-            raise InputError("the features are so large that their products overflow; scale them")
+        largest = float(max(X.max(), -X.min()))
+        refuse_overflow(1e30 * largest * largest)  # with room for the sums over pairs of rows
         kernel = Gaussian(0.5 / float(self.sigma) ** 2) if self.kernel == "rbf" else None
         return TwinTrainer(X, Recipe(self._planes, self._refuse, self.free_bias, kernel, self.landmarks))
 

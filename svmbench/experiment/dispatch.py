@@ -61,9 +61,8 @@ class Dispatcher:
         if request.timeout_is_a_result and (stored := self.store.task(_timeout_key(task))):
             return Failed(**stored)
         if task.memory > budget:
-            return Failed(
-                f"needs about {size_text(task.memory)}; the memory budget is {size_text(budget)}", "skipped"
-            )
+            cause = f"needs about {size_text(task.memory)}; the memory budget is {size_text(budget)}"
+            return Failed(cause + task.advice, "skipped")
         return None
 
     def _run(self, request: Request) -> Done | Failed:

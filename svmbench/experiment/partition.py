@@ -1,10 +1,6 @@
 """A data set under its protocol: every split that its rows will need, made and checked before any work."""
 
 from functools import cached_property
-from typing import Any
-
-import numpy as np
-from scipy import sparse
 
 from svmbench.config.schema import DatasetEntry, Row
 from svmbench.data.dataset import Dataset
@@ -16,6 +12,7 @@ from svmbench.results.records import DatasetInfo, Protocol
 from svmbench.search import splits
 from svmbench.search.preprocessing import Preprocessor, Scale
 from svmbench.search.sample import Sample, numeric_part, text_columns
+from svmbench.solvers.rows import nonzeros
 
 
 class Partition:
@@ -75,7 +72,7 @@ class Partition:
         """Of that many rows, as an estimator sees them."""
         if scale not in self._shapes:
             X = Preprocessor.fit(self.data.train.X, scale).transform(self.data.train.X)
-            self._shapes[scale] = Shape(X.shape[0], X.shape[1], _nonzeros(X), len(self.data.classes))
+            self._shapes[scale] = Shape(X.shape[0], X.shape[1], nonzeros(X), len(self.data.classes))
         whole = self._shapes[scale]
         return whole._replace(rows=rows, nonzeros=whole.nonzeros * rows // whole.rows)
 
@@ -90,7 +87,7 @@ class Partition:
             train_rows=len(train.y),
             test_rows=None if test is None else len(test.y),
             features=train.X.shape[1],
-            mean_nonzeros=_nonzeros(numeric_part(train.X, text)) / len(train.y) + len(text),
+            mean_nonzeros=nonzeros(numeric_part(train.X, text)) / len(train.y) + len(text),
             classes=list(self.data.classes),
         )
 
@@ -104,7 +101,3 @@ class Partition:
         except InputError as error:
             within = "" if scope.outer is None else " (within the training rows of an outer split)"
             raise InputError(f"{self.place}: {self.data.name}{within}: {error}") from None
-
-
-def _nonzeros(X: Any) -> int:
-    return int(X.nnz if sparse.issparse(X) else np.count_nonzero(X))

@@ -9,7 +9,7 @@ from svmbench.config.document import unknown
 from svmbench.config.numbers import number
 from svmbench.config.schema import Row, Settings
 from svmbench.errors import InputError
-from svmbench.estimators.contract import Cell, CountsPasses, Shape, Sized
+from svmbench.estimators.contract import Cell, CountsPasses, Shape, Sized, memory_advice
 from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
@@ -137,6 +137,7 @@ class Plan:
             memory=memory,
             threads=threads,
             time_limit=limit,
+            advice=memory_advice(self.estimator),
         )
 
     def _need(self, cell: Cell, rows: int) -> tuple[int, Cell]:

@@ -18,6 +18,7 @@ class Task:
     memory: int
     threads: int
     time_limit: float | None
+    advice: str = ""  # what to change if it does not fit in memory
 
 
 class Done(NamedTuple):

@@ -11,7 +11,8 @@ from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.search.choice import Grid
 from svmbench.search.preprocessing import Preprocessor, Scale
-from svmbench.search.sample import Sample, count_nonzero, numeric_part, text_columns
+from svmbench.search.sample import Sample, numeric_part, text_columns
+from svmbench.solvers.rows import nonzeros
 
 MANY_ROWS = 5000
 KERNEL_ROWS = 200_000
@@ -44,7 +45,7 @@ class Profile:
         spread = length - float((X.mean(axis=0) ** 2).sum()) if sparse.issparse(X) else X.var(axis=0).sum()
         if not length < 1e100:
             raise InputError("the values are too large to be used as they are: scale them")
-        shape = Shape(X.shape[0], X.shape[1], count_nonzero(X), len(np.unique(sample.y)))
+        shape = Shape(X.shape[0], X.shape[1], nonzeros(X), len(np.unique(sample.y)))
         return cls(shape, *(float(value) if value > 1e-100 else 1.0 for value in (length, spread)))
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,3 @@ def numeric_part(X: Any, text: tuple[int, ...] = ()) -> Any:
     if text:
         X = X.iloc[:, [j for j in range(X.shape[1]) if j not in text]]
     return X.to_numpy(dtype=np.float64, na_value=np.nan)
-
-
-def count_nonzero(X: Any) -> int:
-    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))

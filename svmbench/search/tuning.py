@@ -7,7 +7,7 @@ from statistics import fmean, pstdev
 from typing import Any, Literal, NamedTuple
 
 from svmbench.errors import TooLargeError
-from svmbench.estimators.contract import Sized, Split
+from svmbench.estimators.contract import Sized, Split, memory_advice
 from svmbench.search.choice import Choice, Grid
 from svmbench.search.defaults import Profile, suitable_folds, suitable_grid, suitable_scale
 from svmbench.search.local import search_locally
@@ -150,7 +150,8 @@ class Comparison:
             share = memory / 2**20 / self.settings.jobs
             estimator = configured(estimator, {"cache_mb": min(cache_mb, share / 2)})
         if (needed := self._needed(estimator, self.train)) > memory:
-            raise TooLargeError(f"it needs about {needed / 1e9:,.1f} GB, and {memory / 1e9:.1f} GB is free")
+            cause = f"it needs about {needed / 1e9:,.1f} GB, and {memory / 1e9:.1f} GB is free"
+            raise TooLargeError(cause + memory_advice(estimator))
         return estimator
 
     def _jobs(self, estimator: Any, stage: Stage) -> int:

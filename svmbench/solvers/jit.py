@@ -33,11 +33,14 @@ def inlined_in_order(function: Function) -> Function:
     return numba.njit(**INLINED | IN_ORDER)(function)
 
 
-def drop_stale_code(*inlined_files: str) -> None:
-    """Numba's cache watches a function's own file alone, so it misses edits to what that function inlines."""
+def _drop_stale_code() -> None:
+    """Numba's cache watches a function's own file alone, so it misses edits to what that function calls."""
     folder = Path(__file__).parent
-    edited = max((folder / name).stat().st_mtime for name in inlined_files)
+    edited = max(source.stat().st_mtime for source in folder.glob("*.py"))
     for index in folder.glob("__pycache__/*.nbi"):
         with suppress(OSError):
             if index.stat().st_mtime < edited:
                 index.unlink()
+
+
+_drop_stale_code()

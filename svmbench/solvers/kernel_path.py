@@ -9,7 +9,7 @@ from svmbench.solvers.cache import KernelCache
 from svmbench.solvers.islands import islands
 from svmbench.solvers.kernels import Kernel
 from svmbench.solvers.rows import Rows
-from svmbench.solvers.solution import TOLERANCE, Solution
+from svmbench.solvers.solution import TOLERANCE, Solution, refuse_overflow
 from svmbench.solvers.working_set import BLOCK, Dual
 
 # Caps on the work for one C, in passes over the kernel matrix. Small problems get the work of a larger one.
@@ -32,7 +32,11 @@ class KernelPath:
         self.order, edges = islands(rows, kernel.reach if count > DOUBLE_UP_TO else np.inf)
         self.rows = rows if len(edges) == 2 else rows.take(self.order)
         self.scale = np.ones(count) if scale is None else scale[self.order]
-        self._open_cache(edges, float if count <= DOUBLE_UP_TO else np.float32)
+        longest, largest = rows.take(rows.squared_norms().argmax(keepdims=True)), np.empty((1, 1))
+        with np.errstate(all="ignore"):
+            kernel.against(longest, float)(longest, largest)
+        refuse_overflow(abs(largest[0, 0]), longest.squared_norms()[0])
+        self._open_cache(edges, float if count <= DOUBLE_UP_TO or abs(largest[0, 0]) > 1e12 else np.float32)
 
     def _open_cache(self, edges: np.ndarray, dtype: Any) -> None:
         self.cache = KernelCache.of_kernel(

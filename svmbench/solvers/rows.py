@@ -12,11 +12,9 @@ from numba.extending import overload
 from scipy import sparse
 
 from svmbench.solvers import monomials
-from svmbench.solvers.jit import INLINED, drop_stale_code, inlined, jit
+from svmbench.solvers.jit import INLINED, inlined, jit
 from svmbench.solvers.monomials import ONE, MappedArrays, mapped_add, mapped_dot
 from svmbench.solvers.threads import in_slices
-
-drop_stale_code("rows.py", "monomials.py")
 
 DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
 SMALL_STORE = 2**23  # entries
@@ -87,17 +85,22 @@ class Rows(ABC):
         return X.toarray() if sparse.issparse(X) else X
 
 
+def nonzeros(X: Any) -> int:
+    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
+
+
 def as_rows(X: Any) -> Rows:
-    """X in the form that is quicker for its density."""
-    size = X.shape[0] * X.shape[1]
-    if sparse.issparse(X):
-        return DenseRows(X.toarray()) if X.nnz > DENSE_ABOVE * size else SparseRows(X)
-    return DenseRows(X) if np.count_nonzero(X) > DENSE_ABOVE / 2 * size else SparseRows(sparse.csr_array(X))
+    """X in the form that is quicker for its density, however it was stored."""
+    return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
 
 
 def rows_like(other: Rows, X: Any) -> Rows:
     """X in the same form as other rows."""
-    if isinstance(other, DenseRows):
+    return _in_form(X, dense=isinstance(other, DenseRows))
+
+
+def _in_form(X: Any, dense: bool) -> Rows:
+    if dense:
         return DenseRows(X.toarray() if sparse.issparse(X) else X)
     return SparseRows(sparse.csr_array(X))
 

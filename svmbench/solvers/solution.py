@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.errors import InputError
+
 TOLERANCE = 1e-3  # on the relative duality gap, (primal − dual) / primal
 
 
@@ -23,3 +25,8 @@ class Solution:
         coefficients = np.zeros(count)
         coefficients[rows] = self.coefficients
         return replace(self, coefficients=coefficients, decisions=None)
+
+
+def refuse_overflow(*squared_norms: float) -> None:
+    if not all(norm < 1e150 for norm in squared_norms):
+        raise InputError("the features are so large that their products overflow; scale them")

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -157,3 +160,33 @@ def test_quick_predictions_have_the_exact_signs():
     assert len(fitted.support_vectors_) > 512
     assert (fitted.predict(rows) == np.sign(exact)).all()
     assert fitted.decision_function(rows) == pytest.approx(exact, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "estimator", [LinearSVM(), Poly2SVM(gamma=1, solver="smo"), KernelSVM(gamma=1)], ids=repr
+)
+def test_values_that_overflow_are_refused(estimator):
+    with pytest.raises(InputError, match="scale them"):
+        estimator.fit(X * 1e160, Y)
+
+
+def test_a_kernel_beyond_float32s_range_is_kept_in_float64():
+    rows, _ = overlapping(1100, 3)
+    labels = rows[:, 0] > 0
+    rows[:, 0] += 2 * labels - 1
+    fitted = KernelSVM(kernel="poly", gamma=1).fit(rows * 1e8, labels)
+    assert fitted.score(rows * 1e8, labels) == 1
+
+
+def test_against_the_rest_a_class_that_no_plane_parts_keeps_its_rank():
+    rows = np.random.default_rng(0).normal(size=(900, 2))
+    labels = np.digitize(rows[:, 0] + rows[:, 1] / 3, [-1, -0.4, 0.1, 0.6, 1.2])
+    ours, exact = (LinearSVM(multiclass="ovr", C=64, tol=tol).fit(rows, labels) for tol in (1e-3, 1e-8))
+    assert ours.decision_function(rows) == pytest.approx(exact.decision_function(rows), abs=0.02)
+
+
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, names := {})
+    assert names["model"].score(names["X"], names["y"]) > 0.99

@@ -65,6 +65,8 @@ class Probe(ClassifierMixin, BaseEstimator):
 class Cached(Probe):
     """Reports its cache, and the threads that it has, as its solver and its iterations."""
 
+    memory_advice = "lower `floor_mb`"
+
     def __init__(self, C=1.0, cache_mb=1000, floor_mb=0):
         super().__init__(C)
         self.cache_mb, self.floor_mb = cache_mb, floor_mb

@@ -68,7 +68,7 @@ methods:
     assert 50 < summary.solver["shrunk"] < 100
     assert summary.iterations["shrunk"] >= min(cores(), 2)
     assert '"threads_for_timing": 2' in (desk.folder / "out" / "machine.json").read_text()
-    assert "needs about 5.0 GB; the memory budget is 100 MB" in summary.notes["large"]
+    assert "needs about 5.0 GB; the memory budget is 100 MB; lower `floor_mb`" in summary.notes["large"]
     assert "9 TB" in summary.notes["refuses"]
     assert "passing the memory budget" in summary.notes["hog"]
     assert "`predict` gave -1" in summary.notes["signed"]

@@ -50,6 +50,13 @@ def test_version_1_models_still_give_their_answers(name, command):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(result.stdout)), pd.read_csv(answers), atol=1e-4)
 
 
+def test_version_1_estimators_of_every_family_still_give_their_answers():
+    X, fitted = saved.load(VERSION_1 / "estimators.model")
+    assert len(fitted) == 23
+    for estimator, decisions in fitted:
+        assert estimator.decision_function(X) == pytest.approx(decisions, abs=1e-6)
+
+
 def test_a_foreign_class_or_function_is_refused_before_fitting():
     class Mine(METHODS["linear"].estimator):
         pass
