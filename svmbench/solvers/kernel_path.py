@@ -32,7 +32,7 @@ class KernelPath:
         self.order, edges = islands(rows, kernel.reach if count > DOUBLE_UP_TO else np.inf)
         self.rows = rows if len(edges) == 2 else rows.take(self.order)
         self.scale = np.ones(count) if scale is None else scale[self.order]
-        longest, largest = rows.take(rows.squared_norms().argmax(keepdims=True)), np.empty((1, 1))
+        longest, largest = rows.take(np.array([rows.squared_norms().argmax()])), np.empty((1, 1))
         with np.errstate(all="ignore"):
             kernel.against(longest, float)(longest, largest)
         refuse_overflow(abs(largest[0, 0]), longest.squared_norms()[0])

@@ -35,6 +35,7 @@ def move_pairs(
     kind, count = K.dtype.type, len(r)
     zero, flat, never = kind(0), kind(FLAT), kind(1e30)
     diagonal = np.diag(K).copy()
+    size = max(diagonal.max(), kind(1))  # keeps the gains of a huge K within the range of the keys
     no_rise = np.where(beta < high, zero, never).astype(K.dtype)
     no_fall = np.where(beta > low, zero, never).astype(K.dtype)
     i, j, length, shift, enough = 0, 0, zero, zero, zero
@@ -48,7 +49,7 @@ def move_pairs(
         for k in range(count):
             violation = max(top - r[k] - no_fall[k], zero)
             curvature = max(own + diagonal[k] - first[k] - first[k], flat)
-            best = max(best, _key(violation * violation / curvature, k))
+            best = max(best, _key(size * violation * violation / curvature, k))
             worst = max(worst, np.float32(violation).view(np.int32))
         j, violation = int(best & (LARGEST_BLOCK - 1)), np.int32(worst).view(np.float32)
         if step == 0:
@@ -79,7 +80,8 @@ def move_singles(
     """As `move_pairs`, where there is no bias and so no equality to keep."""
     kind, count = K.dtype.type, len(r)
     zero = kind(0)
-    reach = (1 / np.sqrt(np.maximum(np.diag(K), FLAT))).astype(K.dtype)
+    diagonal = np.maximum(np.diag(K), FLAT)
+    reach = np.sqrt(diagonal.max() / diagonal).astype(K.dtype)
     rise, fall = (reach * (beta < high)).astype(K.dtype), (-reach * (beta > low)).astype(K.dtype)
     i, length, enough = 0, zero, 0.0
     for step in range(steps):
