@@ -14,6 +14,7 @@ from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Model, Trainer
 from svmbench.solvers import monomials
 from svmbench.solvers.curvature import LARGEST_FACTOR
+from svmbench.solvers.duplicates import runs_of_equal_rows
 from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
@@ -170,12 +171,13 @@ class HingeTrainer(WeightTrainer):
     def __init__(self, X: Any, features: FeatureMap, tolerance: float, **options: Any) -> None:
         super().__init__(X, features)
         self.rows, self.options = self.rows.quickest(), {"tolerance": tolerance, **options}
+        self.runs = runs_of_equal_rows(X)
 
     def solve(
         self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
     ) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        return hinge_path(self.rows, y, weights, Cs, capped=capped, **self.options)
+        return hinge_path(self.rows, y, weights, Cs, capped=capped, runs=self.runs, **self.options)
 
 
 class RowsTrainer(Trainer):

@@ -31,6 +31,21 @@ def distinct_rows(X: Any, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return order[starts], position
 
 
+def runs_of_equal_rows(X: Any) -> np.ndarray:
+    """A number for each row, shared with its equal neighbours. `distinct_rows` leaves those side by side."""
+    hashes = row_hashes(X)
+    return np.cumsum(np.r_[False, hashes[1:] != hashes[:-1]])
+
+
+def cancelling(runs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The β, at C = 1, that equal rows of opposite labels can take without any effect on w.
+
+    It is a pure gain in the dual, and a solver would find it only by a long zigzag.
+    """
+    positive, negative = (np.bincount(runs, weights * (y == sign))[runs] for sign in (1, -1))
+    return y * weights * (np.minimum(positive, negative) / np.where(y > 0, positive, negative))
+
+
 @jit
 def _entry_hash(column: int, bits: np.uint64) -> np.uint64:
     if bits << np.uint64(1) == 0:  # zero, of either sign

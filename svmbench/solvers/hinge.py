@@ -7,7 +7,8 @@ import numpy as np
 from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.curvature import LARGEST_SCATTER
 from svmbench.solvers.dcd import Descent
-from svmbench.solvers.newton import Newton
+from svmbench.solvers.duplicates import cancelling
+from svmbench.solvers.newton import Newton, Point
 from svmbench.solvers.rows import Rows, SparseRows
 from svmbench.solvers.solution import TOLERANCE, Solution
 
@@ -29,24 +30,29 @@ def hinge_path(
     capped: bool = False,
     solver: str = "auto",
     polish: bool = False,
+    runs: np.ndarray | None = None,
 ) -> list[Solution]:
     """Minimise ½‖w‖² + C Σ weightᵢ max(0, 1 − yᵢ w·xᵢ) for each C, from the smallest up.
 
     y is ±1. Rows of zero weight take no part. Each solution's coefficients are its w. With `polish`, Newton
-    steps go on towards a far smaller gap, for a capped cell's work.
+    steps go on towards a far smaller gap, for a capped cell's work. `runs` marks equal rows, for speed.
     """
+    runs = np.arange(len(y)) if runs is None else runs
     if not weights.all():
         kept = np.flatnonzero(weights)
-        rows, y, weights = rows.take(kept), y[kept], weights[kept]
-    path = _Path(rows, y.astype(float), weights.astype(float), solver, polish)
+        rows, y, weights, runs = rows.take(kept), y[kept], weights[kept], runs[kept]
+    path = _Path(rows, y.astype(float), weights.astype(float), runs, solver, polish)
     work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * path.one_pass
     solutions = {C: path.solve(float(C), tolerance, work) for C in sorted(set(Cs))}
     return [solutions[C] for C in Cs]
 
 
 class _Path:
-    def __init__(self, rows: Rows, y: np.ndarray, weights: np.ndarray, solver: str, polish: bool) -> None:
+    def __init__(
+        self, rows: Rows, y: np.ndarray, weights: np.ndarray, runs: np.ndarray, solver: str, polish: bool
+    ) -> None:
         self.rows, self.y, self.weights, self.polish = rows, y, weights, polish
+        self.idle = cancelling(runs, y, weights)
         self.one_pass = max(rows.cost, SMALLEST_PASS)
         self.descent = Descent(rows, y)
         self.newton: Newton | None = None
@@ -59,21 +65,27 @@ class _Path:
         certificate = Certificate(self.y, C * self.weights)
         if self.descends:
             before = self.descent.passes
+            self._raise_descent(C)
             self.descent.solve(certificate, tolerance, min(work, self.patience))
-            self.C, iterations, name = C, self.descent.passes - before, "dcd"
+            iterations, name = self.descent.passes - before, "dcd"
             self.descends = certificate.gap <= tolerance or work <= self.patience
         if not self.descends:
             iterations, name = self._by_newton(C, certificate, tolerance, work), "newton"
         return Solution(certificate.w, certificate.gap, certificate.gap <= tolerance, iterations, name)
+
+    def _raise_descent(self, C: float) -> None:
+        beta, bounds = self.descent.beta + (C - self.C) * self.idle, C * self.weights
+        self.descent.beta, self.C = np.clip(beta, -bounds, bounds), C
 
     def _by_newton(self, C: float, certificate: Certificate, tolerance: float, work: float) -> int:
         descent, weights = self.descent, self.weights
         if self.newton is None:
             if self.C == 0:
                 # A few passes of descent nearly solve a C so small that no one row can move a margin far.
-                self.C = min(C, 1 / max((weights * descent.norms).mean(), 1e-300))
+                self._raise_descent(min(C, 1 / max((weights * descent.norms).mean(), 1e-300)))
                 descent.descend(self.C * weights, 0.1, 5 * self.rows.cost)
-            self.newton = Newton(self.rows, self.y, weights, self.C, descent.beta, descent.w)
+            start = Point(self.rows, self.y, weights, self.C, descent.beta, descent.w)
+            self.newton = Newton(start, self.idle)
         before = self.newton.steps
         while self.C * LONGEST_STRIDE < C:
             self.C *= LONGEST_STRIDE

@@ -8,7 +8,7 @@ by side in w, so a row is handled as a short list of parents with one run over i
 import math
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,15 +16,19 @@ from svmbench.solvers.jit import inlined, jit
 
 ONE = np.uint64(1)  # unsigned indices spare the compiled loops a check for negative ones
 
-PARENT = np.dtype(
-    [
-        ("children", np.int64),  # child j's coordinate, less j
-        ("start", np.uint64),  # where in the row this monomial's last factor stands
-        ("value", np.float64),  # xᵃ / √a!
-        ("power", np.int32),  # of the last factor
-        ("degree", np.int32),
-    ]
-)
+
+class Parent(NamedTuple):
+    """A row's non-zero monomial below the top order."""
+
+    children: int  # child j's coordinate, less j
+    start: np.uint64  # where in the row its last factor stands
+    value: float  # xᵃ / √a!
+    power: int  # of the last factor
+    degree: int
+
+
+# Only parents of parents are written down. The far more numerous others stay in registers.
+LISTED = np.dtype(list(zip(Parent._fields, ["i8", "u8", "f8", "i8", "i8"], strict=True)))
 
 
 class MappedArrays(NamedTuple):
@@ -35,7 +39,7 @@ class MappedArrays(NamedTuple):
     lead: np.ndarray  # √(cₖ k!)
     children: np.ndarray  # for each monomial below the top order
     repeat: np.ndarray  # 1 / √(power + 1)
-    parents: np.ndarray  # scratch
+    listed: np.ndarray  # scratch
 
 
 def count(features: float, order: int) -> float:
@@ -71,70 +75,100 @@ def leads(series: Sequence[float]) -> np.ndarray:
 
 
 @inlined
-def _list_parents(rows: MappedArrays, i: int) -> int:
-    """Fill the scratch list with row i's non-zero monomials below the top order."""
-    begin, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
-    if begin == end:
-        return 0
-    parents = rows.parents
-    root = parents[0]
-    root.children, root.start, root.value, root.power, root.degree = 1, begin, rows.scale[i], 0, 0
-    done, listed = np.uint64(0), ONE
-    while parents[done].degree < len(rows.lead) - 2:
-        parent = parents[done]
-        for k in range(parent.start, end):
-            child = parents[listed]
-            power = parent.power if k == parent.start else 0
-            child.children = rows.children[np.uint64(parent.children + rows.columns[k])]
-            child.value = parent.value * rows.values[k] * rows.repeat[np.uint64(power)]
-            child.start, child.power, child.degree = k, power + 1, parent.degree + 1
-            listed += ONE
-        done += ONE
-    return np.int64(listed)  # type: ignore[return-value]
+def _root(rows: MappedArrays, i: int) -> Parent:
+    return Parent(1, np.uint64(rows.starts[i]), rows.scale[i], 0, 0)
+
+
+@inlined
+def _child(rows: MappedArrays, parent: Any, k: np.uint64) -> Parent:
+    power = parent.power if k == parent.start else 0
+    children = rows.children[np.uint64(parent.children + rows.columns[k])]
+    value = parent.value * rows.values[k] * rows.repeat[np.uint64(power)]
+    return Parent(children, k, value, power + 1, parent.degree + 1)
+
+
+@inlined
+def _list_grandparents(rows: MappedArrays, root: Parent, end: np.uint64) -> int:
+    """Fill the scratch list. The root and these monomials' children are all of a row's parents."""
+    listed, order, done, count = rows.listed, len(rows.lead) - 1, 0, 1
+    _note(listed[0], root)
+    while done < count and listed[done].degree < order - 2:
+        for k in range(listed[done].start, end):
+            _note(listed[count], _child(rows, listed[done], k))
+            count += 1
+        done += 1
+    return count if order > 1 else 0
+
+
+@inlined
+def _note(record: Any, parent: Parent) -> None:
+    record.children, record.start, record.value, record.power, record.degree = parent
+
+
+@inlined
+def _dot_children(rows: MappedArrays, parent: Parent, end: np.uint64, w: np.ndarray) -> float:
+    columns, values, base, k = rows.columns, rows.values, parent.children, parent.start
+    run = w[np.uint64(base + columns[k])] * values[k] * rows.repeat[np.uint64(parent.power)]
+    k += ONE
+    while k < end:
+        run += w[np.uint64(base + columns[k])] * values[k]
+        k += ONE
+    return run * parent.value * rows.lead[np.uint64(parent.degree + 1)]
+
+
+@inlined
+def _add_children(rows: MappedArrays, parent: Parent, end: np.uint64, step: float, w: np.ndarray) -> None:
+    columns, values, base, k = rows.columns, rows.values, parent.children, parent.start
+    factor = step * parent.value * rows.lead[np.uint64(parent.degree + 1)]
+    w[np.uint64(base + columns[k])] += factor * values[k] * rows.repeat[np.uint64(parent.power)]
+    k += ONE
+    while k < end:
+        w[np.uint64(base + columns[k])] += factor * values[k]
+        k += ONE
 
 
 @inlined
 def mapped_dot(rows: MappedArrays, i: int, w: np.ndarray) -> float:
-    columns, values, end = rows.columns, rows.values, np.uint64(rows.starts[i + 1])
-    total = w[0] * rows.lead[0] * rows.scale[i]
-    for t in range(_list_parents(rows, i)):
-        parent = rows.parents[t]
-        base, k = parent.children, parent.start
-        run = w[np.uint64(base + columns[k])] * values[k] * rows.repeat[np.uint64(parent.power)]
-        k += ONE
-        while k < end:
-            run += w[np.uint64(base + columns[k])] * values[k]
-            k += ONE
-        total += run * parent.value * rows.lead[np.uint64(parent.degree + 1)]
+    root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
+    total = w[0] * rows.lead[0] * root.value
+    if root.start < end:
+        total += _dot_children(rows, root, end, w)
+        for t in range(_list_grandparents(rows, root, end)):
+            for k in range(rows.listed[t].start, end):
+                total += _dot_children(rows, _child(rows, rows.listed[t], k), end, w)
     return total
 
 
 @inlined
 def mapped_add(rows: MappedArrays, i: int, step: float, w: np.ndarray) -> None:
-    columns, values, end = rows.columns, rows.values, np.uint64(rows.starts[i + 1])
-    w[0] += step * rows.lead[0] * rows.scale[i]
-    for t in range(_list_parents(rows, i)):
-        parent = rows.parents[t]
-        base, k = parent.children, parent.start
-        factor = step * parent.value * rows.lead[np.uint64(parent.degree + 1)]
-        w[np.uint64(base + columns[k])] += factor * values[k] * rows.repeat[np.uint64(parent.power)]
-        k += ONE
-        while k < end:
-            w[np.uint64(base + columns[k])] += factor * values[k]
-            k += ONE
+    root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
+    w[0] += step * rows.lead[0] * root.value
+    if root.start < end:
+        _add_children(rows, root, end, step, w)
+        for t in range(_list_grandparents(rows, root, end)):
+            for k in range(rows.listed[t].start, end):
+                _add_children(rows, _child(rows, rows.listed[t], k), end, step, w)
 
 
 @jit
 def write_out(rows: MappedArrays, coordinates: np.ndarray, entries: np.ndarray) -> None:
     """Store φ of every row, one after the other, in rising order of coordinate."""
+
+    def write_children(parent: Parent, end: np.uint64, at: int) -> int:
+        factor, first = parent.value * rows.lead[parent.degree + 1], at
+        for k in range(parent.start, end):
+            coordinates[at], entries[at] = parent.children + rows.columns[k], factor * rows.values[k]
+            at += 1
+        entries[first] *= rows.repeat[parent.power]
+        return at
+
     at = 0
     for i in range(len(rows.scale)):
-        coordinates[at], entries[at] = 0, rows.lead[0] * rows.scale[i]
+        root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
+        coordinates[at], entries[at] = 0, rows.lead[0] * root.value
         at += 1
-        for t in range(_list_parents(rows, i)):
-            parent = rows.parents[t]
-            factor, first = parent.value * rows.lead[parent.degree + 1], at
-            for k in range(parent.start, np.uint64(rows.starts[i + 1])):
-                coordinates[at], entries[at] = parent.children + rows.columns[k], factor * rows.values[k]
-                at += 1
-            entries[first] *= rows.repeat[parent.power]
+        if root.start < end:
+            at = write_children(root, end, at)
+            for t in range(_list_grandparents(rows, root, end)):
+                for k in range(rows.listed[t].start, end):
+                    at = write_children(_child(rows, rows.listed[t], k), end, at)

@@ -89,18 +89,19 @@ class Point:
 class Newton:
     """Solves for one C after another, each from the last one's solution."""
 
-    def __init__(
-        self, rows: Rows, y: np.ndarray, weights: np.ndarray, C: float, beta: np.ndarray, w: np.ndarray
-    ) -> None:
-        self.point = Point(rows, y, weights, C, beta, w)
-        self.curvature = Curvature(rows, weights)
+    def __init__(self, start: Point, idle: np.ndarray) -> None:
+        """`idle` is the part of β, at C = 1, that has no effect on w."""
+        self.point, self.idle_share = start, idle / start.weights
+        self.curvature = Curvature(start.rows, start.weights)
         self.steps, self.typical, self.width = 0, 1.0, WIDEST
-        self.movement = self.trend = np.full(len(y), np.inf)  # of each margin: lately, and over the last C
+        self.movement = self.trend = np.full(len(idle), np.inf)  # of each margin: lately, and over a C
 
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
         point, stop = self.point, self.curvature.work + work
         start, last_step = point.residuals.copy(), self.steps + MOST_STEPS
-        centre, self.typical = _carry_over(point.a, point.bounds, certificate.bounds, point.weights)
+        centre, self.typical = _carry_over(
+            point.a, self.idle_share, point.bounds, certificate.bounds, point.weights
+        )
         point.bounds, self.movement = certificate.bounds, self.trend
         self._recentre(centre, min(WIDEST, NARROWING**2 * self.width))
         while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
@@ -151,21 +152,22 @@ class Newton:
 
 @jit
 def _carry_over(
-    a: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray
+    a: np.ndarray, idle_share: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """β for new bounds, and its typical size. The more of it was held by its bounds, the more it grows."""
-    held, total, support = 0.0, 0.0, 0.0
+    """β for new bounds, and its typical size, its idle part aside.
+
+    The more of it was held by its bounds, the more it grows.
+    """
+    held, total, support, busy = 0.0, 0.0, 0.0, a - idle_share * old
     for i in range(len(a)):
-        total += abs(a[i])
-        held += abs(a[i]) * (abs(a[i]) >= old[i])
-        support += weights[i] * (a[i] != 0)
+        total += abs(busy[i])
+        held += abs(busy[i]) * (abs(a[i]) >= old[i])
+        support += weights[i] * (busy[i] != 0)
     if total == 0:
-        return a.copy(), new[0] / weights[0]
+        return idle_share * new, new[0] / weights[0]
     ratio = new[0] / old[0]
     growth = min(ratio, ratio ** min(1.0, 2 * held / total))
-    centre = np.empty_like(a)
-    for i in range(len(a)):
-        centre[i] = np.sign(a[i]) * new[i] if abs(a[i]) >= old[i] else growth * a[i]
+    centre = np.where(np.abs(a) >= old, np.sign(a) * new, growth * busy + idle_share * new)
     return centre, growth * total / support
 
 

@@ -187,14 +187,14 @@ class MappedRows(Rows):
         self.tree = tree or monomials.Tree(inputs.shape[1], order)
         self.shape = (inputs.shape[0], self.tree.size)
         lengths = np.diff(inputs.arrays.starts)
-        parents = np.empty(round(monomials.count(lengths.max(initial=0), order - 1)), monomials.PARENT)
+        listed = np.empty(round(monomials.count(lengths.max(initial=0), order - 2)), monomials.LISTED)
         repeat = 1 / np.sqrt(np.arange(1, order + 2))
         lead = monomials.leads(series)
         starts, columns, values = inputs.arrays
-        self.arrays = MappedArrays(starts, columns, values, scale, lead, self.tree.children, repeat, parents)
+        self.arrays = MappedArrays(starts, columns, values, scale, lead, self.tree.children, repeat, listed)
 
     def _own_arrays(self) -> MappedArrays:
-        return self.arrays._replace(parents=np.empty_like(self.arrays.parents))
+        return self.arrays._replace(listed=np.empty_like(self.arrays.listed))
 
     @cached_property
     def lengths(self) -> np.ndarray:

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from svmbench.solvers import curvature, hinge, newton
+from svmbench.solvers.duplicates import runs_of_equal_rows
 from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.row_factor import RowFactor
 from svmbench.solvers.rows import DenseRows, MappedRows, SparseRows
@@ -71,6 +72,15 @@ def test_badly_scaled_and_nearly_separable_rows():
     skewed = X * np.logspace(-2, 4, 8)
     check_path(DenseRows(skewed), skewed, Cs=[1000.0])
     check_path(DenseRows(X), X, np.sign(X @ np.arange(1.0, 9) + 1e-9), Cs=[1e4])
+
+
+@pytest.mark.parametrize("solver", ["dcd", "newton"])
+def test_equal_rows_of_opposite_labels_cost_no_steps_once_the_plane_has_settled(solver):
+    rng = np.random.default_rng(0)
+    rows, y = np.repeat(rng.normal(size=(20, 40)), 2, axis=0), rng.choice([-1.0, 1.0], 40)
+    weights, runs = rng.choice([0.0, 1.0, 3.0], 40), runs_of_equal_rows(rows)
+    solutions = check_path(DenseRows(rows), rows, y, weights, [10.0, 20.0, 40.0], solver=solver, runs=runs)
+    assert solutions[-1].iterations <= 3
 
 
 def test_a_capped_cell_says_so_and_its_gap_still_holds(monkeypatch):
