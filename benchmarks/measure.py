@@ -3,28 +3,33 @@
 import json
 import warnings
 from pathlib import Path
-from time import perf_counter
 
 import numpy as np
 from tabulate import tabulate
 
 from svmbench.estimators.kernel import KernelModel
 from svmbench.files import replacing
+from svmbench.search.model import timed
 
 warnings.simplefilter("ignore")  # the tables say which fits did not converge
 
 
-def timed(work, *arguments):
-    started = perf_counter()
-    result = work(*arguments)
-    return result, perf_counter() - started
+def least(seconds_of):
+    """The best of three, for work that takes under two seconds."""
+    first = seconds_of()
+    return min(first, seconds_of(), seconds_of()) if first < 2 else first
+
+
+def one_fit(estimator, X, y):
+    """Seconds, less those of converting the rows for an official engine."""
+    return timed(lambda: estimator.fit(X, y))[1] - getattr(estimator, "conversion_seconds_", 0)
 
 
 def fit_seconds(estimator, X, y):
-    """A cold fit, after a small one that loads and compiles. Conversion of the rows is left out."""
+    """A cold fit, after a small one that loads the libraries."""
     few = slice(None, None, max(len(y) // 1500, 1))
     estimator.fit(X[few], y[few]).predict(X[few])
-    return timed(estimator.fit, X, y)[1] - getattr(estimator, "conversion_seconds_", 0)
+    return least(lambda: one_fit(estimator, X, y))
 
 
 def objective(model, C, X, y):

@@ -10,7 +10,7 @@ from statistics import fmean, geometric_mean
 
 import click
 import numpy as np
-from measure import fit_seconds, objective, remembered, show, timed
+from measure import fit_seconds, least, objective, one_fit, remembered, show
 from threadpoolctl import threadpool_limits
 
 from svmbench.config.load import load_experiment
@@ -18,6 +18,7 @@ from svmbench.data.sources import load
 from svmbench.experiment.material import Scope
 from svmbench.experiment.partition import Partition
 from svmbench.results.store import read_run
+from svmbench.search.model import timed
 
 CONFIG = Path(__file__).parents[1] / "configs" / "speed.yaml"
 
@@ -36,12 +37,12 @@ def sampled_cells(grid):
 def at_winner(row, cell, data):
     estimator, train, test = build(row, cell), data.train, data.test
     seconds = fit_seconds(estimator, train.X, train.y)
-    predictions, predict_seconds = timed(estimator.predict, test.X)
+    predict_seconds = least(lambda: timed(lambda: estimator.predict(test.X))[1])
     return {
         "seconds": seconds,
         # The official engines' models are applied by our code, so only a plug-in's time is a peer's.
         "predict_seconds": None if row.treatment.engine == "official" else predict_seconds,
-        "accuracy": 100 * np.mean(predictions == test.y),
+        "accuracy": 100 * estimator.score(test.X, test.y),
         "converged": bool(getattr(estimator, "converged_", True)),
         "objective": objective(estimator.model_, cell["C"], train.X, train.y),
     }
@@ -50,7 +51,7 @@ def at_winner(row, cell, data):
 def at_cell(ours, peer, cell, train, held):
     """The peer's fit, and ours as the search first meets it: along the path of C, under the cap on work."""
     theirs, native = build(peer, cell), build(ours, cell)
-    seconds = timed(theirs.fit, train.X, train.y)[1] - getattr(theirs, "conversion_seconds_", 0)
+    seconds = one_fit(theirs, train.X, train.y)
     if hasattr(native, "_map"):
         mapping = timed(lambda: native._map(train.X, np.ones(len(train.y))).rows(train.X).stored())[1]
         seconds = max(seconds - mapping, 0)

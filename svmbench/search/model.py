@@ -71,7 +71,7 @@ def fit_model(estimator: Any, params: Cell, sample: Sample, scale: Scale) -> Fit
         X = acceptable(estimator, preprocessor.transform(sample.X))
         return preprocessor, fit_converges(estimator, X, sample.y, sample.weights)
 
-    (preprocessor, converged), seconds = _timed(fit)
+    (preprocessor, converged), seconds = timed(fit)
     iterations, solver = getattr(estimator, "n_iter_", None), getattr(estimator, "solver_", None)
     return Fit(
         Model(preprocessor, estimator),
@@ -84,7 +84,7 @@ def fit_model(estimator: Any, params: Cell, sample: Sample, scale: Scale) -> Fit
 
 
 def evaluate(model: Model, sample: Sample) -> Evaluation:
-    predictions, seconds = _timed(lambda: model.predict(sample.X))
+    predictions, seconds = timed(lambda: model.predict(sample.X))
     decisions = model.decision_function(sample.X)
     classes = np.asarray(model.estimator.classes_)
     truth = Truth(sample.y, classes, sample.weights)
@@ -134,7 +134,7 @@ def decisions_of(estimator: Any, X: Any) -> np.ndarray | None:
     return probabilities[:, 1] - 0.5 if probabilities.shape[1] == 2 else probabilities
 
 
-def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     """Numba holds its lock while it compiles or loads compiled code, and that time is left out."""
     compiling: list[float] = []
     with event.install_timer("numba:compiler_lock", compiling.append):

@@ -24,7 +24,9 @@ class Descent:
         self.order = np.arange(len(y))
         self.passes, self.work = 0, 0.0
 
-    def descend(self, bounds: np.ndarray, spread: float, work: float) -> tuple[bool, bool]:
+    def descend(
+        self, bounds: np.ndarray, spread: float, work: float, shuffle: bool = True
+    ) -> tuple[bool, bool]:
         """Make passes over ever fewer rows, until their projected gradients are within `spread`.
 
         Returns whether that happened within the given work, and whether no row had been set aside.
@@ -34,16 +36,10 @@ class Descent:
         while self.work < stop:
             self.work += 2 * rows.cost * active / len(self.y) + 2000
             self.passes += 1
+            if shuffle:
+                _shuffle(self.order[:active], self.passes)
             active, low, high = _one_pass(
-                rows.arrays,
-                self.y,
-                bounds,
-                self.norms,
-                self.beta,
-                self.w,
-                self.order[:active],
-                limits,
-                self.passes,
+                rows.arrays, self.y, bounds, self.norms, self.beta, self.w, self.order[:active], limits
             )
             if max(high, 0) - min(low, 0) <= spread:
                 return True, active == len(self.y)
@@ -71,6 +67,15 @@ def count_passes(rows: Rows, y: np.ndarray, bounds: np.ndarray, full_passes: flo
 
 
 @jit
+def _shuffle(order: np.ndarray, seed: int) -> None:
+    state = np.uint64(seed)
+    for k in range(len(order) - 1, 0, -1):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+        other = ((state >> np.uint64(32)) * np.uint64(k + 1)) >> np.uint64(32)
+        order[k], order[other] = order[other], order[k]
+
+
+@jit
 def _one_pass(
     rows: Any,
     y: np.ndarray,
@@ -80,14 +85,8 @@ def _one_pass(
     w: np.ndarray,
     order: np.ndarray,
     limits: tuple[float, float],
-    seed: int,
 ) -> tuple[int, float, float]:
     """Visit the rows of `order`, and move those that stay active to its front."""
-    state = np.uint64(seed)
-    for k in range(len(order) - 1, 0, -1):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        other = ((state >> np.uint64(32)) * np.uint64(k + 1)) >> np.uint64(32)
-        order[k], order[other] = order[other], order[k]
     active, low, high = 0, np.inf, -np.inf
     for k in range(len(order)):
         i = order[k]

@@ -83,7 +83,8 @@ class _Path:
             if self.C == 0:
                 # A few passes of descent nearly solve a C so small that no one row can move a margin far.
                 self._raise_descent(min(C, 1 / max((weights * descent.norms).mean(), 1e-300)))
-                descent.descend(self.C * weights, 0.1, 5 * self.rows.cost)
+                # The rows come shuffled, and reading them in turn is several times quicker.
+                descent.descend(self.C * weights, 0.1, 5 * self.rows.cost, shuffle=False)
             start = Point(self.rows, self.y, weights, self.C, descent.beta, descent.w)
             self.newton = Newton(start, self.idle)
         before = self.newton.steps

@@ -21,7 +21,7 @@ class Parent(NamedTuple):
     """A row's non-zero monomial below the top order."""
 
     children: int  # child j's coordinate, less j
-    start: np.uint64  # where in the row its last factor stands
+    start: Any  # unsigned: where in the row its last factor stands
     value: float  # xᵃ / √a!
     power: int  # of the last factor
     degree: int
@@ -80,7 +80,7 @@ def _root(rows: MappedArrays, i: int) -> Parent:
 
 
 @inlined
-def _child(rows: MappedArrays, parent: Any, k: np.uint64) -> Parent:
+def _child(rows: MappedArrays, parent: Any, k: int) -> Parent:
     power = parent.power if k == parent.start else 0
     children = rows.children[np.uint64(parent.children + rows.columns[k])]
     value = parent.value * rows.values[k] * rows.repeat[np.uint64(power)]
