@@ -18,7 +18,8 @@ from svmbench.solvers.duplicates import runs_of_equal_rows
 from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
-from svmbench.solvers.rows import SMALL_STORE, DenseRows, MappedRows, Rows, SparseRows, as_rows, rows_like
+from svmbench.solvers.mapped_rows import SMALL_STORE, MappedRows
+from svmbench.solvers.rows import DenseRows, Rows, SparseRows, as_rows, rows_like
 from svmbench.solvers.solution import Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows

@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from svmbench.solvers.jit import jit
-from svmbench.solvers.rows import Rows, SparseArrays, SparseRows
+from svmbench.solvers.one_row import SparseArrays
+from svmbench.solvers.rows import Rows, SparseRows
 
 
 class Contrasts(SparseRows):

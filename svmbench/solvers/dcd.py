@@ -10,7 +10,8 @@ import numpy as np
 
 from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.jit import jit
-from svmbench.solvers.rows import Rows, row_add, row_dot
+from svmbench.solvers.one_row import row_add, row_dot
+from svmbench.solvers.rows import Rows
 
 LIBLINEAR_TOLERANCE = 0.1  # on the spread of the projected gradient
 

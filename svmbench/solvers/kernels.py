@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.metrics.pairwise import manhattan_distances
 
 from svmbench.solvers.jit import jit
+from svmbench.solvers.mapped_rows import apply_series
 from svmbench.solvers.products import BATCH, Products, gaussians
-from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, apply_series, as_rows, rows_like
+from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
 
 Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
 

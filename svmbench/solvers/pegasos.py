@@ -13,7 +13,8 @@ import numpy as np
 
 from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.jit import jit
-from svmbench.solvers.rows import Rows, row_add, row_dot
+from svmbench.solvers.one_row import row_add, row_dot
+from svmbench.solvers.rows import Rows
 from svmbench.solvers.solution import Solution
 
 # Caps on the work, in epochs. Small problems get the work of a larger one.

@@ -13,7 +13,8 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from svmbench.solvers.jit import in_order, inlined, inlined_in_order, jit
-from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, SparseArrays, SparseRows, row_add
+from svmbench.solvers.one_row import SparseArrays, row_add
+from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, SparseRows
 from svmbench.solvers.threads import in_slices
 
 BATCH = 24  # rows that share one walk over the fixed rows

@@ -5,8 +5,9 @@ from scipy import sparse
 from svmbench.solvers import curvature, hinge, newton
 from svmbench.solvers.duplicates import runs_of_equal_rows
 from svmbench.solvers.hinge import hinge_path
+from svmbench.solvers.mapped_rows import MappedRows
 from svmbench.solvers.row_factor import RowFactor
-from svmbench.solvers.rows import DenseRows, MappedRows, SparseRows
+from svmbench.solvers.rows import DenseRows, SparseRows
 from tests.oracles import assert_certified, gauss_map, hinge_objective, hinge_optimum, overlapping
 
 X, Y = overlapping(150, 8, zeros=0.4)

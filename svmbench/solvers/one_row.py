@@ -1,0 +1,73 @@
+"""The two operations on one row that compiled loops use, whether it is dense, sparse or mapped."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+
+from svmbench.solvers.jit import INLINED, inlined
+from svmbench.solvers.monomials import ONE, mapped_add, mapped_dot
+
+
+class SparseArrays(NamedTuple):
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+
+def row_dot(rows: Any, i: int, w: np.ndarray) -> float:
+    """xᵢ·w, in compiled code."""
+    raise TypeError("for compiled code only")
+
+
+def row_add(rows: Any, i: int, step: float, w: np.ndarray) -> None:
+    """w += step xᵢ, in compiled code."""
+    raise TypeError("for compiled code only")
+
+
+@inlined
+def _dense_dot(rows: np.ndarray, i: int, w: np.ndarray) -> float:
+    total = 0.0
+    for j in range(rows.shape[1]):
+        total += rows[i, j] * w[j]
+    return total
+
+
+@inlined
+def _dense_add(rows: np.ndarray, i: int, step: float, w: np.ndarray) -> None:
+    for j in range(rows.shape[1]):
+        w[j] += step * rows[i, j]
+
+
+@inlined
+def _sparse_dot(rows: SparseArrays, i: int, w: np.ndarray) -> float:
+    total, k, end = 0.0, np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    while k < end:
+        total += rows.values[k] * w[np.uint32(rows.columns[k])]
+        k += ONE
+    return total
+
+
+@inlined
+def _sparse_add(rows: SparseArrays, i: int, step: float, w: np.ndarray) -> None:
+    k, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    while k < end:
+        w[np.uint32(rows.columns[k])] += step * rows.values[k]
+        k += ONE
+
+
+def _by_kind(rows: Any, dense: Any, stored: Any, mapped: Any) -> Any:
+    if isinstance(rows, types.Array):
+        return dense
+    return stored if rows.instance_class is SparseArrays else mapped
+
+
+@overload(row_dot, jit_options=INLINED, strict=False)
+def _row_dot(rows: Any, i: Any, w: Any) -> Any:
+    return _by_kind(rows, _dense_dot, _sparse_dot, mapped_dot).py_func
+
+
+@overload(row_add, jit_options=INLINED, strict=False)
+def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
+    return _by_kind(rows, _dense_add, _sparse_add, mapped_add).py_func
