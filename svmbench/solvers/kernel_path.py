@@ -13,8 +13,8 @@ from svmbench.solvers.solution import TOLERANCE, Solution, refuse_overflow
 from svmbench.solvers.working_set import BLOCK, Dual
 
 # Caps on the work for one C, in passes over the kernel matrix. Small problems get the work of a larger one.
-CAPPED_PASSES, UNCAPPED_PASSES = 3, 300
-SMALLEST_PASS = 1e8
+CAPPED_PASSES, UNCAPPED_PASSES = 40, 4000
+SMALLEST_PASS = 1e7
 DOUBLE_UP_TO = 1024  # rows, up to which the matrix is kept in float64
 ACTIVE_SHARE = 0.25  # of the memory, for the matrix of the active rows
 NEAR = 0.1  # the distance from the margin within which a row counts as active
@@ -58,7 +58,7 @@ class KernelPath:
         y, weights, back = y[self.order], weights[self.order], np.argsort(self.order)
         dual = Dual(self.cache, y, weights, self.scale, self.has_bias, np.zeros(len(y)), np.zeros(len(y)))
         # However short a row is, it costs its share of a block's steps.
-        one_pass = max(np.maximum(self.cache.length, 40 * BLOCK)[weights > 0].sum(), SMALLEST_PASS)
+        one_pass = max(np.maximum(self.cache.length, 4 * BLOCK)[weights > 0].sum(), SMALLEST_PASS)
         work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * one_pass
         solutions, repeats = {}, 0.0
         for C in sorted(set(Cs)):
