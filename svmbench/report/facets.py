@@ -34,7 +34,7 @@ def footnotes(outcome: Outcome) -> tuple[str, ...]:
 
 def official_footnotes(official: Official) -> tuple[str, ...]:
     note = official.note or _STATUS_NOTES.get(official.status)
-    return (note,) if note else ()
+    return (note[0].upper() + note[1:],) if note else ()
 
 
 def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Facet:

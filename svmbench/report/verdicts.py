@@ -103,7 +103,7 @@ def _mean(claim: Claim, values: list[Range]) -> Range:
 
 
 def _spell(claim: Claim, value: Range) -> str:
-    lead = "{:+.2f}" if claim.against or claim.source else "{:.2f}"
+    lead = "{:+z.2f}" if claim.against or claim.source else "{:.2f}"
     spell = lead.format if claim.measure in ACCURACIES else significant
     if value.low == value.high:
         return spell(value.low)
