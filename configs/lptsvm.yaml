@@ -11,9 +11,9 @@ methods:
   ptsvm: {C1: *C, C2: *C, singular: pca}
   lptsvm: {C1: *C, C2: *C, t: &t 0.5..2.5 step 0.5, singular: pca}
   # Non-linear PCA keeps at most a class's training rows − 2 directions.
-  tsvm-rbf: {method: tsvm, kernel: rbf, C1: *C, C2: *C, sigma: &sigma 2^-1..2^5}
-  ptsvm-rbf: {method: ptsvm, kernel: rbf, C1: *C, C2: *C, sigma: *sigma, singular: pca}
-  lptsvm-rbf: {method: lptsvm, kernel: rbf, C1: *C, C2: *C, t: *t, sigma: *sigma, singular: pca}
+  tsvm-rbf: {method: tsvm, label: TSVM rbf, kernel: rbf, C1: *C, C2: *C, sigma: &sigma 2^-1..2^5}
+  ptsvm-rbf: {method: ptsvm, label: PTSVM rbf, kernel: rbf, C1: *C, C2: *C, sigma: *sigma, singular: pca}
+  lptsvm-rbf: {method: lptsvm, label: LPTSVM rbf, kernel: rbf, C1: *C, C2: *C, t: *t, sigma: *sigma, singular: pca}
   # The baselines get the same penalties and the same widths, as gamma = 1 / 2σ².
   linear: {C: *C}
   kernel: {C: *C, gamma: 2^-11..2^1 step 2}
