@@ -53,12 +53,11 @@ class MapSVM(TwoEngines):
         return HingeTrainer(X, features, self.tol, solver=self.solver, polish=self.multiclass == "ovr")
 
     def _by_kernel_rows(self, shape: Shape) -> bool:
-        """Where φ(x) is long beside the number of rows, a kernel row is the cheaper thing to add."""
+        """Where φ(x) is long beside the number of rows, or w beside all of φ, kernel rows are cheaper."""
         length, width = self._lengths(shape)
         long_rows = length > 1000 and shape.rows < 32 * length
-        return self.solver == "smo" or (
-            self.solver == "auto" and (long_rows or width > explicit.WIDEST_MODEL)
-        )
+        long_w = width > min(shape.rows * length, explicit.WIDEST_MODEL)
+        return self.solver == "smo" or (self.solver == "auto" and (long_rows or long_w))
 
     def _lengths(self, shape: Shape) -> tuple[float, float]:
         """Of φ: the non-zeros of a typical row, and the coordinates."""
