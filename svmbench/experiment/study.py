@@ -58,7 +58,8 @@ class Study:
         )
         for dataset, method in self.chosen:
             if (dataset, method) not in self.plans:
-                note = f"The data could not be had: see the command svmbench fetch {self._entry_name(dataset)}."
+                command = f"svmbench fetch {self._entry_name(dataset)}"
+                note = f"The data could not be had: see the command {command}."
                 self._keep(store, Outcome(dataset=dataset, method=method, status="unavailable", notes=[note]))
         asyncio.run(self._run_rows(store, executor))
 
