@@ -230,7 +230,9 @@ def _canonical(X: Any) -> Any:
     """Sparse rows as a CSR array with sorted, distinct columns. The caller's matrix is left as it is."""
     if not sparse.issparse(X):
         return X
-    X = sparse.csr_array(X, copy=not X.has_canonical_format)
+    if X.has_canonical_format:
+        return sparse.csr_array(X)
+    X = sparse.csr_array(X, copy=True)
     X.sum_duplicates()
     return X
 

@@ -19,7 +19,7 @@ from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
 from svmbench.solvers.mapped_rows import SMALL_STORE, MappedRows
-from svmbench.solvers.rows import DenseRows, Rows, SparseRows, as_rows, rows_like
+from svmbench.solvers.rows import Rows, SparseRows, as_rows, as_stored, rows_like
 from svmbench.solvers.solution import Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows
@@ -67,6 +67,8 @@ class Monomials:
 
     def scale(self, rows: Rows) -> np.ndarray:
         """exp(−γ‖x‖²). If it underflows on every row it is lifted: at any such level, all α sit at C."""
+        if self.gamma == 0:
+            return np.ones(rows.shape[0])
         exponents = -self.gamma * rows.squared_norms()
         return np.exp(np.maximum(exponents + max(FAINTEST_TOP - exponents.max(), 0), FAINTEST))
 
@@ -109,6 +111,9 @@ class WeightModel:
         if isinstance(self.features, Monomials):
             polynomial = Monomials(self.features.series).rows(X).dot_each(self.weights)
             return _with_factor(polynomial, self.features.gamma, X)
+        if isinstance(self.features, Identity):
+            weights, biases = np.hsplit(self.weights, [self.inputs])
+            return as_stored(X).dot_each(weights) + biases.sum(axis=1)
         return self.features.rows(X).dot_each(self.weights)
 
     def terms(self, machine: int, top: int | None) -> list[Term]:
@@ -144,8 +149,7 @@ class SupportModel:
 def _with_factor(polynomial: np.ndarray, gamma: float, X: Any) -> np.ndarray:
     if gamma == 0:
         return polynomial
-    rows = SparseRows(X) if sparse.issparse(X) else DenseRows(X)
-    return polynomial * np.exp(np.maximum(-gamma * rows.squared_norms(), FAINTEST))[:, None]
+    return polynomial * np.exp(np.maximum(-gamma * as_stored(X).squared_norms(), FAINTEST))[:, None]
 
 
 class WeightTrainer(Trainer):

@@ -10,12 +10,12 @@ from svmbench.solvers.jit import in_order, jit
 from svmbench.solvers.kernels import Kernel
 from svmbench.solvers.products import BATCH
 from svmbench.solvers.rows import Rows
-from svmbench.solvers.threads import in_slices
+from svmbench.solvers.threads import in_slices, in_threads
 
 CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
 SHARES = 64  # into which a row is cut, for threads to add
 
-Compute = Callable[[int, np.ndarray, np.ndarray], None]  # an island, some of its rows, and where they go
+Compute = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # rising rows, a store, and their places in it
 
 
 class KernelCache:
@@ -39,11 +39,20 @@ class KernelCache:
     ) -> "KernelCache":
         fills: dict[int, Any] = {}
 
-        def compute(island: int, index: np.ndarray, out: np.ndarray) -> None:
-            if island not in fills:
-                members = rows if len(edges) == 2 else rows.take(np.arange(edges[island], edges[island + 1]))
-                fills[island] = kernel.against(members, dtype)
-            fills[island](rows.take(index), out)
+        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
+            cuts, lengths = np.searchsorted(index, edges), np.diff(edges)
+            sizes = np.diff(cuts) * lengths
+
+            def fill_island(island: int) -> None:
+                if island not in fills:
+                    members = np.arange(edges[island], edges[island + 1])
+                    fills[island] = kernel.against(rows if len(edges) == 2 else rows.take(members), dtype)
+                for start in range(cuts[island], cuts[island + 1], CHUNK):
+                    chunk = index[start : min(start + CHUNK, cuts[island + 1])]
+                    out = store[places[start] :][: len(chunk) * lengths[island]]
+                    fills[island](rows.take(chunk), out.reshape(len(chunk), -1))
+
+            in_threads(fill_island, np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist(), sizes.sum())
 
         return cls(edges, compute, dtype, size)
 
@@ -51,16 +60,16 @@ class KernelCache:
         """The matrix of some rows, in rising order, among themselves. Its rows are short, so quick to add."""
         edges = np.searchsorted(members, self.edges)
 
-        def compute(island: int, index: np.ndarray, out: np.ndarray) -> None:
-            self._copy(members[index], members[edges[island] : edges[island + 1]], out)
+        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
+            self._copy(members[index], members, edges[self.island[members[index]]], store, places)
 
         return KernelCache(edges, compute, self.store.dtype, size)
 
     def block(self, index: np.ndarray) -> np.ndarray:
-        out = np.zeros((len(index), len(index)), self.store.dtype)
+        out, diagonal = np.zeros((len(index), len(index)), self.store.dtype), np.arange(len(index))
         # Reading is bound by memory, so only the upper triangle is read.
-        self._copy(index, index, out, upper=True)
-        _mirror(out)
+        self._copy(index, index, diagonal, out.ravel(), diagonal * (len(index) + 1))
+        _mirror(out, np.searchsorted(index, self.first[index] + self.length[index]))
         return out
 
     def add(self, index: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> float:
@@ -82,12 +91,14 @@ class KernelCache:
             self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
             self.full = False
 
-    def _copy(self, index: np.ndarray, columns: np.ndarray, out: np.ndarray, upper: bool = False) -> None:
+    def _copy(
+        self, index: np.ndarray, columns: np.ndarray, starts: np.ndarray, out: np.ndarray, places: np.ndarray
+    ) -> None:
+        """Copy each row's entries, from its start among the columns to its island's end, to its place."""
+        first = self.first[index]
+        spans = np.column_stack([starts, np.searchsorted(columns, first + self.length[index])])
         for chunk, offsets in self._fetch(index):
-            rows = index[chunk]
-            first = self.first[rows]
-            spans = np.searchsorted(columns, [rows if upper else first, first + self.length[rows]])
-            _gather_rows(self.store, offsets - first, spans.T.copy(), columns, out[chunk])
+            _gather_rows(self.store, offsets - first[chunk], spans[chunk], columns, out, places[chunk])
 
     def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Chunks of the index with their rows' places in the store, each good until the next."""
@@ -109,17 +120,11 @@ class KernelCache:
             yield slice(start, start + CHUNK), offsets
 
     def _write(self, rows: np.ndarray, at: int) -> tuple[np.ndarray, int]:
-        lengths, islands = self.length[rows], self.island[rows]
+        lengths = self.length[rows]
         offsets = at + np.cumsum(lengths) - lengths
-        start = 0
-        while start < len(rows):
-            stop = min(start + CHUNK, int(np.searchsorted(islands, islands[start], side="right")))
-            at = offsets[stop - 1] + lengths[start]
-            self.compute(
-                islands[start], rows[start:stop], self.store[offsets[start] : at].reshape(stop - start, -1)
-            )
-            start = stop
-        return offsets, at
+        if len(rows):
+            self.compute(rows, self.store, offsets)
+        return offsets, at + int(lengths.sum())
 
 
 @in_order
@@ -155,26 +160,39 @@ def _add_rows(
 
 
 def _gather_rows(
-    store: np.ndarray, bases: np.ndarray, spans: np.ndarray, columns: np.ndarray, out: np.ndarray
+    store: np.ndarray,
+    bases: np.ndarray,
+    spans: np.ndarray,
+    columns: np.ndarray,
+    out: np.ndarray,
+    places: np.ndarray,
 ) -> None:
-    cost = 3 * np.diff(spans).sum()
-    in_slices(lambda part: _gather(store, bases[part], spans[part], columns, out[part]), len(bases), cost)
+    def gather(part: slice) -> None:
+        _gather(store, bases[part], spans[part], columns, out, places[part])
+
+    in_slices(gather, len(bases), 3 * (spans[:, 1] - spans[:, 0]).sum())
 
 
 @jit
 def _gather(
-    store: np.ndarray, bases: np.ndarray, spans: np.ndarray, columns: np.ndarray, out: np.ndarray
+    store: np.ndarray,
+    bases: np.ndarray,
+    spans: np.ndarray,
+    columns: np.ndarray,
+    out: np.ndarray,
+    places: np.ndarray,
 ) -> None:
     for i in range(len(bases)):
-        base, line, wanted = bases[i], out[i][spans[i, 0] : spans[i, 1]], columns[spans[i, 0] : spans[i, 1]]
-        for j in range(len(line)):
+        base, line, wanted = bases[i], out[places[i] :], columns[spans[i, 0] : spans[i, 1]]
+        for j in range(len(wanted)):
             line[j] = store[np.uint64(base + wanted[j])]
 
 
 @jit
-def _mirror(K: np.ndarray) -> None:
+def _mirror(K: np.ndarray, ends: np.ndarray) -> None:
+    """Fill the lower triangle, given where each row's island ends."""
     for start in range(0, len(K), 8):
-        for i in range(start + 1, len(K)):
+        for i in range(start + 1, ends[min(start + 7, len(K) - 1)]):
             for j in range(start, min(start + 8, i)):
                 K[i, np.uint64(j)] = K[np.uint64(j), i]
 

@@ -12,6 +12,7 @@ from svmbench.solvers.jit import jit
 from svmbench.solvers.mapped_rows import apply_series
 from svmbench.solvers.products import BATCH, Products, gaussians
 from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
+from svmbench.solvers.threads import in_slices
 
 Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
 
@@ -53,9 +54,7 @@ class Kernel(ABC):
             for batch in parts:
                 entries = block[: len(batch)]
                 fill(X.take(batch), entries)
-                totals[batch] = (
-                    _times(entries, coefficients.ravel()) if totals.shape[1] == 1 else entries @ coefficients
-                )
+                totals[batch] = _times(entries, coefficients)
         return totals
 
     def decisions(self, X: Rows, Z: Rows, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
@@ -196,13 +195,19 @@ class Combination(Kernel):
         return fill
 
 
-@jit
 def _times(entries: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """A product with a vector that sums in float64, whatever the entries are."""
-    totals = np.empty((len(entries), 1))
+    """The matrix product, summed in float64 whatever the entries are."""
+    if coefficients.shape[1] > 1:
+        return entries @ coefficients
+    totals, vector = np.empty((len(entries), 1)), coefficients.ravel()
+    in_slices(lambda part: _times_vector(entries[part], vector, totals[part]), len(entries), entries.size / 4)
+    return totals
+
+
+@jit
+def _times_vector(entries: np.ndarray, vector: np.ndarray, totals: np.ndarray) -> None:
     for i in range(len(entries)):
         total = 0.0
-        for j in range(len(coefficients)):
-            total += entries[i, j] * coefficients[j]
+        for j in range(len(vector)):
+            total += entries[i, j] * vector[j]
         totals[i, 0] = total
-    return totals

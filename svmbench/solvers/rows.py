@@ -82,6 +82,11 @@ def as_rows(X: Any) -> Rows:
     return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
 
 
+def as_stored(X: Any) -> Rows:
+    """X as it is, for one pass, which would not repay a conversion."""
+    return _in_form(X, dense=not sparse.issparse(X))
+
+
 def rows_like(other: Rows, X: Any) -> Rows:
     """X in the same form as other rows."""
     return _in_form(X, dense=isinstance(other, DenseRows))
@@ -189,8 +194,10 @@ def _take(rows: SparseArrays, index: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 @jit
 def _squared_norms(rows: SparseArrays) -> np.ndarray:
-    norms = np.zeros(len(rows.starts) - 1)
+    norms = np.empty(len(rows.starts) - 1)
     for i in range(len(norms)):
-        for k in range(rows.starts[i], rows.starts[i + 1]):
-            norms[i] += rows.values[k] ** 2
+        total = 0.0
+        for k in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
+            total += rows.values[k] * rows.values[k]
+        norms[i] = total
     return norms

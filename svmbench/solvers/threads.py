@@ -4,8 +4,9 @@ So one setting governs both, and no result depends on it.
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any
 
@@ -13,19 +14,38 @@ from threadpoolctl import ThreadpoolController
 
 WORTH_A_THREAD = 100_000  # multiplications
 
+_sharing = ContextVar("sharing", default=False)  # work that is already shared is not shared again
+
 
 def in_slices(work: Callable[[slice], Any], count: int, cost: float) -> None:
-    """Call `work` on slices that cover range(count). It must release the GIL to gain."""
-    threads = min(int(cost // WORTH_A_THREAD), _allowed()) if cost >= 2 * WORTH_A_THREAD else 1
-    size = -(-count // threads)
-    others = [_pool(os.getpid()).submit(work, slice(at, at + size)) for at in range(size, count, size or 1)]
-    work(slice(0, size))
+    """Call `work` on slices that cover range(count)."""
+    size = -(-count // _threads(cost))
+    in_threads(work, [slice(at, at + size) for at in range(0, count, size or 1)], cost)
+
+
+def in_threads(work: Callable[[Any], Any], items: Sequence[Any], cost: float) -> None:
+    """Call `work` on each item, from whichever thread is free. It must release the GIL to gain."""
+    helpers = min(_threads(cost), len(items)) - 1 if len(items) > 1 else 0
+    waiting = iter(items)
+
+    def drain() -> None:
+        if helpers:
+            _sharing.set(True)
+        for item in waiting:
+            work(item)
+
+    others = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(helpers)]
+    copy_context().run(drain)
     for other in others:
-        other.result()
+        if not other.cancel():
+            other.result()
 
 
-def _allowed() -> int:
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+def _threads(cost: float) -> int:
+    if cost < 2 * WORTH_A_THREAD or _sharing.get():
+        return 1
+    allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
+    return min(int(cost // WORTH_A_THREAD), allowed)
 
 
 @cache
