@@ -15,6 +15,7 @@ from svmbench.estimators.base import SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.explicit import data_bytes
 from svmbench.estimators.trainer import Trainer
+from svmbench.solvers.gram import gram
 from svmbench.solvers.hulls import ROUNDING, Hulls
 from svmbench.solvers.rows import as_rows
 from svmbench.solvers.solution import Solution
@@ -151,7 +152,8 @@ class _Span:
         if len(self.used) <= MOST_DIMENSIONS:
             self.coordinates = as_rows(X[:, self.used]).dense()
         else:
-            values, vectors = linalg.eigh(as_rows(X).gram())
+            rows = as_rows(X)
+            values, vectors = linalg.eigh(gram(rows, rows))
             kept = values > ROUNDING * values[-1]
             self.mixing = vectors[:, kept] / np.sqrt(values[kept])
             self.coordinates = self.mixing * values[kept]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
+from svmbench.solvers.gram import gram_cost
 from svmbench.solvers.jit import jit
 from svmbench.solvers.row_factor import RowFactor, factor_cost
 from svmbench.solvers.rows import BLAS_GAIN, DENSE_ABOVE, Rows
@@ -33,7 +34,7 @@ class Curvature:
         if count == 0:
             return gradient.copy()
         row_cost = self.rows.cost / total
-        by_rows = factor_cost(count) + count**2 * self.rows.gram_cost if count <= LARGEST_FACTOR else np.inf
+        by_rows = factor_cost(count) + count**2 * gram_cost(self.rows) if count <= LARGEST_FACTOR else np.inf
         if self.factor and count > SMALL_FACTOR and (by_update := self.factor.cost(free, sigma)) < by_rows:
             by_rows = by_update
         else:

@@ -12,8 +12,9 @@ from svmbench.solvers.newton import Newton, Point
 from svmbench.solvers.rows import Rows, SparseRows
 from svmbench.solvers.solution import TOLERANCE, Solution
 
-# Caps on the work for one C, in passes over the rows. Small problems get the work of a larger one.
-CAPPED_PASSES, UNCAPPED_PASSES = 60, 30_000
+# Caps on a path's work, in passes over the rows for each C. Small problems get the work of a larger one.
+CAPPED_PASSES, UNCAPPED_PASSES = 120, 30_000
+POLISH_PASSES = 60
 SMALLEST_PASS = 2e6
 DESCENT_PASSES = 40  # before `auto` hands a slow descent over to Newton steps
 LONGEST_STRIDE = 4.0  # between two values of C that Newton steps visit
@@ -35,15 +36,16 @@ def hinge_path(
     """Minimise ½‖w‖² + C Σ weightᵢ max(0, 1 − yᵢ w·xᵢ) for each C, from the smallest up.
 
     y is ±1. Rows of zero weight take no part. Each solution's coefficients are its w. With `polish`, Newton
-    steps go on towards a far smaller gap, for a capped cell's work. `runs` marks equal rows, for speed.
+    steps go on a little further, towards a far smaller gap. `runs` marks equal rows, for speed.
     """
     runs = np.arange(len(y)) if runs is None else runs
     if not weights.all():
         kept = np.flatnonzero(weights)
         rows, y, weights, runs = rows.take(kept), y[kept], weights[kept], runs[kept]
     path = _Path(rows, y.astype(float), weights.astype(float), runs, solver, polish)
-    work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * path.one_pass
-    solutions = {C: path.solve(float(C), tolerance, work) for C in sorted(set(Cs))}
+    # The values of C share one cap: work on a C is wasted unless the one before it was solved.
+    stop = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * path.one_pass * len(set(Cs))
+    solutions = {C: path.solve(float(C), tolerance, stop) for C in sorted(set(Cs))}
     return [solutions[C] for C in Cs]
 
 
@@ -61,23 +63,27 @@ class _Path:
         self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * self.one_pass
         self.C = 0.0  # the last one visited
 
-    def solve(self, C: float, tolerance: float, work: float) -> Solution:
+    @property
+    def work(self) -> float:
+        return self.descent.work + (self.newton.curvature.work if self.newton else 0)
+
+    def solve(self, C: float, tolerance: float, stop: float) -> Solution:
         certificate = Certificate(self.y, C * self.weights)
         if self.descends:
             before = self.descent.passes
             self._raise_descent(C)
-            self.descent.solve(certificate, tolerance, min(work, self.patience))
+            self.descent.solve(certificate, tolerance, min(stop - self.work, self.patience))
             iterations, name = self.descent.passes - before, "dcd"
-            self.descends = certificate.gap <= tolerance or work <= self.patience
+            self.descends = certificate.gap <= tolerance or self.work >= stop
         if not self.descends:
-            iterations, name = self._by_newton(C, certificate, tolerance, work), "newton"
+            iterations, name = self._by_newton(C, certificate, tolerance, stop), "newton"
         return Solution(certificate.w, certificate.gap, certificate.gap <= tolerance, iterations, name)
 
     def _raise_descent(self, C: float) -> None:
         beta, bounds = self.descent.beta + (C - self.C) * self.idle, C * self.weights
         self.descent.beta, self.C = np.clip(beta, -bounds, bounds), C
 
-    def _by_newton(self, C: float, certificate: Certificate, tolerance: float, work: float) -> int:
+    def _by_newton(self, C: float, certificate: Certificate, tolerance: float, stop: float) -> int:
         descent, weights = self.descent, self.weights
         if self.newton is None:
             if self.C == 0:
@@ -90,9 +96,9 @@ class _Path:
         before = self.newton.steps
         while self.C * LONGEST_STRIDE < C:
             self.C *= LONGEST_STRIDE
-            self.newton.solve(Certificate(self.y, self.C * weights), PASSING_TOLERANCE, work / 4)
+            self.newton.solve(Certificate(self.y, self.C * weights), PASSING_TOLERANCE, stop - self.work)
         self.C = C
-        self.newton.solve(certificate, tolerance, work)
+        self.newton.solve(certificate, tolerance, stop - self.work)
         if self.polish and certificate.gap <= tolerance:
-            self.newton.solve(certificate, tolerance / 1000, CAPPED_PASSES * self.one_pass)
+            self.newton.solve(certificate, tolerance / 1000, POLISH_PASSES * self.one_pass)
         return self.newton.steps - before

@@ -93,18 +93,6 @@ class MappedRows(Rows):
     def squared_norms(self) -> np.ndarray:
         return np.polynomial.polynomial.polyval(self.inputs.squared_norms(), self.series) * self.scale**2
 
-    def gram(self, other: Any = None) -> np.ndarray:
-        other = other or self
-        products = self.inputs.gram(other.inputs)
-        apply_series(products, np.asarray(self.series, dtype=float), products)
-        products *= other.scale
-        products *= self.scale[:, None]
-        return products
-
-    @property
-    def gram_cost(self) -> float:
-        return self.inputs.gram_cost + 1
-
     def stored(self) -> Any:
         kind = np.int32 if max(self.cost, self.shape[1]) < 2**31 else np.int64
         starts = np.r_[0, np.cumsum(self.lengths)].astype(kind)

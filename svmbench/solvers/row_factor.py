@@ -7,6 +7,7 @@ and a row that has left with a unit column, which pins its m to zero. The border
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from svmbench.solvers.gram import gram, gram_cost
 from svmbench.solvers.rows import BLAS_GAIN, Rows
 
 
@@ -34,9 +35,8 @@ class RowFactor:
         changed, size = np.setxor1d(free, self.base, assume_unique=True), len(self.base)
         new = sum(row not in self.solved for row in changed.tolist())
         products = (new * size**2 + len(changed) ** 2 * size) / 2 / (0.8 * BLAS_GAIN)
-        return (
-            products + 2 * factor_cost(len(changed)) + size * (2 * new * self.rows.gram_cost + size) + 300_000
-        )
+        entries = size * (2 * new * gram_cost(self.rows) + size)
+        return products + 2 * factor_cost(len(changed)) + entries + 300_000
 
     def solve(self, free: np.ndarray, vector: np.ndarray) -> np.ndarray:
         """X_Fᵀ m, where b = X_F · vector."""
@@ -45,7 +45,7 @@ class RowFactor:
             return self.base_rows.combine(blas.dtrsv(self.lower, forward, lower=True, trans=True))
         joined, left = np.setdiff1d(free, self.base, True), np.setdiff1d(self.base, free, True)
         border, joined_rows, count = self._border(joined, left), self.rows.take(joined), len(joined)
-        schur, right = -border @ border.T, -border @ forward
+        schur, right = -(border @ border.T), -(border @ forward)
         schur[:count, :count] += self._matrix(joined_rows, joined)
         right[:count] += joined_rows.dot(vector)
         extra = np.linalg.solve(schur, right)
@@ -53,14 +53,14 @@ class RowFactor:
         return self.base_rows.combine(inner) + joined_rows.combine(extra[:count])
 
     def _matrix(self, rows: Rows, index: np.ndarray) -> np.ndarray:
-        matrix = rows.gram()
+        matrix = gram(rows, rows)
         matrix.flat[:: len(index) + 1] += 1 / (self.sigma * self.weights[index])
         return matrix
 
     def _border(self, joined: np.ndarray, left: np.ndarray) -> np.ndarray:
         new_joined, new_left = (rows[~np.isin(rows, list(self.solved))] for rows in (joined, left))
         units = (new_left[:, None] == self.base).astype(float)
-        columns = np.vstack([self.rows.take(new_joined).gram(self.base_rows), units])
+        columns = np.vstack([gram(self.rows.take(new_joined), self.base_rows), units])
         if len(columns):
             columns = blas.dtrsm(1.0, self.lower, columns.T, lower=True, overwrite_b=True).T
             self.solved.update(zip(np.r_[new_joined, new_left].tolist(), columns, strict=True))

@@ -52,15 +52,6 @@ class Rows(ABC):
     def squared_norms(self) -> np.ndarray: ...
 
     @abstractmethod
-    def gram(self, other: Any = None) -> np.ndarray:
-        """Inner products with other rows of the same kind, or else among these."""
-
-    @property
-    @abstractmethod
-    def gram_cost(self) -> float:
-        """Of one entry of the Gram matrix."""
-
-    @abstractmethod
     def stored(self) -> Any:
         """The rows as an array or a CSR array."""
 
@@ -118,13 +109,6 @@ class DenseRows(Rows):
     def squared_norms(self) -> np.ndarray:
         return np.einsum("ij,ij->i", self.arrays, self.arrays)
 
-    def gram(self, other: Any = None) -> np.ndarray:
-        return self.arrays @ (other or self).arrays.T
-
-    @property
-    def gram_cost(self) -> float:
-        return self.shape[1] / BLAS_GAIN / 2
-
     def stored(self) -> np.ndarray:
         return self.arrays
 
@@ -146,17 +130,6 @@ class SparseRows(Rows):
 
     def squared_norms(self) -> np.ndarray:
         return _squared_norms(self.arrays)
-
-    def gram(self, other: Any = None) -> np.ndarray:
-        other = other or self
-        if self.shape[1] / BLAS_GAIN / 2 > other.gram_cost:
-            return (self.stored() @ other.stored().T).toarray()
-        X = self.dense()
-        return X @ (X if other is self else other.dense()).T
-
-    @property
-    def gram_cost(self) -> float:
-        return min(self.shape[1] / BLAS_GAIN / 2, 10 + self.cost / max(self.shape[0], 1) / 4)
 
     def stored(self) -> Any:
         starts, columns, values = self.arrays

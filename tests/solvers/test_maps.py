@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from svmbench import GaussSVM, Poly2SVM
+from svmbench.solvers.gram import gram
 from tests.oracles import gauss_map, overlapping
 
 
@@ -25,7 +26,7 @@ def test_every_row_operation_agrees_with_the_definition(seed, order, zeros):
     assert rows.combine(y) == pytest.approx(y @ expected)
     assert rows.squared().combine(y) == pytest.approx(y @ expected**2)
     assert rows.squared_norms() == pytest.approx((expected**2).sum(axis=1))
-    assert rows.take(np.arange(5)).gram(rows) == pytest.approx(expected[:5] @ expected.T)
+    assert gram(rows.take(np.arange(5)), rows) == pytest.approx(expected[:5] @ expected.T)
 
 
 def test_inner_products_are_the_kernels():
