@@ -56,9 +56,9 @@ def at_cell(ours, peer, cell, train, held):
         mapping = timed(lambda: native._map(train.X, np.ones(len(train.y))).rows(train.X).stored())[1]
         seconds = max(seconds - mapping, 0)
     rows = native._distinct(train.X, train.y)
-    weights, path = rows.total(np.ones(len(train.y))), [{"C": C} for C in ours.grid["C"] if cell["C"] >= C]
+    weights, path = rows.total(np.ones(len(train.y))), [{"C": C} for C in ours.grid["C"]]
     trainer = native._trainer(rows.X, weights)
-    solution = trainer.solve(2.0 * rows.labels - 1, weights, path, capped=True)[-1]
+    solution = trainer.solve(2.0 * rows.labels - 1, weights, path, capped=True)[path.index({"C": cell["C"]})]
     models = trainer.model([solution]), theirs.model_
     return {
         "cell": cell,

@@ -138,6 +138,8 @@ def _compete(
     comparison: "Comparison", candidates: list["Candidate"], insist: bool
 ) -> tuple[list["Entry"], list[str]]:
     """The entries, best first, and why each other method was left out."""
+    from concurrent.futures import BrokenExecutor
+
     from rich.console import Console
     from rich.progress import Progress
 
@@ -156,6 +158,11 @@ def _compete(
                 entries.append(comparison.enter(candidate, partial(_advance, bars, bar)))
             except InputError as error:
                 left_out.append(f"{candidate.name}: left out: {error}")
+            except BrokenExecutor:
+                raise click.ClickException(
+                    f"a worker process died while searching {candidate.name}, and no model was saved. "
+                    "If memory ran out, lower -j or --search-rows"
+                ) from None
             bars.remove_task(bar)
     return sorted(entries, key=lambda entry: -round(entry.cv_score, 9)), left_out
 

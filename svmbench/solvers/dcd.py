@@ -10,7 +10,7 @@ import numpy as np
 
 from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.jit import jit
-from svmbench.solvers.one_row import row_add, row_dot
+from svmbench.solvers.one_row import row_add, row_dot, row_prefetch
 from svmbench.solvers.rows import Rows
 
 LIBLINEAR_TOLERANCE = 0.1  # on the spread of the projected gradient
@@ -91,6 +91,7 @@ def _one_pass(
     active, low, high = 0, np.inf, -np.inf
     for k in range(len(order)):
         i = order[k]
+        row_prefetch(rows, order[min(k + 4, len(order) - 1)])
         alpha, gradient = y[i] * beta[i], y[i] * row_dot(rows, i, w) - 1
         if (alpha == 0 and gradient > limits[1]) or (alpha == bounds[i] and gradient < limits[0]):
             continue

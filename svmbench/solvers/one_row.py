@@ -1,13 +1,17 @@
-"""The two operations on one row that compiled loops use, whether it is dense, sparse or mapped."""
+"""The operations on one row that compiled loops use, whether it is dense, sparse or mapped."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 from svmbench.solvers.jit import INLINED, inlined
 from svmbench.solvers.monomials import ONE, mapped_add, mapped_dot
+
+PREFETCHED = 64  # entries; by then the processor has seen the pattern
 
 
 class SparseArrays(NamedTuple):
@@ -24,6 +28,36 @@ def row_dot(rows: Any, i: int, w: np.ndarray) -> float:
 def row_add(rows: Any, i: int, step: float, w: np.ndarray) -> None:
     """w += step xᵢ, in compiled code."""
     raise TypeError("for compiled code only")
+
+
+def row_prefetch(rows: Any, i: int) -> None:
+    """Start to load xᵢ from memory, in compiled code."""
+    raise TypeError("for compiled code only")
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, position: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # a read of data, to be kept
+
+    return types.void(array, position), build
+
+
+@inlined
+def _dense_prefetch(rows: np.ndarray, i: int) -> None:
+    for j in range(0, min(rows.shape[1], PREFETCHED), 8):
+        _prefetch(rows, i * rows.shape[1] + j)  # type: ignore[call-arg]
+
+
+@inlined
+def _sparse_prefetch(rows: SparseArrays, i: int) -> None:
+    for k in range(rows.starts[i], min(rows.starts[i + 1] + 7, rows.starts[i] + PREFETCHED), 8):
+        _prefetch(rows.values, k)  # type: ignore[call-arg]
+        _prefetch(rows.columns, k)
 
 
 @inlined
@@ -71,3 +105,8 @@ def _row_dot(rows: Any, i: Any, w: Any) -> Any:
 @overload(row_add, jit_options=INLINED, strict=False)
 def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
     return _by_kind(rows, _dense_add, _sparse_add, mapped_add).py_func
+
+
+@overload(row_prefetch, jit_options=INLINED, strict=False)
+def _row_prefetch(rows: Any, i: Any) -> Any:
+    return _by_kind(rows, _dense_prefetch, _sparse_prefetch, _sparse_prefetch).py_func

@@ -84,6 +84,18 @@ def test_equal_rows_of_opposite_labels_cost_no_steps_once_the_plane_has_settled(
     assert solutions[-1].iterations <= 3
 
 
+def test_a_path_spends_its_cap_on_the_smallest_C_first(monkeypatch):
+    rows, _ = KINDS["mapped"]
+    Cs = [2.0**k for k in range(11)]
+    whole = hinge_path(rows, Y, WEIGHTS, Cs)
+    monkeypatch.setattr(hinge, "CAPPED_PASSES", 0.15)
+    capped = hinge_path(rows, Y, WEIGHTS, Cs, capped=True)
+    solved = [solution.converged for solution in capped].index(False)
+    assert solved > 0
+    assert [one.gap for one in capped[:solved]] == [one.gap for one in whole[:solved]]
+    assert not any(solution.iterations for solution in capped[solved + 1 :])
+
+
 def test_a_capped_cell_says_so_and_its_gap_still_holds(monkeypatch):
     monkeypatch.setattr(hinge, "CAPPED_PASSES", 1e-4)
     rows, features = KINDS["mapped"]

@@ -75,13 +75,17 @@ def test_islands_are_out_of_each_others_reach():
     assert min(cdist(part, np.vstack(parts[:k])).min() for k, part in enumerate(parts) if k) >= 0.9
 
 
-@pytest.mark.parametrize("zeros", [0, 0.8])
-def test_neither_memory_nor_threads_change_a_bit(zeros):
-    X, y = overlapping(9000, 12, zeros=zeros)
+@pytest.mark.parametrize(
+    ("sample", "gamma"),
+    [(overlapping(9000, 12), 0.1), (overlapping(9000, 12, zeros=0.8), 0.1), (with_categories(9000), 20)],
+    ids=["dense", "sparse", "islands"],
+)
+def test_neither_memory_nor_threads_change_a_bit(sample, gamma):
+    X, y = sample
     answers = []
     for memory, threads in [(1e9, 1), (2e7, 1), (1e9, 2)]:
         with threadpool_limits(threads):
-            path = KernelPath(Gaussian(0.1), as_rows(sparse.csr_array(X)), memory)
+            path = KernelPath(Gaussian(gamma), as_rows(sparse.csr_array(X)), memory)
             answers.append(path.solve(y, np.ones(len(y)), [1.0, 4.0])[-1].coefficients)
     assert all(np.array_equal(answers[0], other) for other in answers[1:])
 

@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import shlex
 from pathlib import Path
@@ -180,3 +181,13 @@ def test_the_defaults_are_right_on_unscaled_svmguide1(svmbench, mirror):
     tuned = svmbench("tune", mirror / "svmguide1", "--test", mirror / "svmguide1.t", "-o", "m")
     assert tuned.returncode == 0, tuned.stderr
     assert scores(tuned.stdout)[re.search(r"Saved (\w+)", tuned.stdout)[1]] >= 96.5
+
+
+def test_a_dead_worker_ends_with_a_message_and_no_model(command, churn, monkeypatch, tmp_path):
+    churn(4000).to_csv("churn.csv", index=False)
+    parent = os.getpid()
+    monkeypatch.setattr("svmbench.search.local._attempt", lambda *_: os.getpid() == parent or os._exit(9))
+    result = command("tune", "churn.csv", "--methods", "gauss2", "-j", 2, "-o", "model")
+    assert result.exit_code == 1
+    assert "a worker process died while searching gauss2" in result.stderr
+    assert not (tmp_path / "model").exists()
