@@ -14,7 +14,7 @@ import numpy as np
 
 from svmbench.solvers.jit import inlined, jit
 
-ONE = np.uint64(1)  # unsigned indices spare the compiled loops a check for negative ones
+ONE, FOUR = np.uint64(1), np.uint64(4)  # unsigned indices spare the compiled loops a check for negative ones
 
 
 class Parent(NamedTuple):
@@ -117,6 +117,33 @@ def _dot_children(rows: MappedArrays, parent: Parent, end: np.uint64, w: np.ndar
 
 
 @inlined
+def _dot_grandchildren(rows: MappedArrays, elder: Any, end: np.uint64, w: np.ndarray) -> float:
+    """Four siblings share each run over the row, which spares most of its loads and mispredicted ends."""
+    columns, values, total, k = rows.columns, rows.values, 0.0, elder.start
+    while k + FOUR <= end:
+        a, b = _child(rows, elder, k), _child(rows, elder, k + ONE)
+        c, d = _child(rows, elder, k + ONE + ONE), _child(rows, elder, k + FOUR - ONE)
+        k += FOUR
+        total += _dot_children(rows, a, k, w) + _dot_children(rows, b, k, w)
+        total += _dot_children(rows, c, k, w) + _dot_children(rows, d, k, w)
+        run, j = 0.0, k
+        while j < end:
+            at = columns[j]
+            run += values[j] * (
+                a.value * w[np.uint64(a.children + at)]
+                + b.value * w[np.uint64(b.children + at)]
+                + c.value * w[np.uint64(c.children + at)]
+                + d.value * w[np.uint64(d.children + at)]
+            )
+            j += ONE
+        total += run * rows.lead[np.uint64(a.degree + 1)]
+    while k < end:
+        total += _dot_children(rows, _child(rows, elder, k), end, w)
+        k += ONE
+    return total
+
+
+@inlined
 def _add_children(rows: MappedArrays, parent: Parent, end: np.uint64, step: float, w: np.ndarray) -> None:
     columns, values, base, k = rows.columns, rows.values, parent.children, parent.start
     factor = step * parent.value * rows.lead[np.uint64(parent.degree + 1)]
@@ -134,8 +161,7 @@ def mapped_dot(rows: MappedArrays, i: int, w: np.ndarray) -> float:
     if root.start < end:
         total += _dot_children(rows, root, end, w)
         for t in range(_list_grandparents(rows, root, end)):
-            for k in range(rows.listed[t].start, end):
-                total += _dot_children(rows, _child(rows, rows.listed[t], k), end, w)
+            total += _dot_grandchildren(rows, rows.listed[t], end, w)
     return total
 
 
