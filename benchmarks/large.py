@@ -110,6 +110,7 @@ def cores():
 
 def jobs():
     config = "{datasets: [ijcnn1], methods: {gauss2: {C: 2^0..2^10, gamma: 2^-10..2^5}, poly2: }}"
+    run("{datasets: [ijcnn1], methods: {gauss2: {C: 1}, poly2: {C: 1, gamma: [0.5, 1]}}}", 1)  # compiles
     return [run(config, count) for count in (1, 2)]
 
 
