@@ -72,11 +72,12 @@ class Progress:
     @property
     def seconds_left(self) -> float | None:
         """Each row keeps its own pace. One that has not begun goes at the others' pace for its size."""
-        spent = sum(row.seconds for row in self.rows)
-        if not spent:
+        # A row whose search was stored has timed only its cold refits, which say nothing of a sweep.
+        typical = [row for row in self.rows if row.seconds and 10 * row.timed >= row.ended]
+        if not typical:
             return None
-        pace = spent / sum(row.timed * row.size for row in self.rows)
+        pace = sum(row.seconds for row in typical) / sum(row.timed * row.size for row in typical)
         left = sum(
             row.left * (row.seconds / row.timed if row.timed else pace * row.size) for row in self.rows
         )
-        return left * (self.clock() - self.started) / spent
+        return left * (self.clock() - self.started) / sum(row.seconds for row in self.rows)

@@ -79,6 +79,14 @@ def test_what_the_data_rule_out_is_refused_before_any_work(desk, settings, datas
         Study(experiment, running.chosen_rows(experiment, datasets, None), True, Progress())
 
 
+def test_a_refit_after_a_stored_search_sets_no_pace():
+    progress = Progress()
+    progress.begin([Tally("stored", planned=881, size=1), Tally("new", planned=881, size=1)])
+    progress.task_ended(0, 880, Done(None, 100.0), fresh=False)
+    progress.task_ended(0, 1, Done(None, 60.0), fresh=True)
+    assert progress.seconds_left is None
+
+
 def test_the_time_left_follows_the_pace_of_fresh_tasks():
     progress, now = Progress(), [0]
     progress.clock = lambda: now[0]
