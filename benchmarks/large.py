@@ -105,12 +105,12 @@ def wide():
 
 
 def cores():
-    return [fit(COVTYPE_100K, KernelSVM(**RBF), threads) for threads in (1, 2)]
+    return [fit(data, KernelSVM(**RBF), threads) for data in (COVTYPE_100K, COVTYPE) for threads in (1, 2)]
 
 
 def jobs():
     config = "{datasets: [ijcnn1], methods: {gauss2: {C: 2^0..2^10, gamma: 2^-10..2^5}, poly2: }}"
-    run("{datasets: [ijcnn1], methods: {gauss2: {C: 1}, poly2: {C: 1, gamma: [0.5, 1]}}}", 1)  # compiles
+    run("{datasets: [ijcnn1], methods: {gauss2: {C: [1, 2], gamma: 1}}}", 1)  # compiles
     return [run(config, count) for count in (1, 2)]
 
 

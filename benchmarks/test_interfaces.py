@@ -3,7 +3,6 @@
 Each command's peak memory is kept in the benchmark's `extra_info`.
 """
 
-import os
 import subprocess
 import sys
 from functools import cache
@@ -21,6 +20,12 @@ KINDS = {
 }
 # These two refuse classes that overlap, and are the same code as scaled_hull.
 TIMED = [name for name in METHODS if name not in ("hard_margin", "nearest_point")]
+# A child inherits its parent's peak of memory, so a small process stands between.
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 every_kind = pytest.mark.parametrize("kind", KINDS)
 every_size = pytest.mark.parametrize("rows", [200, 3000, 30_000])
@@ -41,12 +46,8 @@ def file(tmp_path, kind, rows):
 
 def command(*arguments):
     """Run the real command, and return the peak memory of its largest process, in MB."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", "svmbench", *map(str, arguments)], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss // 1000
+    launched = [sys.executable, "-c", LAUNCHER, sys.executable, "-m", "svmbench", *map(str, arguments)]
+    return int(subprocess.check_output(launched)) // 1000
 
 
 def time_command(benchmark, *arguments):
