@@ -98,7 +98,9 @@ class KernelCache:
         first = self.first[index]
         spans = np.column_stack([starts, np.searchsorted(columns, first + self.length[index])])
         for chunk, offsets in self._fetch(index):
-            _gather_rows(self.store, offsets - first[chunk], spans[chunk], columns, out, places[chunk])
+            bases, wanted = offsets - first[chunk], spans[chunk]
+            gather = partial(_gather, self.store, bases, wanted, columns, out, places[chunk])
+            in_slices(gather, len(bases), 3 * (wanted[:, 1] - wanted[:, 0]).sum())
 
     def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Chunks of the index with their rows' places in the store, each good until the next."""
@@ -159,20 +161,6 @@ def _add_rows(
             k += 1
 
 
-def _gather_rows(
-    store: np.ndarray,
-    bases: np.ndarray,
-    spans: np.ndarray,
-    columns: np.ndarray,
-    out: np.ndarray,
-    places: np.ndarray,
-) -> None:
-    def gather(part: slice) -> None:
-        _gather(store, bases[part], spans[part], columns, out, places[part])
-
-    in_slices(gather, len(bases), 3 * (spans[:, 1] - spans[:, 0]).sum())
-
-
 @jit
 def _gather(
     store: np.ndarray,
@@ -181,8 +169,9 @@ def _gather(
     columns: np.ndarray,
     out: np.ndarray,
     places: np.ndarray,
+    part: slice,
 ) -> None:
-    for i in range(len(bases)):
+    for i in range(part.start, min(part.stop, len(bases))):
         base, line, wanted = bases[i], out[places[i] :], columns[spans[i, 0] : spans[i, 1]]
         for j in range(len(wanted)):
             line[j] = store[np.uint64(base + wanted[j])]
