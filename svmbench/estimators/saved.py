@@ -22,7 +22,7 @@ from svmbench.errors import InputError
 from svmbench.files import replacing
 
 FORMAT = "svmbench model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 INDEX = "model.json"
 
 

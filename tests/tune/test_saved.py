@@ -76,7 +76,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format version 2.*upgrade"),
+        ({"format_version": 99}, "format version 99.*upgrade"),
         ({"format": "other"}, "not an svmbench model"),
         ({"value": {"class": "SVC", "arguments": {}, "state": {}}}, "no class 'SVC'"),
         ({"value": {"array": 0}}, "allow_pickle"),
