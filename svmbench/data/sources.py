@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import psutil
 from pydantic import Field, field_validator, model_validator
 
 from svmbench.data.catalogue import Entry, find
@@ -18,6 +17,7 @@ from svmbench.data.options import ReadOptions, Strict
 from svmbench.data.prepared import load_entry
 from svmbench.data.sampling import stratified, take
 from svmbench.errors import TooLargeError
+from svmbench.memory import memory_limit
 
 
 class Catalogued(Strict):
@@ -102,7 +102,7 @@ def load(
 def _generate(source: Generated, seed: int) -> Dataset:
     settings, rows = source.settings, source.rows + source.test_rows
     needed = 32 * rows * settings.get("nonzeros", settings.get("features", 2))
-    if needed > (memory := psutil.virtual_memory().total):
+    if needed > (memory := memory_limit()):
         raise TooLargeError(
             f"{source.name}: generating {rows:,} rows needs about {needed / 1e9:,.0f} GB, "
             f"and this machine has {memory / 1e9:.0f} GB. Ask for fewer rows or features."

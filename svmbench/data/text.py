@@ -9,12 +9,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from svmbench.errors import InputError, TooLargeError
+from svmbench.memory import memory_limit
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-MAX_BYTES = psutil.virtual_memory().total // 6  # parsing holds several copies
+MAX_BYTES = memory_limit() // 6  # parsing holds several copies
 MARKUP = re.compile(r"\s*<(!doctype|html|head>|body|\?xml)", re.IGNORECASE)
 NOT_TEXT = "Save it as UTF-8 text (CSV, for a spreadsheet), or set `encoding`, such as cp1252 or utf-16"
 

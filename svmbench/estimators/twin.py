@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-import psutil
 from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval, StrOptions
@@ -17,6 +16,7 @@ from svmbench.estimators.base import POSITIVE, SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Trainer
 from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
+from svmbench.memory import free_memory
 from svmbench.solvers.kernels import Gaussian
 from svmbench.solvers.planes import Side
 from svmbench.solvers.solution import Solution, refuse_overflow
@@ -56,7 +56,7 @@ class TwinSVM(SVM):
 
     def _refuse(self, X: Any, positive: np.ndarray) -> None:
         needed = self._plane_bytes(*X.shape)
-        if needed > SMALL and needed > (free := psutil.virtual_memory().available):
+        if needed > SMALL and needed > (free := free_memory()):
             raise TooLargeError(
                 f"mapping {X.shape[0]:,} rows to {self._width(*X.shape):,} coordinates needs about "
                 f"{needed / 1e9:,.1f} GB, and {free / 1e9:.1f} GB is free; {self.memory_advice}"

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import psutil
+from svmbench.memory import free_memory, memory_limit
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "liblinear-official", "libsvm-official")
 
@@ -23,23 +23,8 @@ def budget(asked: int | None) -> int:
     """By default most of what is free. The rest is for the workers' own libraries, and for everyone else."""
     if asked:
         return min(asked, int(0.9 * memory_limit()))
-    free = min(psutil.virtual_memory().available, memory_limit() - psutil.Process().memory_info().rss)
+    free = free_memory()
     return int(max(0.85 * free - 300e6 * cores(), 0.4 * free))
-
-
-def memory_limit(root: Path = Path("/")) -> int:
-    """The machine's memory, or the tightest limit of this process's control group and those above it."""
-    limits = [psutil.virtual_memory().total]
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            if controllers not in ("", "memory"):
-                continue
-            name = "memory.limit_in_bytes" if controllers else "memory.max"
-            for level in (Path(group), *Path(group).parents):
-                with suppress(OSError, ValueError):
-                    limits.append(int(Path(f"{root}/sys/fs/cgroup/{controllers}{level}", name).read_text()))
-    return min(limits)
 
 
 @cache

@@ -8,9 +8,10 @@ from functools import partial
 
 import pytest
 
-from svmbench.experiment.machine import cores, memory_limit
+from svmbench.experiment.machine import cores
 from svmbench.experiment.pool import Pool
 from svmbench.experiment.tasks import Task
+from svmbench.memory import memory_limit
 
 DATA = "datasets: [{name: a, generator: dense, rows: 100, test_rows: 100}]\n"
 
