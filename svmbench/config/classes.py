@@ -10,7 +10,7 @@ from importlib.util import spec_from_loader
 from pathlib import Path
 from typing import Any
 
-from svmbench.config.imports import Module, imported_from, locate
+from svmbench.imports import Module, imported_from, locate
 
 
 @dataclass(frozen=True)

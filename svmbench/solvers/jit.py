@@ -1,11 +1,11 @@
 """The one way that this package compiles a function."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+
+from svmbench.solvers.code_cache import CodeCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,12 +16,12 @@ INLINED: Any = OPTIONS | {"forceinline": True, "_nrt": False}  # with no referen
 
 
 def jit(function: Function) -> Function:
-    return numba.njit(cache=True, **OPTIONS)(function)
+    return _cached(function, OPTIONS)
 
 
 def in_order(function: Function) -> Function:
     """For sums that must give the same bits however the loops around them are cut."""
-    return numba.njit(cache=True, **OPTIONS | IN_ORDER)(function)
+    return _cached(function, OPTIONS | IN_ORDER)
 
 
 def inlined(function: Function) -> Function:
@@ -33,14 +33,8 @@ def inlined_in_order(function: Function) -> Function:
     return numba.njit(**INLINED | IN_ORDER)(function)
 
 
-def _drop_stale_code() -> None:
-    """Numba's cache watches a function's own file alone, so it misses edits to what that function calls."""
-    folder = Path(__file__).parent
-    edited = max(source.stat().st_mtime for source in folder.glob("*.py"))
-    for index in folder.glob("__pycache__/*.nbi"):
-        with suppress(OSError):
-            if index.stat().st_mtime < edited:
-                index.unlink()
-
-
-_drop_stale_code()
+def _cached(function: Function, options: dict[str, Any]) -> Function:
+    dispatcher = numba.njit(**options)(function)
+    if not numba.config.DISABLE_JIT:
+        CodeCache.attach(dispatcher)
+    return dispatcher

@@ -44,8 +44,17 @@ def in_threads(work: Callable[[Any], Any], items: Sequence[Any], cost: float) ->
 def _threads(cost: float) -> int:
     if cost < 2 * WORTH_A_THREAD or _sharing.get():
         return 1
-    allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-    return min(int(cost // WORTH_A_THREAD), allowed)
+    allowed = [library.num_threads for library in _blas().lib_controllers] or [_threads_without_blas()]
+    return min(int(cost // WORTH_A_THREAD), *allowed)
+
+
+@cache
+def _threads_without_blas() -> int:
+    """Where threadpoolctl sees no BLAS, as with Apple's Accelerate: the cores, or what the user allows."""
+    from loky import cpu_count  # it knows of CPU affinity and of a container's quota
+
+    asked = [os.environ.get(name, "") for name in ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS")]
+    return min([cpu_count(), *(int(text) for text in asked if text.isdecimal() and int(text))])
 
 
 @cache

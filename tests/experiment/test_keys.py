@@ -4,13 +4,13 @@ import shutil
 
 import pytest
 
-from svmbench.config.imports import imported_from, locate
 from svmbench.config.load import load_experiment
 from svmbench.estimators import maps
 from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import ROOT
 from svmbench.experiment.progress import Progress
 from svmbench.experiment.study import Study
+from svmbench.imports import imported_from, locate
 from svmbench.search.choice import choose
 
 STUDY = """
