@@ -27,6 +27,7 @@ from numba.core.serialize import dumps
 from svmbench.files import replacing
 from svmbench.imports import Module, imported_from, locate
 
+NUMBA_SETTINGS: Any = numba.config
 PACKAGE = Path(__file__).parents[1]
 KEPT_UNUSED = 30 * 24 * 3600  # seconds
 LONGEST_WAIT = 60  # seconds for another process's compilation, in case that process has been suspended
@@ -43,6 +44,8 @@ class CodeCache(NullCache):
 
     @classmethod
     def attach(cls, dispatcher: Any) -> None:
+        if NUMBA_SETTINGS.DISABLE_JIT:
+            return
         with suppress(OSError):  # there is no source to key it on
             dispatcher._cache = cls(dispatcher)
             dispatcher.compile = dispatcher._cache.compile_once
@@ -81,7 +84,7 @@ class CodeCache(NullCache):
             (self.function.__code__.co_filename, self.function.__qualname__, signature, dumps(closure)),
             sorted(self.dispatcher.targetoptions["fastmath"]),
             self.dispatcher.targetctx.codegen().magic_tuple(),
-            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+            (sys.version, numba.__version__, np.__version__, NUMBA_SETTINGS.BOUNDSCHECK),
         )
         name = f"{self.function.__name__.strip('<>')}-{variant}.{self.source}.nbc"
         return [folder / name for folder in _folders()]
@@ -100,7 +103,7 @@ class CodeCache(NullCache):
 
 def _folders() -> list[Path]:
     """In order of preference."""
-    named = numba.config.CACHE_DIR
+    named = NUMBA_SETTINGS.CACHE_DIR
     first = Path(named, "svmbench") if named else PACKAGE / "__pycache__" / "compiled"
     with suppress(RuntimeError):  # a container's user may have no home
         return [first, platformdirs.user_cache_path("svmbench").expanduser() / "compiled"]

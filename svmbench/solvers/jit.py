@@ -35,6 +35,5 @@ def inlined_in_order(function: Function) -> Function:
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
     dispatcher = numba.njit(**options)(function)
-    if not numba.config.DISABLE_JIT:
-        CodeCache.attach(dispatcher)
+    CodeCache.attach(dispatcher)
     return dispatcher
