@@ -9,6 +9,7 @@ from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 
 if TYPE_CHECKING:
+    from svmbench.search.metrics import Metric
     from svmbench.search.tuning import Candidate, Comparison, Entry
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
@@ -32,11 +33,12 @@ def listed(name: str, help: str) -> Any:
 @click.option(
     "--metric",
     type=click.Choice(["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]),
-    default="accuracy",
-    help="What to choose by and report.",
+    help="What to choose by and report.  [default: accuracy, or balanced_accuracy if a class is rare]",
 )
 @click.option(
-    "--class-weight", type=click.Choice(["balanced"]), help="Give every class the same total weight."
+    "--class-weight",
+    type=click.Choice(["balanced", "none"]),
+    help="balanced gives every class the same total weight.  [default: as suits the metric]",
 )
 @click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
@@ -68,6 +70,7 @@ def tune(
     output: Path,
     test: Path | None,
     methods: tuple[str, ...],
+    metric: "Metric | None",
     class_weight: str | None,
     multiclass: str | None,
     probability: bool,
@@ -76,8 +79,8 @@ def tune(
 ) -> None:
     """Find the best SVM for a LIBSVM, CSV or TSV file, and save it.
 
-    The scaling and the grids come from the data. The saved model is the one with the best cross-validation
-    score on the training rows.
+    The metric, the class weights, the scaling and the grids come from the data. The saved model is the one
+    with the best cross-validation score on the training rows.
     """
     check_writable(output, file, test)
     # Ending as Ctrl-C does stops the workers too.
@@ -85,27 +88,33 @@ def tune(
     click.get_current_context().call_on_close(partial(signal.signal, signal.SIGTERM, before))
 
     from svmbench.cli import leaderboard
+    from svmbench.data.examination import examined
     from svmbench.data.files import describe, read_dataset
     from svmbench.experiment.machine import budget, cores
+    from svmbench.search.balance import suitable_metric, with_weight
     from svmbench.search.model_file import TunedModel, save_model
     from svmbench.search.tuning import Comparison, Settings
 
-    asked = {"class_weight": class_weight, "multiclass": multiclass}
+    asked = {"class_weight": None if class_weight == "none" else class_weight, "multiclass": multiclass}
     candidates = [_candidate(name, asked, probability) for name in methods or DEFAULT_METHODS]
-    chosen = {name: options.pop(name) for name in ("metric", "scale", "folds", "search_rows", "seed")}
-    settings = Settings(**chosen, jobs=jobs or cores(), memory=budget(None))
+    chosen = {name: options.pop(name) for name in ("scale", "folds", "search_rows", "seed")}
     data = read_dataset(file.name, [file, test] if test else [file], read_options(options))
-    click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout)]))
+    data = examined(data, options["positive"] is not None)
+    click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout), *data.notes]))
+    metric = metric or suitable_metric(data.train)
+    settings = Settings(
+        metric, **chosen, jobs=jobs or cores(), memory=budget(None), class_weight=class_weight
+    )
     try:
-        comparison = Comparison(data.train, data.test, data.classes, settings)
+        comparison = Comparison(with_weight(data.train), data.test, data.classes, settings)
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    click.echo(leaderboard.plan(comparison))
+    click.echo(leaderboard.plan(comparison, data))
 
     entries, left_out = _compete(comparison, candidates, insist=bool(methods))
     if not entries:
         raise InputError(f"{file}: no method can take this file\n" + "\n".join(left_out))
-    click.echo(leaderboard.render(comparison, entries, left_out))
+    click.echo(leaderboard.render(comparison, data, entries, left_out))
     fit = comparison.final_fit(entries[0], probability)
     with writing(output):
         save_model(TunedModel(fit.model.preprocessor, fit.model.estimator, data.classes, data.layout), output)

@@ -16,3 +16,4 @@ class Dataset:
     classes: tuple[str, ...]  # in the user's spelling; of two, the last is the positive class
     scale: Literal["none", "minmax", "standard"]  # the scaling that suits the source
     layout: dict[str, Any]  # JSON: all that is needed to read another file as the training file was read
+    notes: tuple[str, ...] = ()  # what a reader of its scores should know

@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from svmbench.data.catalogue import Entry, find
 from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.download import Progress
+from svmbench.data.examination import examined
 from svmbench.data.files import read_dataset
 from svmbench.data.generators import GENERATORS
 from svmbench.data.options import ReadOptions, Strict
@@ -91,7 +92,8 @@ def load(
 ) -> Dataset:
     """`seed` draws generated rows and subsamples. It never moves a catalogue's train/test split."""
     if isinstance(source, Files):
-        return read_dataset(source.name, [path for path in (source.train, source.test) if path], source)
+        data = read_dataset(source.name, [path for path in (source.train, source.test) if path], source)
+        return examined(data, source.positive is not None)
     if isinstance(source, Generated):
         return _generate(source, seed if source.seed is None else source.seed)
     data = load_entry(source.entry, offline, progress)

@@ -49,6 +49,10 @@ class Sweeping(Protocol):
         """Yield, for each split, one answer for each cell. Under `capped`, a hard cell may stop early."""
 
 
+def can_sweep(estimator: Any) -> bool:
+    return isinstance(estimator, Sweeping) and _stands_in_for_fits(estimator, "sweep")
+
+
 @runtime_checkable
 class Sized(Protocol):
     def memory_needed(self, shape: Shape) -> int:
@@ -70,3 +74,17 @@ class Drawable(Protocol):
 class CountsPasses(Protocol):
     def count_passes(self, X: Any, y: np.ndarray) -> tuple[int, bool]:
         """Passes of our coordinate descent under LIBLINEAR's stopping rule, and whether it met the rule."""
+
+
+def can_count_passes(estimator: Any) -> bool:
+    return isinstance(estimator, CountsPasses) and _stands_in_for_fits(estimator, "count_passes")
+
+
+def _stands_in_for_fits(estimator: Any, hook: str) -> bool:
+    """A hook answers for its own class's model, and not for a subclass or mixin that changes that model."""
+    for ancestor in type(estimator).__mro__:
+        if hook in vars(ancestor):
+            return True
+        if vars(ancestor).keys() & {"fit", "predict", "decision_function"}:
+            return False
+    return False

@@ -41,7 +41,8 @@ def sample_digest(sample: Sample | None) -> str:
     X = numeric_part(sample.X, text)
     numbers = [X.shape, X.indptr, X.indices, X.data] if sparse.issparse(X) else [X]
     words = [sample.X.iloc[:, j].map(str).tolist() for j in text] if is_table(sample.X) else []
-    return digest(numbers, text, words, sample.y, sample.groups, sample.weights)
+    f1_of_first = ["f1 of the first class"] if sample.f1_class == 0 else []
+    return digest(numbers, text, words, sample.y, sample.groups, sample.weights, *f1_of_first)
 
 
 @cache

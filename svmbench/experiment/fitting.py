@@ -21,17 +21,19 @@ def warm_up(setup: Setup, material: Material) -> None:
     few = material.train.take(
         np.concatenate([np.flatnonzero(y == c)[:WARM_UP_ROWS] for c in np.unique(y)[:3]])
     )
+    few = setup.stored(few)
     evaluate(fit_model(setup.build(), {}, few, setup.scale).model, few)
 
 
 def fit(setup: Setup, outer: int | None, material: Material) -> dict[str, Any]:
     """On an outer split's training rows, or on all of them."""
     train, scored = material.fitted_and_scored(outer)
+    train = setup.stored(train)
     fitted = fit_model(setup.build(), {}, train, setup.scale)
     record = fitted._asdict()
     model = record.pop("model")
     if scored is not None:
-        result = evaluate(model, scored)
+        result = evaluate(model, setup.stored(scored))
         if strangers := np.setdiff1d(result.predictions, train.y).tolist():
             raise InputError(
                 f"`predict` gave {strangers[0]!r}, which is not among the labels that `fit` was given"
@@ -41,7 +43,7 @@ def fit(setup: Setup, outer: int | None, material: Material) -> dict[str, Any]:
             "decisions": None if result.decisions is None else np.asarray(result.decisions, float).tolist(),
         }
     if outer is None:
-        record["surface"] = surface(model, train)
+        record["surface"] = surface(model, train, setup.scale)
         if len(train.y) <= SMALL:
             record["train_accuracy"] = evaluate(model, train).metrics["accuracy"]
     return record

@@ -1,12 +1,13 @@
 """What a worker needs for a task: the data set with its splits, and how to make the estimator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmbench.config.classes import Importable
 from svmbench.estimators.contract import Split
+from svmbench.search.intake import dense_if_needed, prepares_rows
 from svmbench.search.preprocessing import Scale
 from svmbench.search.sample import Sample
 
@@ -48,3 +49,8 @@ class Setup(NamedTuple):
 
     def build(self) -> Any:
         return self.estimator.build(self.params)
+
+    def stored(self, sample: Sample) -> Sample:
+        """The reader chose the storage, and not the user, so a Pipeline gets one that it takes."""
+        estimator = self.build()
+        return replace(sample, X=dense_if_needed(estimator, sample.X)) if prepares_rows(estimator) else sample

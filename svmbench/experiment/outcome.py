@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from svmbench.data.text import quote
 from svmbench.estimators.contract import Cell
 from svmbench.experiment.material import Scope
 from svmbench.experiment.plan import Plan
@@ -85,6 +86,11 @@ def outcome_of(plan: Plan, findings: Findings) -> Outcome:
 
 
 def _notes(plan: Plan) -> Iterator[str]:
+    data = plan.partition.data
+    yield from data.notes
+    label = data.train.f1_class
+    if label is not None and (label == 0 or plan.settings.metric == "f1"):
+        yield f"F1 is that of {quote(data.classes[label])}."
     if plan.honest_scopes and (rows := plan.honest_scopes[0].rows):
         total = plan.partition.training_rows(None)
         yield f"Searched on a subsample of {rows:,} rows; refitted on all {total:,}."

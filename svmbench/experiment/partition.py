@@ -97,7 +97,9 @@ class Partition:
             if scope.holdouts:
                 return splits.holdouts(sample, design.train_fraction, self.seed, design.repeats, names)
             repeats = design.repeats if scope.outer is None and self.protocol != "holdout" else 1
-            return splits.folds(sample, design.folds, self.seed, repeats, names)
+            if sample is self.data.train:
+                return splits.folds(sample, design.folds, self.seed, repeats, names)
+            splits.require(self.data.train, design.folds, f"{design.folds} folds", names)
+            return splits.inner_folds(sample, design.folds, self.seed, repeats)
         except InputError as error:
-            within = "" if scope.outer is None else " (within the training rows of an outer split)"
-            raise InputError(f"{self.place}: {self.data.name}{within}: {error}") from None
+            raise InputError(f"{self.place}: {self.data.name}: {error}") from None

@@ -9,7 +9,7 @@ from svmbench.config.document import unknown
 from svmbench.config.numbers import number
 from svmbench.config.schema import Row, Settings
 from svmbench.errors import InputError
-from svmbench.estimators.contract import Cell, CountsPasses, Shape, Sized, memory_advice
+from svmbench.estimators.contract import Cell, Shape, Sized, can_count_passes, memory_advice
 from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
@@ -17,6 +17,7 @@ from svmbench.experiment.partition import Partition
 from svmbench.experiment.tasks import Task
 from svmbench.search.blocks import Block
 from svmbench.search.choice import Grid, choose
+from svmbench.search.intake import prepares_rows
 from svmbench.search.metrics import Metric
 
 DATA_COPIES = 4  # as it arrived, a split's rows, those preprocessed, and the estimator's own
@@ -35,9 +36,12 @@ class Workload(NamedTuple):
 class Plan:
     def __init__(self, row: Row, partition: Partition, settings: Settings, guide: "Plan | None") -> None:
         self.row, self.partition, self.settings, self.guide = row, partition, settings, guide
-        self.scale = row.treatment.scale or partition.design.scale or partition.data.scale
+        asked = row.treatment.scale or partition.design.scale
+        self.scale = asked or partition.data.scale
         self.budget = 0  # set once the executor is known
         self.estimator = self._setup({}).build()
+        if not asked and prepares_rows(self.estimator):
+            self.scale = "none"
         self._needs: dict[str, tuple[int, Cell]] = {}
         for value in row.grid.get("class_weight", []):
             self._by_position({"class_weight": value})
@@ -65,7 +69,7 @@ class Plan:
 
     @property
     def counts_passes(self) -> bool:
-        return self.row.treatment.engine == "both" and isinstance(self.estimator, CountsPasses)
+        return self.row.treatment.engine == "both" and can_count_passes(self.estimator)
 
     def search_task(self, scope: Scope, metric: Metric, block: Block) -> Task:
         rows = scope.rows or self.partition.training_rows(scope.outer)

@@ -6,4 +6,5 @@ from svmbench.search.metrics import Metric
 
 
 def score(setup: Setup, scope: Scope, metric: Metric, block: Block, material: Material) -> BlockScores:
-    return score_block(setup.build(), *material.searched(scope), setup.scale, metric, block)
+    sample, splits = material.searched(scope)
+    return score_block(setup.build(), setup.stored(sample), splits, setup.scale, metric, block)

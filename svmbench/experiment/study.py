@@ -83,7 +83,9 @@ class Study:
             self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
             return None
         if isinstance(entry.source, Files):
-            self.progress.on_message("\n  ".join([f"{dataset} was read as:", *describe(data.layout)]))
+            self.progress.on_message(
+                "\n  ".join([f"{dataset} was read as:", *describe(data.layout), *data.notes])
+            )
         partition = Partition(data, entry, seed)
         self.infos[dataset] = partition.info(credit)
         return partition

@@ -3,29 +3,34 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from svmbench.estimators.contract import Drawable
 from svmbench.search.model import Model
-from svmbench.search.sample import Sample, numeric_part, text_columns
+from svmbench.search.preprocessing import Preprocessor, Scale
+from svmbench.search.sample import Sample, is_table, numeric_part, text_columns
 
 RESOLUTION = 100
 MARGIN = 0.08
 MOST_POINTS = 1000
 
 
-def surface(model: Model, sample: Sample) -> dict[str, Any] | None:
+def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None:
     """The fields of a Surface record; None unless there are two numeric features and two classes."""
     if sample.X.shape[1] != 2 or text_columns(sample.X) or len(np.unique(sample.y)) != 2:
         return None
     X = numeric_part(sample.X)
+    preprocessor = Preprocessor.fit(X, scale)
     points = X.toarray() if sparse.issparse(X) else X
-    points = np.where(np.isnan(points), model.preprocessor.fill, points)
+    points = np.where(np.isnan(points), preprocessor.fill, points)
     low, high = points.min(axis=0), points.max(axis=0)
     margin = MARGIN * np.where(high > low, high - low, 1)
     xs, ys = np.linspace(low - margin, high + margin, RESOLUTION).T
     mesh = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
     probes = sparse.csr_array(mesh) if sparse.issparse(X) else mesh
+    if is_table(sample.X):
+        probes = pd.DataFrame(mesh, columns=sample.X.columns)
     decisions = model.decision_function(probes)
     if decisions is None:
         decisions = model.predict(probes) - 0.5
@@ -33,7 +38,7 @@ def surface(model: Model, sample: Sample) -> dict[str, Any] | None:
     lines = (
         model.estimator.outlines(model.features(X), sample.y) if isinstance(model.estimator, Drawable) else {}
     )
-    shift, spread = model.preprocessor.shift, model.preprocessor.spread
+    shift, spread = preprocessor.shift, preprocessor.spread
     return {
         "xs": xs.tolist(),
         "ys": ys.tolist(),

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from svmbench.estimators.contract import Cell, HeldOut, Split, Sweeping
+from svmbench.errors import InputError
+from svmbench.estimators.contract import Cell, HeldOut, Split, can_sweep
+from svmbench.search.intake import acceptable, fit_intake, needs_no_intake, prepares_rows
 from svmbench.search.metrics import Metric, Truth
-from svmbench.search.model import acceptable, configured, decisions_of, fit_converges, gap_of
-from svmbench.search.preprocessing import Preprocessor, Scale, learns_nothing
-from svmbench.search.sample import Sample, numeric_part, text_columns
+from svmbench.search.model import configured, decisions_of, fit_converges, gap_of
+from svmbench.search.preprocessing import Scale
+from svmbench.search.sample import Sample, numeric_part, take_rows, text_columns
 
 
 class Block(NamedTuple):
@@ -35,16 +37,19 @@ def score_block(
     scores = BlockScores(
         score=[[] for _ in block.cells], gap=[[] for _ in block.cells], converged=[[] for _ in block.cells]
     )
-    if not text_columns(sample.X):
+    estimator = configured(estimator, block.cells[0])
+    if metric == "roc_auc":
+        _require_two_classes(sample, splits)
+    if not prepares_rows(estimator) and not text_columns(sample.X):
         sample = replace(sample, X=numeric_part(sample.X))
     sweeps = (
         answers
-        for rows, shared in _preprocessed(sample, splits, scale)
+        for rows, shared in _preprocessed(estimator, sample, splits, scale)
         for answers in _sweep(estimator, rows, shared, block, metric)
     )
     for (train, held_out), answers in zip(splits, sweeps, strict=True):
         weights = None if sample.weights is None else sample.weights[held_out]
-        truth = Truth(sample.y[held_out], np.unique(sample.y[train]), weights)
+        truth = Truth(sample.y[held_out], np.unique(sample.y[train]), weights, sample.f1_class)
         for i, answer in zip(range(len(block.cells)), answers, strict=True):
             scores["score"][i].append(truth.score(metric, answer.predictions, answer.decisions))
             scores["gap"][i].append(None if answer.gap is None else float(answer.gap))
@@ -52,15 +57,24 @@ def score_block(
     return scores
 
 
+def _require_two_classes(sample: Sample, splits: Sequence[Split]) -> None:
+    if all(len(np.unique(sample.y[held_out])) < 2 for _, held_out in splits):
+        part = "fold" if sample.groups is None else "group"
+        raise InputError(
+            f"each held-out {part} has only one class, so ROC AUC has no value: "
+            "hold out several classes at a time, or score by accuracy"
+        )
+
+
 def _preprocessed(
-    sample: Sample, splits: Sequence[Split], scale: Scale
+    estimator: Any, sample: Sample, splits: Sequence[Split], scale: Scale
 ) -> Iterator[tuple[Sample, Sequence[Split]]]:
-    """Numeric rows, with the splits that may share them: all if nothing is fitted, or else one."""
-    if learns_nothing(sample.X, scale):
+    """Prepared rows, with the splits that may share them: all if nothing is fitted, or else one."""
+    if needs_no_intake(estimator, sample.X, scale):
         yield sample, splits
         return
     for split in splits:
-        preprocessor = Preprocessor.fit(sample.take(split[0]).X, scale)
+        preprocessor = fit_intake(estimator, take_rows(sample.X, split[0]), scale)
         yield replace(sample, X=preprocessor.transform(sample.X)), [split]
 
 
@@ -68,16 +82,19 @@ def _sweep(
     estimator: Any, sample: Sample, splits: Sequence[Split], block: Block, metric: Metric
 ) -> Iterator[list[HeldOut]]:
     sample = replace(sample, X=acceptable(estimator, sample.X))
-    if isinstance(estimator, Sweeping):
-        sweeper = configured(estimator, block.cells[0])
-        yield from sweeper.sweep(sample.X, sample.y, splits, block.cells, sample.weights, block.capped)
+    if can_sweep(estimator):
+        yield from estimator.sweep(sample.X, sample.y, splits, block.cells, sample.weights, block.capped)
         return
     for train, held_out in splits:
-        rows, X = sample.take(train), sample.X[held_out]
+        rows, X = sample.take(train), take_rows(sample.X, held_out)
         yield [_cold(configured(estimator, cell), rows, X, metric) for cell in block.cells]
 
 
 def _cold(estimator: Any, train: Sample, X: Any, metric: Metric) -> HeldOut:
     converged = fit_converges(estimator, train.X, train.y, train.weights)
     decisions = decisions_of(estimator, X) if metric == "roc_auc" else None
+    if metric == "roc_auc" and decisions is None:
+        raise InputError(
+            f"{type(estimator).__name__} has no `decision_function` or `predict_proba`, which ROC AUC needs"
+        )
     return HeldOut(estimator.predict(X), decisions, gap_of(estimator), converged)

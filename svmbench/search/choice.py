@@ -21,7 +21,7 @@ from numbers import Real
 from statistics import fmean, pstdev
 from typing import Any, NamedTuple
 
-from svmbench.estimators.contract import Cell, Sweeping
+from svmbench.estimators.contract import Cell, can_sweep
 from svmbench.search.blocks import Block, BlockScores
 
 Grid = Mapping[str, Sequence[Any]]
@@ -96,7 +96,7 @@ def choose(estimator: Any, grid: Grid) -> Search:
     that are not numbers, the first listed counts as the smallest.
     """
     axes = _axes(grid)
-    sweeps = isinstance(estimator, Sweeping)
+    sweeps = can_sweep(estimator)
     path = estimator.path if sweeps else ()
     # A cell is known by its position on each axis, since a value need not be hashable.
     cells = {

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.model_selection import ParameterGrid, check_cv
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags, indexable
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -21,10 +21,12 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
 from svmbench.search.choice import Choice, Grid
+from svmbench.search.copies import with_copies
+from svmbench.search.intake import needs_no_intake, prepares_rows
 from svmbench.search.local import search_locally
 from svmbench.search.metrics import METRICS, Metric
 from svmbench.search.model import evaluate, fit_model
-from svmbench.search.preprocessing import Scale, learns_nothing
+from svmbench.search.preprocessing import Scale
 from svmbench.search.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.search.splits import folds
 
@@ -41,8 +43,10 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A grid search that lets the estimator share work between cells and folds, as the command line does.
 
     `param_grid` maps names to lists of values. `cv` is a number of stratified folds, shuffled by
-    `random_state`, or any scikit-learn splitter. Scaling, the imputation of missing values and the coding of
-    a data frame's text columns are fitted inside each fold. Scores are fractions, as in scikit-learn.
+    `random_state`, that keep the copies of a row together; or any scikit-learn splitter, which is followed
+    as it is. Scaling, the imputation of missing values and the coding of a data frame's text columns are
+    fitted inside each fold. A Pipeline gets its rows as they were given, but for any `scale`. Scores are
+    fractions, and F1 is that of the later of two classes, as in scikit-learn.
 
     After `fit`: `best_params_`, `best_score_`, `best_index_`, `cv_results_`, `refit_time_`, and `model_`,
     the refitted estimator behind its preprocessing. `best_estimator_` takes the rows that `fit` took: it is
@@ -90,7 +94,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             self.estimator, self.param_grid, sample, splits, self.scale, self.scoring, self.n_jobs
         )
         assert choice.winner
-        fit = fit_model(self.estimator, choice.winner.params, sample, self.scale)
+        fit = fit_model(self.estimator, choice.winner.params, sample, self.scale, not self._takes_any_rows())
         if choice.incomplete_note:
             warnings.warn(choice.incomplete_note, FitFailedWarning, stacklevel=2)
         if not fit.converged:
@@ -101,7 +105,8 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.best_params_ = choice.winner.params
         self.best_score_ = choice.winner.mean / 100
         self.model_ = fit.model
-        self.best_estimator_ = fit.model.estimator if learns_nothing(sample.X, self.scale) else fit.model
+        bare = needs_no_intake(fit.model.estimator, sample.X, self.scale)
+        self.best_estimator_ = fit.model.estimator if bare else fit.model
         self.classes_ = fit.model.estimator.classes_
         self.refit_time_ = fit.seconds
         return self
@@ -132,10 +137,16 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             tags.classifier_tags = replace(inner, multi_label=False)
         return tags
 
+    def _takes_any_rows(self) -> bool:
+        searched = (value for values in self.param_grid.values() for value in values)
+        return any(map(prepares_rows, (self.estimator, *searched)))
+
     def _rows(self, X: Any, reset: bool = False) -> Any:
         if not reset:
             check_is_fitted(self)
-        if is_table(X) and X.ndim == 2:
+        if self._takes_any_rows():
+            return validate_data(self, indexable(X)[0], skip_check_array=True) if reset else X
+        if is_table(X):
             X = X.infer_objects()
             numbers = numeric_part(X, text_columns(X))
             check_array(numbers, ensure_all_finite="allow-nan", ensure_min_features=0)
@@ -149,7 +160,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def _splits(self, sample: Sample) -> list[Split]:
         splitter = check_cv(self.cv, sample.y, classifier=True)
         if self.cv is None or isinstance(self.cv, Integral):
-            return folds(sample, splitter.get_n_splits(), self.random_state)
+            return folds(with_copies(sample), splitter.get_n_splits(), self.random_state, option="cv={}")
         rows = np.arange(len(sample.y))
         return [
             (rows[train], rows[test]) for train, test in splitter.split(sample.X, sample.y, sample.groups)

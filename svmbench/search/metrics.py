@@ -1,7 +1,7 @@
 """The metrics, as percentages. They run once for every cell and fold, so they check nothing.
 
-Of two classes, the last is the positive one. With more, F1 and ROC AUC are plain means over the classes,
-each against the rest.
+Of two classes, the last is the positive one, though F1 may be that of either. With more, F1 and ROC AUC are
+plain means over the classes, each against the rest.
 """
 
 from collections.abc import Callable
@@ -16,11 +16,21 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 class Truth:
     """The right labels of some rows, ready to score many answers of models that know `classes`."""
 
-    def __init__(self, y: np.ndarray, classes: np.ndarray, weights: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        y: np.ndarray,
+        classes: np.ndarray,
+        weights: np.ndarray | None = None,
+        f1_class: int | None = None,
+    ) -> None:
         self.labels = np.union1d(classes, y)
         self.known = np.searchsorted(self.labels, classes)
         self.y = np.searchsorted(self.labels, y)
         self.weights = np.ones(len(y)) if weights is None else weights
+        if f1_class is not None:
+            self.f1_classes = self.labels == f1_class
+        else:
+            self.f1_classes = np.array([False, True] if len(self.labels) == 2 else [True] * len(self.labels))
 
     def score(self, metric: Metric, predictions: np.ndarray, decisions: np.ndarray | None) -> float | None:
         """None where the metric is undefined: ROC AUC on one class or without decision values."""
@@ -28,9 +38,17 @@ class Truth:
             return None
         if metric == "roc_auc":
             return None if decisions is None else self._roc_auc(decisions)
+        confusion = self._confusion(np.ravel(predictions))
+        if metric == "f1":
+            return 100 * float(_f1(confusion, np.r_[self.f1_classes, False]))
+        return 100 * float(_FROM_CONFUSION[metric](confusion))
+
+    def _confusion(self, predictions: np.ndarray) -> np.ndarray:
+        """A last, extra class takes the predictions that are no label, such as a refusal to answer."""
         k = len(self.labels)
-        pairs = self.y * k + np.searchsorted(self.labels, predictions)
-        return 100 * float(_FROM_CONFUSION[metric](np.bincount(pairs, self.weights, k * k).reshape(k, k)))
+        nearest = np.minimum(np.searchsorted(self.labels, predictions), k - 1)
+        predicted = np.where(self.labels[nearest] == predictions, nearest, k)
+        return np.bincount(self.y * (k + 1) + predicted, self.weights, (k + 1) ** 2).reshape(k + 1, k + 1)
 
     def _roc_auc(self, decisions: np.ndarray) -> float | None:
         columns = decisions.reshape(len(decisions), -1).T
@@ -62,11 +80,10 @@ def _balanced_accuracy(confusion: np.ndarray) -> float:
     return (confusion.diagonal()[actual > 0] / actual[actual > 0]).mean()
 
 
-def _f1(confusion: np.ndarray) -> float:
+def _f1(confusion: np.ndarray, wanted: np.ndarray) -> float:
     both = confusion.sum(axis=0) + confusion.sum(axis=1)
-    if len(both) == 2:
-        return 2 * confusion[1, 1] / both[1] if both[1] else 0.0
-    return (2 * confusion.diagonal()[both > 0] / both[both > 0]).mean()
+    counted = wanted & (both > 0)
+    return (2 * confusion.diagonal()[counted] / both[counted]).mean() if counted.any() else 0.0
 
 
 def _mcc(confusion: np.ndarray) -> float:
@@ -81,6 +98,5 @@ def _mcc(confusion: np.ndarray) -> float:
 _FROM_CONFUSION: dict[str, Callable[[np.ndarray], float]] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
-    "f1": _f1,
     "mcc": _mcc,
 }

@@ -4,20 +4,21 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numba.core import event
-from scipy import sparse
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.pipeline import Pipeline
 
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell
+from svmbench.search.intake import Intake, acceptable, fit_intake
 from svmbench.search.metrics import METRICS, Truth
-from svmbench.search.preprocessing import Preprocessor, Scale, is_narrow
+from svmbench.search.preprocessing import Scale
 from svmbench.search.sample import Sample
 from svmbench.search.splits import content_order
 
@@ -28,7 +29,7 @@ Result = TypeVar("Result")
 class Model:
     """A fitted estimator behind its preprocessing. It takes rows as they were read."""
 
-    preprocessor: Preprocessor
+    preprocessor: Any  # an Intake; in a model file, always a Preprocessor
     estimator: Any
 
     def features(self, X: Any) -> Any:
@@ -61,13 +62,17 @@ class Evaluation(NamedTuple):
     seconds: float  # preprocessing and `predict`, without compilation
 
 
-def fit_model(estimator: Any, params: Cell, sample: Sample, scale: Scale) -> Fit:
-    """Fit a fresh copy of `estimator`, with `params` set, on all of `sample`."""
-    sample = sample.take(content_order(sample))
+def fit_model(estimator: Any, params: Cell, sample: Sample, scale: Scale, reorder: bool = True) -> Fit:
+    """Fit a fresh copy of `estimator`, with `params` set, on all of `sample`.
+
+    Under `reorder`, the order of a file's rows cannot change the model.
+    """
+    if reorder:
+        sample = sample.take(content_order(sample))
     estimator = configured(estimator, params)
 
-    def fit() -> tuple[Preprocessor, bool]:
-        preprocessor = Preprocessor.fit(sample.X, scale)
+    def fit() -> tuple[Intake, bool]:
+        preprocessor = fit_intake(estimator, sample.X, scale)
         X = acceptable(estimator, preprocessor.transform(sample.X))
         return preprocessor, fit_converges(estimator, X, sample.y, sample.weights)
 
@@ -87,10 +92,10 @@ def evaluate(model: Model, sample: Sample) -> Evaluation:
     predictions, seconds = timed(lambda: model.predict(sample.X))
     decisions = model.decision_function(sample.X)
     classes = np.asarray(model.estimator.classes_)
-    truth = Truth(sample.y, classes, sample.weights)
+    truth = Truth(sample.y, classes, sample.weights, sample.f1_class)
     scores = {metric: truth.score(metric, predictions, decisions) for metric in METRICS}
     if decisions is not None and decisions.ndim == 2:
-        decisions = decisions[np.arange(len(decisions)), np.searchsorted(classes, predictions)]
+        decisions = decisions[np.arange(len(decisions)), np.searchsorted(classes[:-1], predictions)]
     metrics: dict[str, float] = {metric: score for metric, score in scores.items() if score is not None}
     return Evaluation(metrics, predictions, decisions, seconds)
 
@@ -99,24 +104,27 @@ def configured(estimator: Any, params: Cell) -> Any:
     return clone(estimator).set_params(**clone(params, safe=False))
 
 
-def acceptable(estimator: Any, X: Any) -> Any:
-    """X, made dense for an estimator that does not declare sparse input, if that is affordable."""
-    if sparse.issparse(X) and not get_tags(estimator).input_tags.sparse and is_narrow(X):
-        return X.toarray()
-    return X
-
-
 def fit_converges(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> bool:
     """Fit in place. Ours record their convergence in `converged_`; scikit-learn's warn."""
-    if weights is not None and not has_fit_parameter(estimator, "sample_weight"):
-        raise InputError(f"{type(estimator).__name__} takes no sample weights")
+    arguments = {} if weights is None else {_weight_argument(estimator): weights}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        estimator.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+        estimator.fit(X, y, **arguments)
     others = [warning for warning in caught if not issubclass(warning.category, ConvergenceWarning)]
     for warning in others:
         warnings.warn(warning.message, stacklevel=2)
     return len(others) == len(caught) and bool(getattr(estimator, "converged_", True))
+
+
+def _weight_argument(estimator: Any) -> str:
+    """A Pipeline's weights go to its last step, unless metadata routing is on and decides."""
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_argument(last)}"
+    parameters = signature(estimator.fit).parameters.values()
+    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
+        raise InputError(f"{type(estimator).__name__} takes no sample weights")
+    return "sample_weight"
 
 
 def gap_of(estimator: Any) -> float | None:

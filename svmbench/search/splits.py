@@ -1,27 +1,60 @@
 """Seeded, stratified, group-aware splits that depend on what the rows hold and on nothing else.
 
 The order of a file, the spelling of its labels and its storage (dense, sparse or table) change no split.
+A group, or a row with its copies, is never parted.
 `names` spells the classes in messages, where `sample.y` holds positions. Every function raises InputError
 for rows that cannot be split as asked.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
-from svmbench.search.sample import Sample, numeric_part, text_columns
+from svmbench.search.sample import Sample, coded
 from svmbench.solvers.duplicates import row_hashes
+from svmbench.solvers.jit import in_order
 
 Names = Sequence[str] | None
 
 
-def folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1, names: Names = None) -> list[Split]:
-    """`repeats` rounds of `count` folds. In each round, every row is held out once."""
-    _require(sample, count, f"{count} folds", names)
+def folds(
+    sample: Sample,
+    count: int,
+    seed: int = 0,
+    repeats: int = 1,
+    names: Names = None,
+    option: str = "`folds: {}`",
+) -> list[Split]:
+    """`repeats` rounds of `count` folds. In each round, every row is held out once.
+
+    `option` is how the caller's user asks for a number of folds.
+    """
+    require(sample, count, f"{count} folds", names, option)
+    return _trainable(_folds(sample, count, seed, repeats), sample, names)
+
+
+def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> list[Split]:
+    """Folds for a search on a part of the rows, which may have too few of a rare class. It refuses nothing.
+
+    There are fewer folds then. A class that is down to one row or group stays among the training rows of
+    the fold that scores it: that flatters this search, but no score on rows outside the part.
+    """
+    count = max(2, min(count, rarest_class(sample)[1]))
+    splits = []
+    for train, held_out in _folds(sample, count, seed, repeats):
+        absent = np.setdiff1d(sample.y[held_out], sample.y[train])
+        if len(held_out):
+            splits.append((np.r_[train, held_out[np.isin(sample.y[held_out], absent)]], held_out))
+    return splits
+
+
+def _folds(sample: Sample, count: int, seed: int, repeats: int) -> list[Split]:
     splits = []
     for order, classes, groups in _shuffles(sample, seed, repeats):
         if groups is None:
@@ -30,14 +63,14 @@ def folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1, names: Na
         else:
             fold = _deal_groups(classes, groups, np.ones(count))
         splits += [(order[fold != k], order[fold == k]) for k in range(count)]
-    return _trainable(splits, sample, names)
+    return splits
 
 
 def holdouts(
     sample: Sample, train_fraction: float, seed: int = 0, repeats: int = 1, names: Names = None
 ) -> list[Split]:
     """`repeats` independent splits, each of which trains on `train_fraction` of every class."""
-    _require(sample, 2, "a hold-out split", names)
+    require(sample, 2, "a hold-out split", names)
     splits = []
     for order, classes, groups in _shuffles(sample, seed, repeats):
         if groups is None:
@@ -58,14 +91,14 @@ def subsample(sample: Sample, rows: int, seed: int = 0, at_least: int = 10) -> n
 
 def content_order(sample: Sample) -> np.ndarray:
     """The row numbers, shuffled in a way that depends on the rows' content alone."""
-    return _by_content(sample)[0]
+    return _by_content(sample, sample.groups)[0]
 
 
 def rarest_class(sample: Sample) -> tuple[object, int]:
-    """The class with the fewest rows (or groups, if there are any), and how many it has."""
+    """The class with the fewest rows (or sets of rows that stay together), and how many it has."""
     labels = sample.y
-    if sample.groups is not None:
-        labels = pd.DataFrame({"y": labels, "group": sample.groups}).drop_duplicates()["y"].to_numpy()
+    if (groups := _together(sample)) is not None:
+        labels = pd.DataFrame({"y": labels, "group": groups}).drop_duplicates()["y"].to_numpy()
     classes, sizes = np.unique(labels, return_counts=True)
     return classes[sizes.argmin()], int(sizes.min())
 
@@ -74,32 +107,29 @@ Shuffle = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # row numbers, with 
 
 
 def _shuffles(sample: Sample, seed: int, repeats: int) -> list[Shuffle]:
-    order, classes, groups = _by_content(sample)
+    order, classes, groups = _by_content(sample, _together(sample))
     random = np.random.default_rng(seed)
     shuffles = [random.permutation(len(order)) for _ in range(repeats)]
     return [(order[s], classes[s], None if groups is None else pd.factorize(groups[s])[0]) for s in shuffles]
 
 
-def _by_content(sample: Sample) -> Shuffle:
-    hashes = _hashes(sample)
+def _together(sample: Sample) -> np.ndarray | None:
+    """A label for each row, shared by the rows that stay on its side. A copy ties two groups into one."""
+    if sample.groups is None or sample.copies is None:
+        return sample.copies if sample.groups is None else sample.groups
+    groups = pd.factorize(sample.groups, use_na_sentinel=False)[0]
+    copies = groups.max() + 1 + pd.factorize(sample.copies)[0]
+    ties = sparse.coo_array((np.ones(len(groups)), (groups, copies)), shape=(copies.max() + 1,) * 2)
+    return connected_components(ties, directed=False)[1][groups]
+
+
+def _by_content(sample: Sample, groups: np.ndarray | None) -> Shuffle:
+    hashes = row_hashes(coded(sample.X))
     classes = _ranks(sample.y, hashes)
-    groups = None if sample.groups is None else _ranks(sample.groups, hashes * (2 * classes + 1).astype("u8"))
+    if groups is not None:
+        groups = _ranks(groups, hashes * (2 * classes + 1).astype("u8"))
     order = np.lexsort([key for key in (sample.weights, groups, classes, hashes) if key is not None])
     return order, classes[order], None if groups is None else groups[order]
-
-
-def _hashes(sample: Sample) -> np.ndarray:
-    """Each row's hash over the columns in use, so that a file's index base and width do not count."""
-    text = text_columns(sample.X)
-    X = numeric_part(sample.X, text)
-    if sparse.issparse(X):
-        stored = X.data != 0
-        used = np.sort(pd.unique(X.indices[stored]))
-        columns = np.where(stored, np.searchsorted(used, X.indices), 0)
-        return row_hashes(sparse.csr_array((X.data, columns, X.indptr), shape=X.shape))
-    codes = [pd.factorize(sample.X.iloc[:, j].astype("string"), sort=True)[0] for j in text]
-    X = np.column_stack([np.where(np.isnan(X), np.nan, X), *codes])  # NaN has many bit patterns
-    return row_hashes(X[:, X.any(axis=0)])
 
 
 def _ranks(labels: np.ndarray, hashes: np.ndarray) -> np.ndarray:
@@ -116,32 +146,56 @@ def _first_of_each(classes: np.ndarray, quotas: np.ndarray) -> np.ndarray:
 
 def _deal_groups(classes: np.ndarray, groups: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """Each row's part. Largest first, each group goes where it keeps the classes nearest to `shares`."""
-    portions = np.zeros((groups.max() + 1, classes.max() + 1))
-    np.add.at(portions, (groups, classes), 1)
-    portions /= portions.sum(axis=0)
-    held = np.zeros((len(shares), portions.shape[1]))
-    part = np.empty(len(portions), dtype=np.intp)
-    for group in np.argsort(-portions.max(axis=1), kind="stable"):
-        part[group] = np.argmin(held @ portions[group] / shares)
-        held[part[group]] += portions[group]
-    return part[groups]
+    portions = sparse.csr_array((np.ones(len(groups)), (groups, classes)))
+    portions.data /= np.bincount(classes)[portions.indices]
+    order = np.argsort(-np.maximum.reduceat(portions.data, portions.indptr[:-1]), kind="stable")
+    return _deal(order, portions.indptr, portions.indices, portions.data, shares)[groups]
 
 
-def _require(sample: Sample, needed: int, purpose: str, names: Names) -> None:
+@in_order
+def _deal(
+    order: np.ndarray, starts: np.ndarray, classes: np.ndarray, portions: np.ndarray, shares: np.ndarray
+) -> np.ndarray:
+    held = np.zeros((len(shares), classes.max() + 1))
+    parts = np.zeros(len(order), dtype=np.intp)
+    for group in order:
+        least = np.inf
+        for part in range(len(shares)):
+            crowding = 0.0
+            for k in range(starts[group], starts[group + 1]):
+                crowding += held[part, classes[k]] * portions[k] / shares[part]
+            if crowding < least:
+                least = crowding
+                parts[group] = part
+        for k in range(starts[group], starts[group + 1]):
+            held[parts[group], classes[k]] += portions[k]
+    return parts
+
+
+def require(sample: Sample, needed: int, purpose: str, names: Names, option: str = "`folds: {}`") -> None:
+    """Refuse rows with fewer than `needed` of some class."""
     label, size = rarest_class(sample)
     if (sample.y == label).all():
         raise InputError(f"there is only one class, {_spell(label, names)}: a classifier needs two")
-    if size < needed:
-        unit = ("row" if sample.groups is None else "group") + "s" * (size > 1)
-        remedy = "use fewer folds, add rows" if size > 1 else "add rows"
-        raise InputError(
-            f"class {_spell(label, names)} has only {size} {unit}, too few for {purpose}: "
-            f"{remedy} of that class or leave it out"
-        )
+    if size >= needed:
+        return
+    unit = "group" if sample.groups is not None else "row" if sample.copies is None else "distinct row"
+    found = f"{size} {unit}{'s' * (size > 1)}"
+    remedies = [f"use {option.format(size)}"] if size > 1 else []
+    if sample.groups is not None and sample.copies is not None:
+        found += " (counting groups that share a row as one)"
+        if rarest_class(replace(sample, copies=None))[1] >= needed:
+            remedies.append("remove the rows that are in several groups")
+    remedies.append(f"add {unit}s of that class")
+    if len(np.unique(sample.y)) > 2:
+        remedies.append("remove its rows")
+    raise InputError(
+        f"class {_spell(label, names)} has only {found}, too few for {purpose}: {', or '.join(remedies)}"
+    )
 
 
 def _trainable(splits: list[Split], sample: Sample, names: Names) -> list[Split]:
-    if sample.groups is not None:
+    if sample.groups is not None or sample.copies is not None:
         for train, held_out in splits:
             for label in np.setdiff1d(sample.y[held_out], sample.y[train]):
                 raise InputError(f"class {_spell(label, names)} lies in too few groups to be split")

@@ -6,8 +6,11 @@ from functools import partial
 from statistics import fmean, pstdev
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Sized, Split, memory_advice
+from svmbench.search.balance import suitable_class_weights
 from svmbench.search.choice import Choice, Grid
 from svmbench.search.defaults import Profile, suitable_folds, suitable_grid, suitable_scale
 from svmbench.search.local import search_locally
@@ -15,7 +18,7 @@ from svmbench.search.metrics import Metric
 from svmbench.search.model import Evaluation, Fit, configured, evaluate, fit_model
 from svmbench.search.preprocessing import Scale
 from svmbench.search.sample import Sample
-from svmbench.search.splits import Names, folds, holdouts, rarest_class, subsample
+from svmbench.search.splits import Names, folds, holdouts, inner_folds, subsample
 
 NESTED_ROWS = 1000  # up to here a hold-out would be too noisy, and nested cross-validation is cheap
 HOLDOUT_TRAINS = 0.8
@@ -33,6 +36,7 @@ class Settings:
     seed: int
     jobs: int
     memory: int  # bytes, for all jobs together
+    class_weight: str | None = None  # "balanced" or "none"; None: as suits the metric and the rows
 
 
 class Candidate(NamedTuple):
@@ -51,6 +55,7 @@ class Stage:
     splits: list[Split]
     scale: Scale
     profile: Profile
+    class_weights: list[Any]  # the values to search
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,7 @@ class Entry:
     score: float | None  # on rows that no search saw; None if the metric is undefined on them
     score_std: float | None
     seconds_per_prediction: float
+    predictions: np.ndarray  # for the rows of `Comparison.scored`, in turn
 
 
 @dataclass
@@ -80,7 +86,7 @@ class Comparison:
 
     def __post_init__(self) -> None:
         train, seed = self.train, self.settings.seed
-        splits = folds(train, self._folds, seed, names=self.names)
+        splits = folds(train, self._folds, seed, names=self.names, option="--folds {}")
         if self.test is not None:
             self.protocol, self.main = "test", self._stage(train, self.test)
         elif len(train.y) <= NESTED_ROWS:
@@ -106,7 +112,13 @@ class Comparison:
             results.append((choice, fit, choice.winner.mean))
             if stage.test is not None:
                 evaluations.append(evaluate(fit.model, stage.test))
-        return Entry(candidate, *results[0], *self._honest(evaluations))
+        predictions = np.concatenate([evaluation.predictions for evaluation in evaluations])
+        return Entry(candidate, *results[0], *self._honest(evaluations), predictions)
+
+    @property
+    def scored(self) -> list[Sample]:
+        """The rows behind the honest score."""
+        return [stage.test for stage in (self.main, *self.outer) if stage.test is not None]
 
     def final_fit(self, entry: Entry, probability: bool) -> Fit:
         """The entry's winner on all the training rows."""
@@ -125,14 +137,15 @@ class Comparison:
         searched = train
         if len(train.y) > settings.search_rows:
             searched = train.take(subsample(train, settings.search_rows, settings.seed, 2 * self._folds))
-        # An outer split takes rows from a rare class, which may leave it fewer than there are folds.
-        count = max(2, min(self._folds, rarest_class(searched)[1]))
-        splits = folds(searched, count, settings.seed, names=self.names)
+        splits = inner_folds(searched, self._folds, settings.seed)
         scale = settings.scale or suitable_scale(train.X)
-        return Stage(train, test, searched, splits, scale, Profile.of(train, scale))
+        class_weights = suitable_class_weights(settings.metric, train, settings.class_weight)
+        return Stage(train, test, searched, splits, scale, Profile.of(train, scale), class_weights)
 
     def _search(self, candidate: Candidate, stage: Stage, progress: Callable[[int, int], None]) -> Choice:
         grid = suitable_grid(candidate.name, candidate.grid, stage.profile)
+        if "class_weight" in candidate.estimator.get_params():
+            grid = {**grid, "class_weight": stage.class_weights}
         return search_locally(
             candidate.estimator,
             grid,

@@ -147,3 +147,50 @@ methods:
     assert 100 * np.mean((values > 0) == surface.labels) == pytest.approx(kernel.train_accuracy, abs=2)
     for file in (desk.folder / "out").glob("*.*"):
         assert str(desk.folder) not in file.read_text("utf-8")
+
+
+VARIANTS = """
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from svmbench import LinearSVM
+
+
+class Contrary(LinearSVM):
+    def predict(self, X):
+        return 1 - super().predict(X)
+
+
+def gap_reader():
+    return make_pipeline(make_column_transformer((SimpleImputer(add_indicator=True), ["gap"])), LinearSVM())
+
+
+def dense_only():
+    return make_pipeline(StandardScaler(), LinearSVM())
+"""
+
+
+def test_a_users_files_and_estimators_are_scored_as_they_are(desk):
+    X = np.random.default_rng(0).normal(size=(60, 2)).round(4)
+    bad = np.arange(60) < 15
+    table = pd.DataFrame({"gap": np.where(bad, np.nan, X[:, 0]), "x": X[:, 1] + 9 * bad})
+    table.assign(label=np.where(bad, "bad", "good")).to_csv(desk.folder / "gaps.csv", index=False)
+    desk.write("".join(f"{int(k)} 1:{a} 2:{b}\n" for k, (a, b) in zip(bad, X, strict=True)) * 2, "twice.svm")
+    desk.write(VARIANTS, "variants.py")
+    desk.write("""
+folds: 2
+datasets: [{name: gaps, train: gaps.csv}, {name: twice, train: twice.svm}]
+methods:
+  contrary: {class: ./variants.py:Contrary, C: [1, 4], datasets: gaps}
+  reader: {class: ./variants.py:gap_reader, linearsvm__C: [1, 4], datasets: gaps}
+  dense: {class: ./variants.py:dense_only, datasets: twice}
+  constant: {class: sklearn.dummy:DummyClassifier, datasets: gaps}
+""")
+    assert "60 of the 120 rows repeat" in desk.run().err
+    rows = {row.method: row for row in read_run(desk.folder / "out").outcomes}
+    assert (rows["contrary"].cv_score, rows["reader"].cv_score, rows["reader"].accuracy) == (0, 100, 100)
+    assert rows["constant"].metrics["f1"] == 0 and "F1 is that of 'bad'." in rows["constant"].notes
+    folds = desk.table("predictions").query("dataset == 'twice'").sort_values("row").fold.tolist()
+    assert folds[:60] == folds[60:]

@@ -50,6 +50,7 @@ def test_groups_stop_repeated_subjects_from_leaking():
     random = np.random.default_rng(0)
     subjects = np.repeat(np.arange(60), 4)
     rows, labels = random.normal(size=(60, 8))[subjects], subjects % 2
+    rows += random.normal(0, 0.01, rows.shape)
     search = SweepSearchCV(METHODS["kernel"].build(), {"C": [10], "gamma": [1]})
     assert search.fit(rows, labels).best_score_ > 0.95
     assert search.fit(rows, labels, groups=subjects).best_score_ < 0.75

@@ -91,9 +91,7 @@ def test_a_large_file_is_searched_on_a_stated_subsample_with_the_asked_weights(c
     y = (np.arange(1500) % 20 == 0).astype(int)
     Path("rare.svm").write_text("".join(f"{k} 1:{random.normal(k) * 100:.3f}\n" for k in y))
     options = ["--methods", "linear", "--search-rows", 400, "--metric", "balanced_accuracy", "-o", "m"]
-    plain, weighted = (
-        command("tune", "rare.svm", *options, *more) for more in ([], ["--class-weight=balanced"])
-    )
+    plain, weighted = (command("tune", "rare.svm", *options, *more) for more in (["--class-weight=none"], []))
     assert "a subsample of 400 of 1,200 rows" in plain.stdout
     assert "300 held-out rows" in plain.stdout and "fitted on all 1,500 rows" in plain.stdout
     assert "linear: the winner lies on the grid's edge, at the smallest C" in plain.stdout

@@ -1,0 +1,64 @@
+"""The metric and the class weights that suit classes of unequal size."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from svmbench.search.metrics import Metric
+from svmbench.search.sample import Sample
+
+# The smallest class over the largest. Both are judgements: of two classes, 20% and 44% of the rows.
+RARE = 0.25
+UNEVEN = 0.8
+
+
+def class_shares(sample: Sample) -> dict[int, float]:
+    """Each class's share of the weight, for the classes that have any."""
+    totals = np.bincount(sample.y, sample.weights)
+    return {int(label): float(totals[label] / totals.sum()) for label in np.flatnonzero(totals)}
+
+
+def with_weight(sample: Sample) -> Sample:
+    """Rows of no weight change no fit and no score, but would take the place of others in the folds."""
+    return sample if sample.weights is None else sample.take(np.flatnonzero(sample.weights))
+
+
+def smallest_class(sample: Sample, below: float) -> int | None:
+    """The smallest class, if it has less than that many times the weight of the largest."""
+    shares = class_shares(sample)
+    smallest = min(shares, key=shares.__getitem__)
+    return smallest if shares[smallest] < below * max(shares.values()) else None
+
+
+def f1_class(sample: Sample) -> int | None:
+    """Of two classes, the rarer by weight, or else by rows; the later if they are about even."""
+    shares = class_shares(sample)
+    if len(shares) != 2:
+        return None
+    rows = replace(with_weight(sample), weights=None)
+    choices = (smallest_class(sample, UNEVEN), smallest_class(rows, UNEVEN), max(shares))
+    return next(label for label in choices if label is not None)
+
+
+def suitable_metric(sample: Sample) -> Metric:
+    """Accuracy rewards a model for ignoring a rare class."""
+    return "accuracy" if smallest_class(sample, RARE) is None else "balanced_accuracy"
+
+
+def suitable_class_weights(metric: Metric, sample: Sample, asked: str | None = None) -> list[Any]:
+    """The values of `class_weight` to search: the one `asked` for, "balanced" or "none", or those that suit.
+
+    Balanced accuracy is the accuracy under balanced weights. A ranking needs them too: without, the best
+    hinge fit can be w = 0. F1 and MCC peak in between, at a place that depends on how well the classes part.
+    """
+    if asked:
+        return [None if asked == "none" else asked]
+    if metric == "accuracy" or smallest_class(sample, UNEVEN) is None:
+        return [None]
+    if metric in ("balanced_accuracy", "roc_auc"):
+        return ["balanced"]
+    shares = class_shares(sample)
+    total = sum(share**0.5 for share in shares.values())
+    halfway = {label: share**-0.5 / total for label, share in shares.items()}
+    return [halfway, "balanced", None]
