@@ -1,15 +1,19 @@
 """Getting a catalogued file into the cache, from the mirror or from its home."""
 
+import hashlib
 import os
 import shutil
-import time
+import ssl
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import pooch
+import platformdirs
+import requests
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry, create_urllib3_context
 
 from svmbench.data.catalogue import Remote
 from svmbench.errors import UnavailableError
@@ -17,8 +21,10 @@ from svmbench.files import replacing
 
 Progress = Callable[[str, int, int], None]  # a file's name, bytes so far, bytes in all (0 if unknown)
 
-TIMEOUT = (4.0, 10.0)  # seconds to connect, and of silence afterwards
-PAUSES = (0.3, 0.9)  # seconds before each retry
+TIMEOUT = (10.0, 30.0)  # seconds to connect, and of silence afterwards
+TRIES = 3
+BACKOFF = 1.0  # urllib3's factor for the pauses between tries, in seconds
+BUSY = (408, 429, 500, 502, 503, 504)
 
 
 def cache_folder() -> Path:
@@ -26,7 +32,7 @@ def cache_folder() -> Path:
         return Path(named).expanduser()
     root = Path(__file__).parents[2]
     in_checkout = (root / "pyproject.toml").exists() and (root / "datasets").is_dir()
-    return root / "datasets" if in_checkout else Path(pooch.os_cache("svmbench"))
+    return root / "datasets" if in_checkout else platformdirs.user_cache_path("svmbench")
 
 
 def is_fetched(remotes: Sequence[Remote]) -> bool:
@@ -47,7 +53,7 @@ def obtain(remote: Remote, offline: bool, progress: Progress | None) -> Path:
                 return target
             with replacing(target) as scratch:
                 if _is_url(place):
-                    _download(place, scratch, _Meter(remote.name, progress))
+                    _download(place, scratch, remote.name, progress)
                 else:
                     shutil.copyfile(place, scratch)
                 if remote.member and not place.endswith(remote.member):
@@ -66,6 +72,11 @@ def advice(remotes: Sequence[Remote]) -> str:
     return f"Download {urls} into {cache_folder()}, or into a folder that SVMBENCH_MIRROR names."
 
 
+def file_sum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _places(remote: Remote) -> list[str]:
     names = list(dict.fromkeys([remote.name, remote.upstream_name]))
     places = [str(path) for name in names if (path := cache_folder() / name).exists()]
@@ -80,58 +91,55 @@ def _is_url(place: str) -> bool:
 
 
 def _verify(remote: Remote, path: Path) -> None:
-    if remote.sha256 and (found := pooch.file_hash(str(path))) != remote.sha256:
+    if remote.sha256 and (found := file_sum(path)) != remote.sha256:
         raise ValueError(f"wrong SHA-256 sum, {found} in place of {remote.sha256}")
 
 
-@dataclass
-class _Meter:
-    """The progress bar that pooch expects."""
+class _Adapter(HTTPAdapter):
+    """Checks chains and host names as Python 3.12 does.
 
-    name: str
-    report: Progress | None
-    total: int = 0
-    done: int = 0
+    Later Pythons also demand that certificates follow RFC 5280 to the letter, and so refuse a root with no
+    Subject Key Identifier, which users report of the LIBSVM site.
+    """
 
-    def update(self, size: int) -> None:
-        self.done += size
-        if self.report:
-            self.report(self.name, min(self.done, self.total or self.done), self.total)
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
+    def build_connection_pool_key_attributes(self, *arguments: Any, **options: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **options)
+        context = create_urllib3_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return host, {**pool, "ssl_context": context}
 
 
-def _download(url: str, path: Path, meter: _Meter) -> None:
-    download = pooch.HTTPDownloader(progressbar=meter, chunk_size=1 << 16, timeout=TIMEOUT)
-    for pause in (*PAUSES, None):
-        meter.reset()
-        started = time.monotonic()
-        try:
-            with path.open("wb") as file:
-                download(url, file, None)
-            return
-        except OSError as error:
-            silent = not meter.done and time.monotonic() - started >= min(TIMEOUT)
-            status = _status(error)
-            if pause is None or silent or (400 <= status < 500 and status != 429):
-                raise
-            time.sleep(pause)
-
-
-def _status(error: BaseException) -> int:
-    return getattr(getattr(error, "response", None), "status_code", 0)
+def _download(url: str, path: Path, name: str, progress: Progress | None) -> None:
+    retry = Retry(
+        TRIES - 1,
+        backoff_factor=BACKOFF,
+        status_forcelist=BUSY,
+        raise_on_status=False,
+        respect_retry_after_header=False,  # a host may ask for hours
+    )
+    with requests.Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=retry))
+        session.mount("https://", _Adapter(max_retries=retry))
+        # urllib3 retries until an answer begins. One that breaks off is asked for again here.
+        for tries_left in reversed(range(TRIES)):
+            with session.get(url, stream=True, timeout=TIMEOUT) as response, path.open("wb") as file:
+                response.raise_for_status()
+                total = int(response.headers.get("Content-Length", 0))
+                try:
+                    for chunk in response.iter_content(1 << 16):
+                        file.write(chunk)
+                        if progress:
+                            progress(name, min(file.tell(), total or file.tell()), total)
+                    return
+                except requests.RequestException:
+                    if not tries_left:
+                        raise
 
 
 def _cause(error: BaseException) -> str:
-    if status := _status(error):
-        return f"HTTP status {status}"
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP status {error.response.status_code}"
     # The HTTP libraries wrap the plain cause in several layers of their own.
-    while isinstance(error, OSError) and not error.strerror and error.__context__:
-        error = error.__context__
-    while error.__cause__:
-        error = error.__cause__
+    while not getattr(error, "strerror", None) and (inner := error.__cause__ or error.__context__):
+        error = inner
     return getattr(error, "strerror", None) or str(error)

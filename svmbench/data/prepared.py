@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pooch
 from filelock import FileLock
 from scipy.sparse import csr_array, issparse
 
 from svmbench.data.catalogue import Entry
 from svmbench.data.dataset import Dataset, Sample
-from svmbench.data.download import Progress, advice, cache_folder, obtain
+from svmbench.data.download import Progress, advice, cache_folder, file_sum, obtain
 from svmbench.data.files import read_dataset
 from svmbench.data.sampling import stratified, take
 from svmbench.errors import InputError, TooLargeError, UnavailableError
@@ -94,9 +93,7 @@ def _prepare(entry: Entry, paths: list[Path]) -> Dataset:
 
 
 def _parsed_path(entry: Entry, paths: list[Path]) -> Path:
-    sums = [
-        remote.sha256 or pooch.file_hash(str(path)) for remote, path in zip(entry.files, paths, strict=True)
-    ]
+    sums = [remote.sha256 or file_sum(path) for remote, path in zip(entry.files, paths, strict=True)]
     recipe = entry.model_dump_json(exclude={"aliases", "files", "preparation", "caveat", "credit"})
     key = hashlib.sha256(f"{VERSION} {sums} {recipe}".encode()).hexdigest()[:16]
     return cache_folder() / "parsed" / f"{entry.name}-{key}.npz"

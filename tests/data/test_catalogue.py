@@ -48,7 +48,7 @@ def server(monkeypatch):
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("SVMBENCH_MIRROR", raising=False)
-    monkeypatch.setattr(download, "PAUSES", (0, 0))
+    monkeypatch.setattr(download, "BACKOFF", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
         yield SimpleNamespace(url=f"http://127.0.0.1:{httpd.server_port}", replies=replies, requests=requests)
@@ -113,7 +113,13 @@ def test_a_dead_host_is_given_up(server, toy, monkeypatch):
     server.replies["/toy"] = ["silence"]
     with pytest.raises(UnavailableError, match="timed out"):
         toy()
-    assert len(server.requests) <= 1
+    assert len(server.requests) <= 3
+
+
+def test_a_slow_answer_is_asked_for_again(server, toy, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT", (5, 0.5))
+    server.replies["/toy"] = ["silence", CONTENT]
+    assert toy().train.X.shape == (40, 3)
 
 
 def test_the_mirror_comes_first_and_is_checked_too(server, toy, monkeypatch):
