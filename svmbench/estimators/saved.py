@@ -5,8 +5,6 @@ A class is stored by its bare name, which is looked up among svmbench's own esti
 
 import dataclasses
 import importlib
-import io
-import json
 import pkgutil
 import zipfile
 from collections.abc import Sequence
@@ -19,33 +17,25 @@ from sklearn.base import BaseEstimator
 
 from svmbench import estimators, solvers
 from svmbench.errors import InputError
-from svmbench.files import replacing
+from svmbench.estimators import archive
 
 FORMAT = "svmbench model"
 FORMAT_VERSION = 2
-INDEX = "model.json"
 
 
 def save(path: Path, value: Any, also: Sequence[type] = ()) -> None:
     """`also` lists further frozen dataclasses that `value` may hold."""
     writer = _Writer(_by_name(also))
     index = {"format": FORMAT, "format_version": FORMAT_VERSION, "value": writer.encode(value)}
-    with (
-        replacing(path) as scratch,
-        zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        with archive.open(INDEX, "w") as member:
-            member.write(json.dumps(index).encode())
-        for number, array in writer.arrays.values():
-            with archive.open(f"{number}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+    archive.write(path, index, (array for _, array in writer.arrays.values()))
 
 
 def load(path: Path, also: Sequence[type] = ()) -> Any:
     classes = _by_name(also)
     try:
-        with zipfile.ZipFile(path) as archive:
-            index = json.loads(archive.read(INDEX))
+        with zipfile.ZipFile(path) as packed:
+            content = archive.Archive(packed, path)
+            index = content.index
             if index["format"] != FORMAT:
                 raise ValueError("it is of another format")
             if index["format_version"] > FORMAT_VERSION:
@@ -53,8 +43,9 @@ def load(path: Path, also: Sequence[type] = ()) -> Any:
                     f"{path}: the model has format version {index['format_version']}, and this svmbench "
                     f"reads up to {FORMAT_VERSION}: upgrade svmbench"
                 )
-            return _Reader(archive, classes).decode(index["value"])
-    except InputError:
+            content.check_memory()
+            return _Reader(content, classes).decode(index["value"])
+    except (InputError, MemoryError):
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}") from error
@@ -137,8 +128,8 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, archive: zipfile.ZipFile, classes: dict[str, type]) -> None:
-        self.archive = archive
+    def __init__(self, content: archive.Archive, classes: dict[str, type]) -> None:
+        self.content = content
         self.classes = classes
         self.arrays: dict[int, np.ndarray] = {}
 
@@ -152,7 +143,7 @@ class _Reader:
                 return dict(self.decode(pairs))
             case {"objects": items}:
                 return np.array(self.decode(items), dtype=object)
-            case {"array": number}:
+            case {"array": int(number)}:
                 return self._array(number)
             case {"sparse": parts, "shape": shape, "format": layout}:
                 rows = sparse.csr_array(tuple(self.decode(parts)), shape=tuple(shape))
@@ -166,9 +157,7 @@ class _Reader:
 
     def _array(self, number: int) -> np.ndarray:
         if number not in self.arrays:
-            # Read whole, so that the checksum is tested before the array's header is believed.
-            content = io.BytesIO(self.archive.read(f"{number}.npy"))
-            self.arrays[number] = np.lib.format.read_array(content, allow_pickle=False)
+            self.arrays[number] = self.content.array(number)
         return self.arrays[number]
 
     def _instance(self, name: str, arguments: dict[str, Any], state: dict[str, Any]) -> Any:

@@ -84,7 +84,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
 )
 def test_newer_foreign_and_pickled_contents_are_refused(change, message, tmp_path):
     with zipfile.ZipFile(tmp_path / "m", "w") as archive:
-        archive.writestr(saved.INDEX, json.dumps({"format": saved.FORMAT, "format_version": 1} | change))
+        archive.writestr("model.json", json.dumps({"format": saved.FORMAT, "format_version": 1} | change))
         with archive.open("0.npy", "w") as member:
             np.save(member, np.array([None]))
     with pytest.raises(InputError, match=message):
