@@ -9,5 +9,9 @@ class TooLargeError(InputError):
     """The work will not fit in memory. The message gives the estimate and what to use in its place."""
 
 
+class NotInstalledError(InputError):
+    """An optional library is missing. The message says what to install."""
+
+
 class UnavailableError(Exception):
     """A data set cannot be had. The message gives its URL and where to put a copy."""

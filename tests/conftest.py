@@ -6,8 +6,19 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from svmbench.errors import NotInstalledError
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """On macOS the official engines are an extra, and a test that asks for one is skipped without it."""
+    try:
+        return (yield)
+    except NotInstalledError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

@@ -2,20 +2,26 @@
 
 import ctypes
 import re
+import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from svmbench.errors import InputError
+from svmbench.errors import InputError, NotInstalledError
 from svmbench.estimators.contract import Cell
 from svmbench.estimators.explicit import WeightTrainer
 from svmbench.solvers.rows import Rows
 from svmbench.solvers.solution import Solution
 
 NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR
+
+# The libraries' print callbacks, and the rand() that LIBLINEAR shuffles with, belong to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class LiblinearTrainer(WeightTrainer):
@@ -24,8 +30,7 @@ class LiblinearTrainer(WeightTrainer):
     def solve(
         self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
     ) -> list[Solution]:
-        from liblinear import liblinear
-
+        liblinear = _bindings("liblinear.liblinear")
         library, used = liblinear.liblinear, np.flatnonzero(weights)
         started = time.perf_counter()
         mapped = _stored(self.rows.take(used))
@@ -35,8 +40,11 @@ class LiblinearTrainer(WeightTrainer):
         self.conversion_seconds += time.perf_counter() - started - mapping_seconds
         solutions = []
         for cell in cells:
-            options = liblinear.parameter(f"-s 3 -c {float(cell['C'])!r} {_class_weights(y, weights)}")
-            trained, log = _train(library.train, library.set_print_string_function, problem, options)
+            flags = f"-s 3 -c {float(cell['C'])!r} {_class_weights(y, weights)}"
+            with _ONE_AT_A_TIME:
+                options = liblinear.parameter(flags)  # this resets the print callback
+                _reseed(library)
+                trained, log = _train(library.train, library.set_print_string_function, problem, options)
             model = liblinear.toPyModel(trained)
             w = model.label[0] * np.ctypeslib.as_array(model.w, (model.nr_feature,))
             solutions.append(
@@ -57,17 +65,18 @@ class LibsvmSolver:
         )
 
     def solve(self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], **_: Any) -> list[Solution]:
-        from libsvm import svm
-
+        svm = _bindings("libsvm.svm")
         used, started = np.flatnonzero(weights), time.perf_counter()
         problem = svm.svm_problem(y[used], sparse.csr_matrix(self.X[used]))
         self.conversion_seconds = time.perf_counter() - started
         solutions = []
         for C in Cs:
-            options = svm.svm_parameter(f"{self.options} -c {float(C)!r} {_class_weights(y, weights)}")
-            trained, log = _train(
-                svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options
-            )
+            flags = f"{self.options} -c {float(C)!r} {_class_weights(y, weights)}"
+            with _ONE_AT_A_TIME:
+                options = svm.svm_parameter(flags)  # this resets the print callback
+                trained, log = _train(
+                    svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options
+                )
             model, beta = svm.toPyModel(trained), np.zeros(len(y))
             support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
             beta[used[support]] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
@@ -77,6 +86,23 @@ class LibsvmSolver:
                 Solution(beta, None, converged, _iterations(log), "libsvm", -model.label[0] * model.rho[0])
             )
         return solutions
+
+
+def _bindings(module: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        package = module.partition(".")[0]
+        raise NotInstalledError(
+            f"the official engine {package.upper()} is not installed. Run `pip install {package}-official` "
+            "(on macOS, LIBSVM needs a compiler with OpenMP), or use the native engine"
+        ) from None
+
+
+def _reseed(library: Any) -> None:
+    """Give rand() a fresh process's seed, in the C library that LIBLINEAR is linked to."""
+    c_library = ctypes.cdll.ucrtbase if sys.platform == "win32" else library
+    c_library.srand(1)
 
 
 def _stored(rows: Rows) -> Any:
@@ -99,7 +125,6 @@ def _train(train: Callable, set_printer: Callable, problem: Any, options: Any) -
     """The model, and what the library printed, which alone tells the iterations and a stop at the cap."""
     log: list[bytes] = []
     printer = ctypes.CFUNCTYPE(None, ctypes.c_char_p)(log.append)
-    ctypes.CDLL(None).srand(1)  # LIBLINEAR shuffles with the process's rand(); 1 is a fresh process's seed
     set_printer(printer)
     try:
         return train(problem, options), b"".join(log).decode()

@@ -124,6 +124,8 @@ methods:
 
 
 def test_our_methods_on_both_engines_and_a_set_that_cannot_be_had(desk):
+    pytest.importorskip("liblinear")
+    pytest.importorskip("libsvm")
     desk.write("""
 datasets:
   - real-sim
