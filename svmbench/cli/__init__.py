@@ -15,16 +15,21 @@ from svmbench.cli.report import report
 from svmbench.cli.run import run
 from svmbench.cli.tune import tune
 from svmbench.errors import InputError
+from svmbench.memory import memory_limit, spare_address_space
 
 
 class Commands(click.Group):
-    """Gives every command the same exit codes for bad input and for Ctrl-C."""
+    """Gives every command the same exit codes for bad input, for a lack of memory and for Ctrl-C."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        spare_address_space()
         try:
             return super().invoke(ctx)
         except InputError as error:
             click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+        except MemoryError:
+            click.echo(f"Error: out of memory, with {memory_limit() / 1e9:.1f} GB for data.", err=True)
             ctx.exit(2)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)

@@ -52,20 +52,23 @@ def executor_for(
 ) -> Executor:
     if not scheduler:
         pool.budget = budget(experiment.settings.memory)
+        pool.most_threads = experiment.settings.threads
         return pool
     try:
         from svmbench.experiment.cluster import Cluster
     except ImportError:
         raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
-    cluster = Cluster(scheduler, jobs)
-    if not cluster.has_workers:
-        display.on_message("Waiting for a Dask worker to join.")
-    cluster.start(experiment.settings.memory)
+    cluster = Cluster(scheduler, jobs, display.on_message)
+    try:
+        cluster.start(experiment.settings.memory, experiment.settings.threads)
+    except BaseException:
+        cluster.close()
+        raise
     return cluster
 
 
 def print_plan(study: Study, executor: Executor, display: Display) -> None:
-    workloads = study.workloads(executor.budget)
+    workloads = study.workloads(executor.task_budget)
     lines = []
     for name in dict.fromkeys([*workloads, *study.chosen]):
         if not (work := workloads.get(name)):
@@ -73,7 +76,7 @@ def print_plan(study: Study, executor: Executor, display: Display) -> None:
             continue
         plan = study.plans[name]
         remarks = {
-            "over the budget": work.memory > executor.budget,
+            "over the budget": work.memory > executor.task_budget,
             "searched only to guide another row": name not in study.chosen,
         }
         counts = [f"{count:,}" for count in (plan.row.cells, work.tasks, work.fits)]
@@ -87,7 +90,7 @@ def print_plan(study: Study, executor: Executor, display: Display) -> None:
         sum(work.fits for work in workloads.values()),
     )
     click.echo(
-        f"\n{tasks:,} tasks and {fits:,} fits, within a memory budget of {size_text(executor.budget)}."
+        f"\n{tasks:,} tasks and {fits:,} fits, within a memory budget of {size_text(executor.task_budget)}."
     )
 
 

@@ -10,6 +10,8 @@ from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settin
 from svmbench.data.sources import Catalogued, Files, Generated, Source
 from svmbench.errors import InputError
 
+MOST_FOLDS = 5_000  # folds × repeats; ten folds repeated 100 times is the most in common use
+
 
 def load_experiment(file: Path) -> Experiment:
     root = document.read(file)
@@ -72,7 +74,12 @@ def _dataset(node: Node, defaults: dict[str, Node]) -> DatasetEntry:
     if isinstance(source, Files):
         paths = {key: _existing(keys[key]) for key in ("train", "test") if getattr(source, key)}
         source = source.model_copy(update=paths)
-    return DatasetEntry(source, node.holding(defaults | own).validated(Design), node.place)
+    design = node.holding(defaults | own).validated(Design)
+    if design.protocol != "holdout" and design.folds * design.repeats > MOST_FOLDS:
+        raise (defaults | own)["repeats"].refusal(
+            f"{design.folds} `folds` × {design.repeats} `repeats` is over the limit of {MOST_FOLDS:,}"
+        )
+    return DatasetEntry(source, design, node.place)
 
 
 def _existing(node: Node) -> Path:

@@ -10,8 +10,9 @@ import logging
 import pickle
 import threading
 import uuid
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,66 +24,106 @@ from svmbench.experiment.pool import Pool
 from svmbench.experiment.tasks import Done, Failed, Task
 
 CONNECT_SECONDS = 10
+LOOK_SECONDS = 1  # between counts of the workers
 LEAST_CAPACITY = 64  # so that workers that join later find work
 
 
+class LostClusterError(InputError, ConnectionError):
+    """The scheduler has gone."""
+
+
 class Cluster:
-    def __init__(self, address: str, jobs: int | None) -> None:
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # a lost cluster gets one message
+    def __init__(self, address: str, jobs: int | None, tell: Callable[[str], None]) -> None:
+        for logger in ("distributed", "distributed.client", "tornado.application"):
+            logging.getLogger(logger).setLevel(logging.CRITICAL)  # a lost cluster gets one message
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self.address = address
+        self.tell = tell
         self.name = f"svmbench-{uuid.uuid4().hex}"
-        self.capacity, self.budget = jobs or 0, 0
+        self.capacity = jobs or 0
+        self.task_budget = 0
+        self.records: list[dict[str, Any]] = []  # of the first workers' machines
         self.sent: set[str] = set()
         self.sending = threading.Lock()
+        self.closed = threading.Event()
 
-    @property
-    def has_workers(self) -> bool:
-        return bool(self.client.nthreads())
-
-    def start(self, budget: int | None) -> None:
+    def start(self, budget: int | None, threads: int) -> None:
         """Waits for a first worker."""
-        self.client.wait_for_workers(1)
-        self.client.register_plugin(Janitor(self.client.id, self.name), name=self.name)
-        self.client.register_plugin(Node(_installed_code(), budget), name=self.name)
-        self.budget = min(self.client.run(_budget, self.name).values())
-        self.capacity = self.capacity or max(2 * sum(self.client.nthreads().values()), LEAST_CAPACITY)
+        threading.Thread(target=self._watch_workers, daemon=True).start()
+        with self._connected():
+            self.client.register_plugin(Janitor(self.client.id, self.name), name=self.name)
+            self.client.register_plugin(Node(_installed_code(), budget, threads), name=self.name)
+            while not (nodes := self.client.run(_describe, self.name)):
+                self.closed.wait(LOOK_SECONDS)
+            self.capacity = self.capacity or max(2 * sum(self.client.nthreads().values()), LEAST_CAPACITY)
+        self.task_budget = min(task_budget for task_budget, _ in nodes.values())
+        self.records = [record for _, record in nodes.values()]
 
     def run(self, task: Task, data: Any) -> Done | Failed:
-        try:
+        with self._connected():
             with self.sending:
                 if task.data not in self.sent:
                     self.client.register_plugin(Holder(task.data, data), name=f"{self.name} {task.data}")
                     self.sent.add(task.data)
-            # As bytes, which Dask neither looks into nor hashes.
-            return self.client.submit(_run, self.name, pickle.dumps(task), pure=False).result()
-        except KilledWorker:
-            return Failed("every Dask worker that took the task died")
-        except (CancelledError, OSError, RuntimeError) as error:
-            raise ConnectionError(f"the Dask cluster was lost ({type(error).__name__})") from error
+            try:
+                # As bytes, which Dask neither looks into nor hashes.
+                return self.client.submit(_run, self.name, pickle.dumps(task), pure=False).result()
+            except KilledWorker:
+                return Failed("every Dask worker that took the task died")
 
     def release(self, data: str) -> None:
         if data in self.sent:
-            self.client.unregister_worker_plugin(f"{self.name} {data}")
+            with self._connected():
+                self.client.unregister_worker_plugin(f"{self.name} {data}")
 
     def machine(self) -> dict[str, Any]:
-        records = list(self.client.run(machine.record).values())
-        processors = ", ".join(sorted({record["processor"] for record in records}))
-        return records[0] | {"processor": processors, "dask_workers": len(records)}
+        processors = ", ".join(sorted({record["processor"] for record in self.records}))
+        return self.records[0] | {"processor": processors, "dask_workers": len(self.records)}
 
     def close(self) -> None:
-        self.client.close(timeout=1)
+        self.closed.set()
+        with suppress(OSError, CancelledError):  # the scheduler may have gone
+            self.client.close(timeout=1)
+
+    def _watch_workers(self) -> None:
+        """A batch queue may bring workers hours later, so the run waits, and says so."""
+        had_workers = True
+        with suppress(LostClusterError), self._connected():
+            while not self.closed.is_set():
+                has_workers = bool(self.client.nthreads())
+                if had_workers and not has_workers:
+                    self.tell("Waiting for a Dask worker to join. Ctrl-C stops, and keeps finished tasks.")
+                elif has_workers and not had_workers:
+                    self.tell("A Dask worker has joined.")
+                had_workers = has_workers
+                self.closed.wait(LOOK_SECONDS)
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        """A client that has lost its scheduler raises errors of many classes, down to plain Exception."""
+        try:
+            yield
+        except Exception as error:
+            if self.client.status == "running" and not isinstance(
+                error, CancelledError | OSError | RuntimeError
+            ):
+                raise
+            raise LostClusterError(f"the Dask cluster at {self.address} was lost") from error
 
 
 class Node(WorkerPlugin):
-    def __init__(self, code: str, budget: int | None) -> None:
-        self.code, self.budget = code, budget
+    def __init__(self, code: str, budget: int | None, threads: int) -> None:
+        self.code = code
+        self.budget = budget
+        self.threads = threads
 
     def setup(self, worker: Any) -> None:
         self.same_code = self.code == _installed_code()
         self.pool = Pool(worker.state.nthreads)
+        self.pool.most_threads = self.threads
         self.pool.budget = machine.budget(self.budget)
         if not self.budget and (limit := worker.memory_manager.memory_limit):
             self.pool.budget = min(self.pool.budget, int(0.8 * limit))
@@ -125,8 +166,8 @@ def _run(name: str, pickled: bytes) -> Done | Failed:
     raise Reschedule  # this worker is leaving
 
 
-def _budget(name: str, dask_worker: Any) -> int:
-    return dask_worker.plugins[name].pool.budget
+def _describe(name: str, dask_worker: Any) -> tuple[int, dict[str, Any]]:
+    return dask_worker.plugins[name].pool.task_budget, machine.record()
 
 
 def _installed_code() -> str:

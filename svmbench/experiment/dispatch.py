@@ -55,7 +55,7 @@ class Dispatcher:
                 answer.set_result(result)
 
     def _known(self, request: Request) -> Done | Failed | None:
-        task, budget = request.task, self.executor.budget
+        task, budget = request.task, self.executor.task_budget
         if stored := self.store.task(task.key):
             return Done(**stored)
         if request.timeout_is_a_result and (stored := self.store.task(_timeout_key(task))):

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from svmbench.memory import free_memory, memory_limit
+from svmbench.memory import shared_free, shared_limit
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "liblinear-official", "libsvm-official")
 
@@ -20,10 +20,10 @@ def cores() -> int:
 
 
 def budget(asked: int | None) -> int:
-    """By default most of what is free. The rest is for the workers' own libraries, and for everyone else."""
+    """What the workers share: by default most of what is free, leaving room for their libraries."""
     if asked:
-        return min(asked, int(0.9 * memory_limit()))
-    free = free_memory()
+        return min(asked, int(0.9 * shared_limit()))
+    free = shared_free()
     return int(max(0.85 * free - 300e6 * cores(), 0.4 * free))
 
 
@@ -40,7 +40,7 @@ def record() -> dict[str, Any]:
     return {
         "processor": _processor(),
         "cores": cores(),
-        "memory_gb": round(memory_limit() / 1e9, 1),
+        "memory_gb": round(shared_limit() / 1e9, 1),
         "system": f"{platform.system()} {platform.machine()}",
         "versions": {"python": platform.python_version()}
         | {name: version(name) for name in ("svmbench", *LIBRARIES)},

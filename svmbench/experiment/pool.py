@@ -9,6 +9,7 @@ from typing import Any
 from svmbench.experiment import machine
 from svmbench.experiment.process import Worker
 from svmbench.experiment.tasks import Done, Failed, Task, size_text
+from svmbench.memory import address_room
 
 
 class Pool:
@@ -17,7 +18,8 @@ class Pool:
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
         self.capacity = 2 * jobs  # the next task is ready while the last one's record is written
-        self.budget = 0  # set by the owner, once it knows what is left
+        self.budget = 0  # bytes for all tasks together; set by the owner, once it knows what is left
+        self.most_threads = 1  # of any one task; likewise
         self.idle: list[Worker] = []
         self.busy: dict[Worker, Task] = {}
         self.released: set[str] = set()
@@ -25,12 +27,19 @@ class Pool:
         self.changed = threading.Condition()
         self.turn = threading.Lock()  # held while waiting, so that small tasks cannot starve a large one
 
+    @property
+    def task_budget(self) -> int:
+        """An address-space limit binds each worker alone, so it caps a task and not their number."""
+        return int(min(self.budget, address_room(self.most_threads)))
+
     def prestart(self) -> None:
         """Let the first workers load their libraries while the caller loads its own."""
         self.idle += [Worker(threads=1) for _ in range(min(self.jobs, 2))]
 
-    def run(self, task: Task, data: Any) -> Done | Failed:
-        worker = self._admit(task)
+    def run(self, task: Task, data: Any, fresh: bool = False) -> Done | Failed:
+        """`fresh` asks for a new worker."""
+        worker = self._admit(task, fresh)
+        crowded = bool(worker.holds) and address_room(task.threads) < self.budget
         try:
             result = worker.run(task, data, self.released, partial(self._must_yield, worker))
         finally:
@@ -41,6 +50,9 @@ class Pool:
                 self.changed.notify_all()
         if self.closed and not isinstance(result, Done):
             raise CancelledError
+        if crowded and isinstance(result, Failed) and result.status == "skipped":
+            # Earlier tasks' data and code may be what filled the worker's address space.
+            return self.run(task, data, fresh=True)
         if result is not None:
             return result
         if worker.memory > self.budget or task.memory >= self.budget:
@@ -63,15 +75,17 @@ class Pool:
         for worker in workers:
             worker.kill()
 
-    def _admit(self, task: Task) -> Worker:
+    def _admit(self, task: Task, fresh: bool) -> Worker:
         with self.turn, self.changed:
             self.changed.wait_for(lambda: self.closed or not self.busy or self._fits(task))
             if self.closed:
                 raise CancelledError
             suitable = [worker for worker in self.idle if worker.threads == task.threads and worker.alive]
-            worker = suitable[-1] if suitable else Worker(task.threads)
             if suitable:
-                self.idle.remove(worker)
+                self.idle.remove(suitable[-1])
+                if fresh:
+                    suitable[-1].kill()
+            worker = suitable[-1] if suitable and not fresh else Worker(task.threads)
             self.busy[worker] = task
             return worker
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from svmbench.experiment.tasks import Done, Failed, Task
+from svmbench.experiment.tasks import OUT_OF_MEMORY, Done, Failed, Task
 
 TICK = 0.1  # seconds between looks at a running task
 RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
@@ -79,6 +79,8 @@ class Worker:
             self.process.wait(1)  # to learn how it ended
         self.kill()
         code = self.process.returncode
+        if code == OUT_OF_MEMORY:
+            return Failed("the data set does not fit in a worker's memory", "skipped")
         return Failed(
             f"the worker process died: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
         )

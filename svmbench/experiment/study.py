@@ -16,6 +16,7 @@ from svmbench.experiment.outcome import outcome_of
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan, Workload
 from svmbench.experiment.progress import Progress, Tally
+from svmbench.experiment.split_limits import check_splits
 from svmbench.experiment.tasks import Executor
 from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run
 from svmbench.results.store import Store, assemble
@@ -50,7 +51,7 @@ class Study:
         }
 
     def run(self, store: Store, executor: Executor) -> None:
-        workloads = self.workloads(executor.budget)
+        workloads = self.workloads(executor.task_budget)
         self._open(store, executor)
         sizes = {name: plan.partition.training_rows(None) for name, plan in self.plans.items()}
         self.progress.begin(
@@ -86,6 +87,7 @@ class Study:
             self.progress.on_message(
                 "\n  ".join([f"{dataset} was read as:", *describe(data.layout), *data.notes])
             )
+        check_splits(data, entry, [self.rows[name] for name in self.chosen if name[0] == dataset])
         partition = Partition(data, entry, seed)
         self.infos[dataset] = partition.info(credit)
         return partition

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+OUT_OF_MEMORY = 12  # the exit code of a worker that had no room to receive its data
+
 
 @dataclass(frozen=True)
 class Task:
@@ -33,7 +35,10 @@ class Failed(NamedTuple):
 
 class Executor(Protocol):
     capacity: int  # how many calls of `run` it takes to keep every worker busy
-    budget: int  # the bytes that one task may have
+
+    @property
+    def task_budget(self) -> int:
+        """The bytes that one task may have."""
 
     def run(self, task: Task, data: Any) -> Done | Failed:
         """Block until the task ends. Many threads call this at once."""

@@ -20,7 +20,7 @@ from numba.core import event
 
 import svmbench.experiment.fitting  # noqa: F401  (loaded while the parent is still reading the data)
 from svmbench.errors import InputError, TooLargeError
-from svmbench.experiment.tasks import Done, Failed, Task
+from svmbench.experiment.tasks import OUT_OF_MEMORY, Done, Failed, Task
 
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")  # a cause becomes a footnote, which may be published
 
@@ -66,7 +66,10 @@ def serve(parent: Connection) -> None:
     held: dict[str, Any] = {}
     warm: set[str] = set()
     while True:
-        task, arriving, released = parent.recv()
+        try:
+            task, arriving, released = parent.recv()
+        except MemoryError:
+            sys.exit(OUT_OF_MEMORY)
         held = {key: data for key, data in held.items() if key not in released} | arriving
         if task.kind not in warm:
             warm.add(task.kind)

@@ -17,16 +17,44 @@ methods:
   hangs: {class: ./plugins.py:Probe, C: 2, act: hang, log: LOG.hang}
 """
 LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+QUIETLY = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+
+
+def start_scheduler(desk, folder):
+    """Its process, its address, and the command for a worker."""
+    contact = folder / "scheduler.json"
+    command = ("dask", "scheduler", *LOCAL, "--port", "0", "--scheduler-file", contact)
+    scheduler = desk.spawn(*command, cwd=folder, **QUIETLY)
+    desk.wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
+    address = json.loads(contact.read_text())["address"]
+    return scheduler, address, ("dask", "worker", address, *LOCAL, "--nthreads", "1", "--no-nanny")
+
+
+@pytest.mark.parametrize("begun", [False, True])
+def test_a_run_says_when_it_has_no_worker_and_when_its_scheduler_is_lost(desk, begun):
+    scheduler, address, worker = start_scheduler(desk, desk.folder)
+    desk.write(STUDY.replace("LOG", str(desk.folder / "log")).replace("3s", "1h"))
+    said = desk.folder / "stderr"
+    with said.open("w") as stderr:
+        run = desk.start("--scheduler", address, "--methods", "hangs", stderr=stderr)
+    desk.wait_for(lambda: "Waiting for a Dask worker" in said.read_text())
+    if begun:
+        only = desk.spawn(*worker, **QUIETLY)
+        desk.wait_for(lambda: (desk.folder / "log.hang").exists() and "has joined" in said.read_text())
+        only.kill()
+        desk.wait_for(lambda: said.read_text().count("Waiting for a Dask worker") == 2)
+    scheduler.kill()
+    desk.wait_for(lambda: run.poll() is not None)
+    assert run.returncode == 2
+    assert f"{address} was lost" in said.read_text()
+    assert "Traceback" not in said.read_text()
 
 
 def test_dask_gives_the_same_scores_though_a_worker_is_killed(desk, tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("cluster")
-    quietly = {"cwd": elsewhere, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    contact, log = elsewhere / "scheduler.json", elsewhere / "log"
-    desk.spawn("dask", "scheduler", *LOCAL, "--port", "0", "--scheduler-file", contact, **quietly)
-    desk.wait_for(lambda: contact.exists() and contact.read_text().endswith("}"))
-    address = json.loads(contact.read_text())["address"]
-    worker = ("dask", "worker", address, *LOCAL, "--nthreads", "1", "--no-nanny")
+    quietly = {"cwd": elsewhere, **QUIETLY}
+    log = elsewhere / "log"
+    _, address, worker = start_scheduler(desk, elsewhere)
     doomed = desk.spawn(*worker, **quietly)
 
     desk.write(STUDY.replace("LOG", str(log)))

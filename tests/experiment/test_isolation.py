@@ -11,7 +11,7 @@ import pytest
 from svmbench.experiment.machine import cores
 from svmbench.experiment.pool import Pool
 from svmbench.experiment.tasks import Task
-from svmbench.memory import memory_limit
+from svmbench.memory import memory_limit, shared_free
 
 DATA = "datasets: [{name: a, generator: dense, rows: 100, test_rows: 100}]\n"
 
@@ -107,3 +107,10 @@ def test_a_containers_limit_counts(tmp_path, line, file):
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
     assert memory_limit(tmp_path) == 123456
+
+    # What other processes in the container use counts too, and cached files do not.
+    folder = (tmp_path / "sys/fs/cgroup" / file).parent
+    prefix, usage = ("", "current") if file.endswith("max") else ("total_", "usage_in_bytes")
+    (folder / f"memory.{usage}").write_text("100000\n")
+    (folder / "memory.stat").write_text(f"{prefix}active_file 10000\n{prefix}inactive_file 20000\n")
+    assert shared_free(tmp_path) == 123456 - 70000

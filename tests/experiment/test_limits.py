@@ -1,0 +1,61 @@
+import resource
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from click.testing import CliRunner
+
+from svmbench.cli import main
+from svmbench.experiment import split_limits
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
+LIMIT = 1_500_000_000
+
+
+def limited(kind=resource.RLIMIT_AS):
+    return partial(resource.setrlimit, kind, (LIMIT, LIMIT))
+
+
+@linux_only
+def test_a_cache_shrinks_to_fit_an_address_space_limit(desk):
+    # The cache is reserved whole, though these rows touch little of it.
+    desk.write("""
+datasets: [{name: a, generator: blobs, rows: 30000, test_rows: 100}]
+methods: {kernel: {C: 1, gamma: 0.1}}
+""")
+    desk.run(jobs=64, preexec_fn=limited())
+    assert list(desk.table().status) == ["ok"]
+
+
+@linux_only
+@pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA])
+def test_what_is_called_free_can_be_had(kind):
+    program = (
+        "from svmbench import memory; memory.spare_address_space(); import numpy;"
+        "print(len(numpy.empty(memory.free_memory(), 'u1')), memory.memory_limit())"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", program], preexec_fn=limited(kind))
+    assert all(0 < int(size) < LIMIT for size in printed.split())
+
+
+@pytest.mark.parametrize(
+    ("design", "rows", "message"),
+    [
+        ("folds: 100\nrepeats: 100", 300, "line 2: 100 `folds` × 100 `repeats` is over the limit of 5,000"),
+        ("folds: 100\nrepeats: 10", 300, "makes 102,000 splits; the limit is 50,000"),
+        ("folds: 10\nrepeats: 10", 30000, "needs 288 MB for the splits of 30,000 rows; the limit is 250 MB"),
+        ("folds: 10\nrepeats: 10", 300, None),
+        ("protocol: holdout\nfolds: 10\nrepeats: 600", 100, None),
+    ],
+)
+def test_too_many_splits_are_refused(tmp_path, monkeypatch, design, rows, message):
+    monkeypatch.setattr(split_limits, "memory_limit", lambda: 10**9)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("gc.set_threshold", lambda *_: None)
+    config = tmp_path / "study.yaml"
+    data = f"datasets: [{{name: a, generator: moons, rows: {rows}}}]"
+    config.write_text("\n".join([design, data, "methods: {linear: {C: [1, 2]}}"]))
+    result = CliRunner().invoke(main, ["run", str(config), "--dry-run"])
+    assert result.exit_code == (2 if message else 0)
+    assert (message or "fits, within") in result.output
