@@ -1,9 +1,13 @@
 # Every target installs what it needs into .venv. ARGS goes to `svmbench run`, as in `make gauss2 ARGS="-j 4"`.
 PYTHON ?= python3
+NEWEST_PYTHON ?= 3.15
+OLDEST_PYTHON ?= 3.11
+PYTEST_ARGS ?= -q -n auto --maxprocesses 4
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 BIN := .venv/bin
 STUDIES := gauss2 chang2010 lptsvm moons crossplanes hull approximations multiclass
 
-.PHONY: demo test lint regress baseline wheel bench bench-wide speed publish quick $(STUDIES)
+.PHONY: demo test test-newest test-lowest lint citation regress baseline wheel bench bench-wide speed publish quick $(STUDIES)
 
 demo: .venv/installed
 	$(BIN)/svmbench run configs/quick.yaml
@@ -14,7 +18,23 @@ quick $(STUDIES): .venv/installed
 	if [ $$status -le 1 ] && [ -d results/$@ ]; then $(BIN)/svmbench report results/$@ >/dev/null || exit; fi; exit $$status
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4
+	$(ONE_THREAD) $(BIN)/pytest $(PYTEST_ARGS)
+
+# uv finds or downloads each Python. cvxpy's OSQP, which no test uses, has no wheel for the newest.
+test-newest: $(BIN)/uv
+	$(BIN)/uv venv -q --clear --python $(NEWEST_PYTHON) .venv-newest
+	echo osqp > .venv-newest/unused.txt
+	$(BIN)/uv pip install -q --python .venv-newest --excludes .venv-newest/unused.txt -e '.[test]'
+	$(ONE_THREAD) .venv-newest/bin/pytest $(PYTEST_ARGS)
+
+# Each declared dependency at its lower bound.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv -q --clear --python $(OLDEST_PYTHON) .venv-lowest
+	$(BIN)/uv pip install -q --python .venv-lowest --resolution lowest-direct -r pyproject.toml --extra test -e .
+	$(ONE_THREAD) .venv-lowest/bin/pytest $(PYTEST_ARGS)
+
+citation: $(BIN)/uv
+	$(BIN)/uv tool run -q cffconvert --validate
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -54,6 +74,9 @@ publish: .venv/installed
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/pip install -q uv
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e .

@@ -16,11 +16,11 @@ from pathlib import Path
 import click
 import numpy as np
 from measure import fit_seconds, objective, remembered, show
-from peers import IntelKernel
 from threadpoolctl import threadpool_limits
 
 from svmbench import KernelSVM, LinearSVM, Poly2SVM
 from svmbench.data.sources import Catalogued, Files, Generated, load
+from svmbench.peers import IntelKernel
 from svmbench.search.model import timed
 
 COVTYPE = Catalogued(name="covtype")
