@@ -20,7 +20,7 @@ def coefficients(model: Path, top: int, labels: tuple[str, ...]) -> None:
     from svmbench.search.model_file import load_tuned
 
     tuned = load_tuned(model)
-    estimator, classes = tuned.estimator, tuned.classes
+    estimator, classes = tuned.estimator, tuned.fitted_classes
     if not hasattr(estimator, "monomials"):
         raise InputError(f"{model}: this model is not a polynomial: tune with --methods linear,poly2,gauss2")
     for label in set(labels) - set(classes):

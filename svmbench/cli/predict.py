@@ -40,7 +40,10 @@ def predict(
     tuned = load_tuned(model)
     if probabilities and not getattr(tuned.estimator, "probability", False):
         raise InputError(f"{model}: this model gives no probabilities: tune it with --probability")
-    rows = read_like(file, tuned.layout, **reading)
+    known = dict(zip(tuned.layout.get("text", ()), tuned.preprocessor.categories, strict=True))
+    rows = read_like(file, tuned.layout, known, **reading)
+    for remark in rows.remarks:
+        click.echo(remark, err=True)
     columns = _columns(tuned, rows.X, decisions, probabilities)
     if output:
         with (
@@ -52,7 +55,8 @@ def predict(
     else:
         _write(sys.stdout, columns)
     if rows.y is not None:
-        right = sum(tuned.classes[y] == label for y, label in zip(rows.y, columns["prediction"], strict=True))
+        classes = tuned.layout["classes"]
+        right = sum(classes[y] == label for y, label in zip(rows.y, columns["prediction"], strict=True))
         click.echo(f"Accuracy: {right / len(rows.y):.2%} ({right:,} of {len(rows.y):,} rows)", err=True)
     elif rows.note:
         click.echo(f"Not scored: {rows.note}", err=True)
@@ -62,12 +66,16 @@ def _columns(model: "TunedModel", X: Any, decisions: bool, probabilities: bool) 
     def by_class(prefix: str, values: Any) -> dict[str, list[float]]:
         if values.ndim == 1:
             return {prefix: values.tolist()}
-        return dict(zip([f"{prefix}_{name}" for name in model.classes], values.T.tolist(), strict=True))
+        return dict(
+            zip([f"{prefix}_{name}" for name in model.fitted_classes], values.T.tolist(), strict=True)
+        )
 
-    columns = {"prediction": model.predict(X).tolist()}
+    columns: dict[str, list[Any]] = {"prediction": model.predict_spellings(X)}
     if decisions:
         columns |= by_class("decision", model.decision_function(X))
     if probabilities:
+        # A class with no weight in training was not fitted.
+        columns |= {f"probability_{name}": [0.0] * X.shape[0] for name in model.classes}
         columns |= by_class("probability", model.predict_proba(X))
     return columns
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -55,14 +56,14 @@ class Column:
 
     def text(self) -> np.ndarray:
         """Strings, and NaN where a value is missing."""
-        codes, cells = self._distinct()
+        codes, cells = self._distinct
         return np.array([np.nan if cell in self.missing else cell for cell in cells], object)[codes]
 
     def numbers(self, hint: str = "") -> np.ndarray:
-        if self._converted:
+        if self.converted:
             values = self.series.to_numpy(float)
         else:
-            codes, cells = self._distinct()
+            codes, cells = self._distinct
             parsed = [np.nan if self._is_gap(cell) else numerals.parse(cell, self.mark) for cell in cells]
             if None in parsed:
                 at = parsed.index(None)
@@ -74,11 +75,25 @@ class Column:
             raise self.fault(np.isinf(values), "the value is infinite")
         return values
 
+    def numbers_among_words(self) -> np.ndarray:
+        """The numbers, and NaN for any other cell."""
+        if self.converted:
+            return self.series.to_numpy(float)
+        codes, cells = self._distinct
+        return np.array([numerals.parse(cell, self.mark) for cell in cells], float)[codes]
+
+    def blank(self) -> np.ndarray:
+        return pd.isna(self.series.to_numpy() if self.converted else self.text())
+
+    def matches(self, pattern: re.Pattern[str]) -> np.ndarray:
+        codes, cells = self._distinct
+        return np.array([pattern.fullmatch(cell) is not None for cell in cells])[codes]
+
     def is_numeric(self) -> bool:
         """Whether the column is meant as numbers, so that any word in it is a slip."""
-        if self._converted:
+        if self.converted:
             return True
-        codes, cells = self._distinct()
+        codes, cells = self._distinct
         numbers: list[int] = []  # how often each distinct one occurs
         words: list[int] = []
         for cell, count in zip(cells, np.bincount(codes, minlength=len(cells)), strict=True):
@@ -95,12 +110,13 @@ class Column:
         return fault(self.grid.path, self.grid.lines[np.argmax(rows)], f"column {quote(self.name)}: {cause}")
 
     @property
-    def _converted(self) -> bool:
+    def converted(self) -> bool:
         return self.series.dtype.kind in "fiub"
 
     def _is_gap(self, cell: str) -> bool:
         return cell in self.missing or cell.lower() in numerals.NO_NUMBER
 
+    @cached_property
     def _distinct(self) -> tuple[np.ndarray, list[str]]:
         codes, cells = pd.factorize(self.series)
         return np.where(codes < 0, len(cells), codes), [*(tidy(str(cell)) for cell in cells), ""]

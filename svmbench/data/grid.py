@@ -11,7 +11,14 @@ import pandas as pd
 
 from svmbench.data.header import find_start, named_header, tidy
 from svmbench.data.options import SEPARATORS, ReadOptions
-from svmbench.data.records import declared_separator, find_separator, first_records, records, usual_width
+from svmbench.data.records import (
+    declared_separator,
+    find_separator,
+    first_records,
+    records,
+    usual_width,
+    without_doubled_tabs,
+)
 from svmbench.data.text import fault
 
 HEAD = 1000  # records that the header and the decimal mark are judged on
@@ -68,6 +75,8 @@ def survey(
         }
         separator = max(trials, key=trials.__getitem__) if max(trials.values()) == len(names) else None
     separator = separator or find_separator(path, lines, skip)
+    if separator == "\t":
+        lines[skip:] = without_doubled_tabs(lines[skip:])
 
     rest = records(path, lines, separator, skip)
     if not (head := list(islice(rest, HEAD))):

@@ -11,6 +11,7 @@ import numpy as np
 
 from svmbench.data.text import fault, listing, quote
 from svmbench.errors import InputError
+from svmbench.search import categories
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 SEVERAL = re.compile(r"[+-]?\d+(,[+-]?\d+)+")
@@ -54,7 +55,8 @@ class Labels:
         """Each row's position in `classes`."""
         self._refuse_malformed()
         known = {self._meaning(name): at for at, name in enumerate(classes)}
-        found = [known.get(self._meaning(spelling), -1) for spelling in self.spellings]
+        alike = categories.positions(self.spellings, classes)
+        found = [known.get(self._meaning(s), at) for s, at in zip(self.spellings, alike, strict=True)]
         if -1 in found:
             stranger = self.spellings[found.index(-1)]
             raise self.fault(
@@ -63,6 +65,16 @@ class Labels:
                 f"This file has {listing(sorted(self.spellings))}; training had {listing(classes)}",
             )
         return np.array(found)[self.codes]
+
+    def values(self, classes: Sequence[str]) -> dict[str, bool | int | float]:
+        """Each class as a truth value, an integer or a float, if all are of that type."""
+        if {name.lower() for name in classes} == {"false", "true"}:
+            return {name: name.lower() == "true" for name in classes}
+        numbers = {name: meaning for name in classes if isinstance(meaning := self._meaning(name), Decimal)}
+        if len(numbers) < len(classes):
+            return {}
+        whole = all(name.lstrip("+-−").isdecimal() for name in classes)
+        return {name: int(number) if whole else float(number) for name, number in numbers.items()}
 
     def _meaning(self, spelling: str) -> Decimal | str:
         """`1`, `+1` and `1.0` are one class."""
@@ -95,10 +107,12 @@ class Labels:
                 f"({listing(self.spellings, 3)}): this is {kind}, not a set of classes{hint}",
             )
         folded: dict[str, str] = {}
-        for word in words:
-            if len(word) > 1 and (twin := folded.setdefault(word.casefold(), word)) != word:
+        for name in names.values():
+            # The classes of a set of letters may well be `a` and `A`.
+            key = categories.plain(name) if len(name) > 1 else unicodedata.normalize("NFKC", name)
+            if (twin := folded.setdefault(key, name)) != name:
                 raise self.fault(
-                    names[word],
-                    f"the labels {quote(word)} and {quote(twin)} differ only in case. "
+                    name,
+                    f"the labels {quote(name)} and {quote(twin)} differ only in case or form. "
                     "Spell them alike if they are one class, or further apart if they are two",
                 )

@@ -15,6 +15,7 @@ from svmbench.data.text import fault
 from svmbench.errors import InputError
 
 SAMPLE = 200  # records that the separator is judged on
+TABS = re.compile(r"\t[\t ]*")
 
 
 class Record(NamedTuple):
@@ -91,6 +92,16 @@ def _commas_are_in_numbers(found: list[Record]) -> bool:
     rows = found[len(found) // 2 :]  # well clear of titles
     cells = [cell.strip() for record in rows for cell in record.cells if "," in cell]
     return bool(cells) and all(map(is_number, cells))
+
+
+def without_doubled_tabs(lines: list[str]) -> list[str]:
+    """Tabs only line the cells up if rows differ in their tabs, and all have as many filled cells."""
+    rows = [line for line in lines if "\t" in line.strip() and not line.startswith("#")]
+    if len({row.rstrip().count("\t") for row in rows}) < 2:
+        return lines
+    if len({len(TABS.findall(row.strip())) for row in rows}) > 1:
+        return lines
+    return [TABS.sub("\t", line.strip()) for line in lines]
 
 
 def declared_separator(lines: list[str]) -> str | None:

@@ -77,6 +77,12 @@ def has_id_name(grid: Grid, at: int) -> bool:
     return grid.header is not None and ID.fullmatch(grid.header[at]) is not None
 
 
+def could_be_kept(values: np.ndarray) -> bool:
+    """Whether a model could learn from the column: it holds numbers, or categories that repeat."""
+    present = values[~pd.isna(values)]
+    return len(present) > 0 and (present.dtype != object or len(pd.unique(present)) <= len(present) / 2)
+
+
 def why_unused(grid: Grid, at: int, name: str, values: np.ndarray, grouped: bool) -> str | None:
     """Why a column is no feature, if it is none. Ids follow the order of a file, and so often its classes."""
     present = values[~pd.isna(values)]

@@ -6,7 +6,8 @@ from svmbench.solvers.jit import jit
 
 TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, E, Q, I, D = b"\t\n #+-.09:eqid"  # noqa: E741
 POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # 10^22 is the last that a double holds exactly
-MAX_INDEX = 10**18
+MAX_INDEX = 2**64 - 1
+SATURATED = 10**18
 
 
 @jit
@@ -36,11 +37,11 @@ def scan(
                 break
             tokens += 1
             start = at
-            index, at = _digits(text, at, 0)
+            index, fits, at = _index(text, at)
             if at > start and text[at] == COLON:
                 first = at + 1
                 value, at = _number(text, first)
-                if at == first or index >= MAX_INDEX or not _ends_token(text[at]):
+                if at == first or not fits or not _ends_token(text[at]):
                     return rows, label_bytes, hard_bytes, start
                 if np.isnan(value):
                     hard_bytes = _copy_line(text, first, at, hard, hard_bytes)
@@ -68,10 +69,25 @@ def scan(
 
 
 @jit
-def _digits(text: np.ndarray, at: int, total: int) -> tuple[int, int]:
-    """Append the digits at `at` to `total`, which saturates at MAX_INDEX."""
+def _index(text: np.ndarray, at: int) -> tuple[np.uint64, bool, int]:
+    """The whole number at `at`, whether it fits in 64 bits, and its end."""
+    ten = np.uint64(10)
+    index = np.uint64(0)
+    fits = True
     while ZERO <= text[at] <= NINE:
-        total = total * 10 + (text[at] - ZERO) if total < MAX_INDEX // 10 else MAX_INDEX
+        digit = np.uint64(text[at] - ZERO)
+        if index >= np.uint64(SATURATED):
+            fits &= bool(index <= (np.uint64(MAX_INDEX) - digit) // ten)
+        index = index * ten + digit
+        at += 1
+    return index, fits, at
+
+
+@jit
+def _digits(text: np.ndarray, at: int, total: int) -> tuple[int, int]:
+    """Append the digits at `at` to `total`, which stops growing at SATURATED."""
+    while ZERO <= text[at] <= NINE:
+        total = total * 10 + (text[at] - ZERO) if total < SATURATED // 10 else SATURATED
         at += 1
     return total, at
 

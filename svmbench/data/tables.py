@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from svmbench.data import numerals, roles
+from svmbench.data import numerals, roles, spellings
+from svmbench.data.asides import refuse_asides
 from svmbench.data.cells import Column, decimal_mark
 from svmbench.data.dataset import Sample
 from svmbench.data.grid import Grid, survey
@@ -15,8 +16,13 @@ from svmbench.data.labels import Labels
 from svmbench.data.options import SEPARATORS, ReadOptions
 from svmbench.data.text import fault, listing, quote
 from svmbench.errors import InputError
+from svmbench.search import categories
 
 MIXED = ". Correct it, or list it in `missing`, or name the column in `text` or `drop`"
+FREE_TEXT = (
+    "Add a column of numbers or of categories that repeat. "
+    "Free text must be made numbers first, such as word counts"
+)
 
 
 def read_training(path: Path, text: str, options: ReadOptions) -> tuple[Sample, dict[str, Any]]:
@@ -50,6 +56,9 @@ def read_training(path: Path, text: str, options: ReadOptions) -> tuple[Sample, 
     )
 
     features, dropped = {}, {names[at]: "as asked" for at in given if given[at] == "drop"}
+    notes: list[str] = []
+    advice = FREE_TEXT
+    kept = [names[roles.find_column(grid, names, wanted, "keep")] for wanted in options.keep]
     for at in candidates:
         column = columns[at]
         is_id = at not in given and roles.has_id_name(grid, at) and column.series.dtype.kind != "f"
@@ -60,12 +69,19 @@ def read_training(path: Path, text: str, options: ReadOptions) -> tuple[Sample, 
         )
         if at not in given and (reason := roles.why_unused(grid, at, names[at], values, group is not None)):
             dropped[names[at]] = reason
+            if roles.could_be_kept(values):
+                advice = f"Name {quote(names[at])} in `keep` to use it"
+        elif values.dtype == object and names[at] not in kept:
+            features[names[at]], remarks = spellings.unified(names[at], values, "name the column in `keep`")
+            notes += remarks
         else:
             features[names[at]] = values
     if not features:
-        raise InputError(
-            f"{path}: no column is left as a feature. Left out: {_reasons(dropped)}; `keep` uses one"
-        )
+        raise InputError(f"{path}: no column is left as a feature. Left out: {_reasons(dropped)}. {advice}")
+    groups = None
+    if group is not None:
+        groups, remarks = _groups(columns[group])
+        notes += remarks
 
     layout = {
         "format": "table",
@@ -83,10 +99,13 @@ def read_training(path: Path, text: str, options: ReadOptions) -> tuple[Sample, 
         "group": None if group is None else names[group],
         "weight": None if weight is None else names[weight],
         "classes": list(classes),
+        "label_values": labels.values(classes),
+        "notes": notes,
     }
-    groups = None if group is None else _groups(columns[group])
     weights = None if weight is None else _weights(columns[weight])
-    return Sample(_frame(features), labels.positions(classes), groups, weights), layout
+    X = _frame(features)
+    X.attrs[categories.AS_SPELT] = [name for name in kept if name in layout["text"]]
+    return Sample(X, labels.positions(classes), groups, weights), layout
 
 
 def read_by(
@@ -194,8 +213,11 @@ def _by_position(
 def _columns(
     grid: Grid, names: dict[int, str], as_text: set[int], mark: str | None, missing: list[str]
 ) -> dict[int, Column]:
-    frame = grid.read(names, as_text, mark, missing)
-    return {at: Column(grid, name, frame[at], mark, missing) for at, name in names.items()}
+    every = sorted({*range(grid.width), *names})
+    frame = grid.read(every, as_text, mark, missing)
+    columns = {at: Column(grid, names.get(at, ""), frame[at], mark, missing) for at in every}
+    refuse_asides(list(columns.values()))
+    return {at: columns[at] for at in names}
 
 
 def _frame(features: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -216,9 +238,11 @@ def _require(column: Column, cause: str) -> None:
         raise column.fault(absent, f"{cause}. If the cell holds a real value, set `missing`")
 
 
-def _groups(column: Column) -> np.ndarray:
+def _groups(column: Column) -> tuple[np.ndarray, list[str]]:
+    """In doubt, as with `007` and `7`, two groups are one: that can leak nothing."""
     _require(column, "this row has no group")
-    return pd.factorize(column.text(), sort=True)[0]
+    cells, notes = spellings.unified(column.name, column.text(), "rename them", categories.value)
+    return pd.factorize(cells, sort=True)[0], notes
 
 
 def _weights(column: Column) -> np.ndarray:

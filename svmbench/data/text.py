@@ -15,6 +15,7 @@ from svmbench.memory import memory_limit
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_BYTES = memory_limit() // 6  # parsing holds several copies
 MARKUP = re.compile(r"\s*<(!doctype|html|head>|body|\?xml)", re.IGNORECASE)
+DECLARATIONS = re.compile(r"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
 NOT_TEXT = "Save it as UTF-8 text (CSV, for a spreadsheet), or set `encoding`, such as cp1252 or utf-16"
 
 
@@ -47,6 +48,10 @@ def read_text(path: Path, encoding: str) -> str:
         raise fault(path, 1, "the file is empty")
     if MARKUP.match(text):
         raise fault(path, 1, "this is an HTML or XML page, not data. A download may have failed")
+    if declared := DECLARATIONS.match(text):
+        kind = "a KEEL" if re.search(r"^@(in|out)puts?\s", text, re.IGNORECASE | re.MULTILINE) else "an ARFF"
+        cause = f"this is {kind} file, which is not supported. Save its rows as CSV, under a header"
+        raise fault(path, text.count("\n", 0, declared.start(1)) + 1, cause)
     return text
 
 

@@ -1,5 +1,6 @@
 """Imputation, scaling and one-hot coding, fitted on training rows and kept as plain arrays."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from svmbench.errors import InputError
+from svmbench.search.categories import AS_SPELT, merged, plain, positions
 from svmbench.search.sample import is_table, numeric_part, text_columns
 
 Scale = Literal["none", "minmax", "standard"]
@@ -22,6 +24,7 @@ class Preprocessor:
     """Numeric columns become (x − shift) / spread, with `fill` for a missing x. One-hot columns follow.
 
     A missing text value is a category of its own. An unknown category sets none of its column's indicators.
+    Spellings that differ only in case, spacing or width are one category.
     """
 
     columns: tuple[str, ...] | None  # a table's column names
@@ -41,7 +44,12 @@ class Preprocessor:
         if scale != "none" and len(fill):
             shift, spread = _scaling(_filled(numbers, fill), fill, scale)
         named = is_table(X) and all(isinstance(name, str) for name in X.columns)
-        categories = tuple(_categories(X.iloc[:, j]) for j in text)
+        categories = tuple(_categories(X.iloc[:, j], X.columns[j] in X.attrs.get(AS_SPELT, ())) for j in text)
+        if text and not len(fill) and not any(categories):
+            raise InputError(
+                "no feature is left, since no text occurs twice. Add a column of numbers or of categories "
+                "that repeat. Free text must be made numbers first, such as word counts"
+            )
         return cls(tuple(X.columns) if named else None, fill, shift, spread, text, categories)
 
     def transform(self, X: Any) -> Any:
@@ -151,20 +159,20 @@ def _spellings(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes + 1, ["", *map(str, values.tolist())]
 
 
-def _categories(column: pd.Series) -> tuple[str, ...]:
+def _categories(column: pd.Series, as_spelt: bool) -> tuple[str, ...]:
     codes, values = _spellings(column)
-    counts = dict.fromkeys(values, 0)
+    spelt = Counter(dict.fromkeys(values, 0))
     for value, count in zip(values, np.bincount(codes).tolist(), strict=False):
-        counts[value] += count
+        spelt[value] += count
+    counts = spelt if as_spelt else merged(spelt)
     needed = 2 if len(counts) > FEW_CATEGORIES else 1
-    frequent = sorted((-count, value) for value, count in counts.items() if count >= needed)
-    return tuple(sorted(value for _, value in frequent[:MOST_CATEGORIES]))
+    frequent = sorted((-count, plain(value), value) for value, count in counts.items() if count >= needed)
+    return tuple(sorted((value for *_, value in frequent[:MOST_CATEGORIES]), key=plain))
 
 
 def _one_hot(column: pd.Series, categories: tuple[str, ...]) -> sparse.csr_array:
     codes, values = _spellings(column)
-    position = {category: j for j, category in enumerate(categories)}
-    indices = np.array([position.get(value, -1) for value in values], dtype=np.int32)[codes]
+    indices = np.array(positions(values, categories), dtype=np.int32)[codes]
     known = indices >= 0
     starts = np.r_[0, np.cumsum(known)].astype(np.int32)
     return sparse.csr_array((np.ones(starts[-1]), indices[known], starts), (len(codes), len(categories)))

@@ -146,7 +146,7 @@ def test_the_training_file_fixes_the_columns(read):
     data = read("1 0:9 1:2 / -1 2:5", "1 1:2 2:5")
     assert data.test.X.toarray().tolist() == [[0, 2, 5]]
     assert feature_names(data.layout) == ["x0", "x1", "x2"]
-    data = read("1 1:2 5:0 / -1 2:5", "1 1:2 / -1 0:7 4:3 6:1 / 1 9:1")
+    data = read("1 1:2 5:0 / -1 2:5", "1 1:2 / -1 4:3 6:1 / 1 9:1")
     assert data.train.X.shape == (2, 5) and data.train.X.nnz == 2
     assert data.test.X.toarray().tolist() == [[2, 0, 0, 0, 0], [0, 0, 0, 3, 0], [0] * 5]
 
@@ -201,3 +201,60 @@ def test_real_files_read_as_in_scikit_learn(mirror, name):
     data = load(Files(name=name, train=mirror / name))
     assert data.train.X.shape == X.shape and (data.train.X - X).count_nonzero() == 0
     assert np.array_equal(np.array(data.classes, float)[data.train.y], y)
+
+
+def as_text(X, base):
+    return "\n".join(
+        f"{at % 2} " + " ".join(f"{j + base}:{row[j]:g}" for j in np.flatnonzero(row))
+        for at, row in enumerate(X)
+    )
+
+
+def test_hashes_take_all_64_bits(read, write, refusal):
+    top = 2**64 - 1
+    data = read(f"1 {top}:1 {top - 1}:2 / -1 7:3 {2**63}:4")
+    assert data.train.X.toarray().tolist() == [[0, 0, 2, 1], [3, 4, 0, 0]]
+    layout = json.loads(json.dumps(data.layout))
+    assert read_like(write(f"{top - 2}:5 {top - 1}:6"), layout).X.toarray().tolist() == [[0, 0, 6, 0]]
+    assert feature_names(layout)[-1] == f"x{top}"
+    assert "does not fit in 64 bits" in refusal(f"1 {top + 1}:1")
+    assert f"index {top} appears twice" in refusal(f"1 {top}:1 3:1 {top}:1")
+
+
+def test_a_kernel_matrix_is_refused_by_name(read, refusal):
+    X = np.random.default_rng(0).normal(size=(30, 30))
+    serials = np.arange(1, 31)
+    kernel = np.c_[serials, X @ X.T]
+    for rows in (kernel, kernel[::-2]):
+        assert "line 1: this is a precomputed kernel" in refusal(as_text(rows, 0))
+    assert read(as_text(np.c_[serials, X], 0)).train.X.shape == (30, 31)
+
+
+@pytest.mark.parametrize(
+    ("shares", "rows"),
+    [([1] * 4, 1), ([1] * 4, 50), ([0.5] * 30, 50), ([0.01, *[0.1, 0.8, 0.3] * 5, 0.01], 50)],
+    ids=["one row", "dense", "sparse", "rare at both ends"],
+)
+@pytest.mark.parametrize("base", [0, 1])
+def test_another_index_base_is_refused(read, write, refusal, shares, rows, base):
+    X = (np.random.default_rng(0).random((400, len(shares))) < shares) * 1.0
+    X[-1] = 1
+    later = X[:rows] * (np.array(shares) > 0.01)
+    train = as_text(X, base)
+    data = read(train, as_text(later, base))
+    assert np.array_equal(data.test.X.toarray(), later)
+    assert "count" in refusal(train, as_text(later, 1 - base)).lower()
+    with pytest.raises(InputError, match="index 0" if shares[0] > 0.01 else "from [01]"):
+        read_like(write(as_text(later, 1 - base)), data.layout)
+
+
+def test_a_stored_zero_settles_the_base(read):
+    assert read("1 0:9 1:2 / -1 0:1 1:5", "1 0:0 1:2 2:5").test.X.toarray().tolist() == [[0, 2]]
+    assert read("1 0:0 1:2 / -1 1:5", "1 0:3").test.X.toarray().tolist() == [[3, 0]]
+
+
+def test_values_at_new_indices_are_counted(read, write):
+    layout = read(CLEAN).layout
+    assert "2 of 3 values are at new indices" in read_like(write("1:1 8:1 9:1"), layout).remarks[0]
+    with pytest.raises(InputError, match="no value is at an index that the training file has"):
+        read_like(write("8:1 9:1\n" * 20), layout)

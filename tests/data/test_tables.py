@@ -140,7 +140,7 @@ def test_ambiguity_gets_a_message_and_an_option_settles_it(read, refusal, conten
         (CLEAN + '1,2,"Rome,no / 3,4,"Oslo,no', {}, "line 6: a quote is not closed"),
         (CLEAN + '1,2,Rome,"no', {}, "line 6: a quote is not closed"),
         (CLEAN + '1,2,"two\nlines",no / 1,inf,Rome,no', {}, "line 8: column 'income': the value is infinite"),
-        (CLEAN + "156,1207.25,,", {}, "line 6: column 'churned': this row has no label"),
+        (CLEAN + "56,7.25,,", {}, "line 6: column 'churned': this row has no label"),
         (
             SEMICOLONS + "1;2.5;Rome;no",
             {},
@@ -275,3 +275,102 @@ def test_the_example_in_the_manual(read):
     page = (Path(__file__).parents[2] / "docs/data.md").read_text("utf-8")
     content, printed = re.search(r"```csv\n(.*?)```.*?```text\n(.*?)```", page, re.DOTALL).groups()
     assert describe(read(content, name="churn.csv").layout) == printed.splitlines()
+
+
+def shops(rows=30):
+    """A header, then rows of a name, a category, two numbers and a label."""
+    return [["shop", "kind", "a", "b", "y"]] + [
+        [f"s{n}", ["mall", "lump sum", "average"][n % 3], n % 7 + 0.5, n % 4, n % 2] for n in range(rows)
+    ]
+
+
+def joined(rows):
+    return "\n".join(",".join(map(str, row)) for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("row", "line", "kind"),
+    [
+        ("Total,,100,43,", 32, "totals"),
+        ("Total,,100,43,15", 32, "totals"),
+        (",TOTAL:,100,43,Total", 32, "totals"),
+        (",,100,43,15", 32, "totals"),
+        ("Yhteensä,all,100,43,1", 32, "totals"),
+        ("Grand total,all,77,12,1", 32, "totals"),
+        ("All,,100,43,15", 2, "totals"),
+        ("Mean,,3.33,1.43,0.5", 32, "totals"),
+        ("North total,,4.5,3,1", 5, "totals"),
+        (",,kg,m2,", 2, "units"),
+        ("name,text,-,-,class", 2, "units"),
+        ("-,-,-,-,-", 2, "dashes"),
+        ("---,---,===,---,---", 9, "dashes"),
+        (",,–,–,", 32, "dashes"),
+    ],
+)
+def test_totals_and_units_are_refused_by_line(read, write, refusal, row, line, kind):
+    rows = shops()
+    layout = read(joined(rows)).layout
+    rows.insert(line - 1, row.split(","))
+    message = f"line {line}: this looks like a row of {kind}"
+    assert message in refusal(joined(rows))
+    for later in (rows, [row[:-1] for row in rows]):
+        with pytest.raises(InputError, match=message):
+            read_like(write(joined(later)), layout)
+
+
+@pytest.mark.parametrize(
+    "row", ["s99,mall,-,-,1", "s99,total,3,1,1", "s99,lump sum,,1,0", "s99,mall,900,1,1", "s99,new,?,?,1"]
+)
+def test_odd_rows_are_still_rows(read, write, row):
+    header, *rows = shops()
+    for table in ([header, row.split(","), *rows], [header, *rows, row.split(",")]):
+        data = read(joined(table))
+        assert len(data.train.y) == 31
+    assert len(read_like(write(joined([header, row.split(",")])), data.layout).X) == 1
+
+
+def test_a_dash_can_be_a_category(read):
+    data = read(numbered("a,b,y", lambda n: f"{'-+'[n % 2]},{'-+'[n % 3 > 0]},{'-+'[n % 5 > 1]}"))
+    assert data.train.X.iloc[0].tolist() == ["-", "-"] and data.classes == ("+", "-")
+
+
+def test_tabs_that_line_cells_up_are_one_separator(read, refusal):
+    rows = "1.5\t2\tp / 3\t\t4\tq / 5\t6\t\t\tp / 7\t8\tq"
+    assert read(rows).train.X.to_numpy().tolist() == [[1.5, 2], [3, 4], [5, 6], [7, 8]]
+    assert read("a\t\tb\ty / " + rows).train.X.to_dict("list") == {"a": [1.5, 3, 5, 7], "b": [2, 4, 6, 8]}
+    assert "line 2: expected 3 cells" in refusal(rows + " / 9\t\tp", separator="tab")
+
+
+@pytest.mark.parametrize("name", ["a.arff", "a.dat", "a.csv"])
+def test_arff_and_keel_are_refused_by_name(refusal, name):
+    start = "% a note /  / @RELATION r / @attribute a real / @attribute y {p,q} / "
+    assert "line 3: this is an ARFF file" in refusal(start + "@data / {0 1, 1 p}", name=name)
+    assert "this is a KEEL file" in refusal(start + "@inputs a / @outputs y / @data / 1, p", name=name)
+
+
+def test_spellings_of_a_category_or_a_group_are_one(read):
+    homes = ["Owner"] * 30 + ["owner", "ＯＷＮＥＲ"] + ["tenant"] * 8
+    wards = ["A", "a", "7", "007", "7.0"] + ["b"] * 35
+    content = numbered("home,ward,y", lambda n: f"{homes[n]},{wards[n]},{n % 2}", 40)
+    data = read(content, group="ward")
+    assert data.train.X["home"].tolist() == ["Owner"] * 32 + ["tenant"] * 8
+    assert np.bincount(data.train.groups).tolist() == [3, 2, 35]
+    assert "one category" not in "".join(describe(data.layout))
+    lines = describe(read(content.replace("Owner", "OWNER", 12), group="ward").layout)
+    assert "column 'home': read as one category: 'Owner' (18 rows) and 'OWNER' (12)" in lines[-1]
+
+
+def test_later_labels_may_be_spelt_otherwise(read, write, layout, refusal):
+    later = CLEAN.replace("yes", "YES").replace("no", "ｎｏ")
+    assert read_like(write(later), layout).y.tolist() == read(CLEAN, later).test.y.tolist() == [1, 0, 0, 1]
+    assert read("a,y / 0.5,a / 1,A", "a,y / 1,a / 1,A").test.y.tolist() == [1, 0]
+    assert "differ only in case or form" in refusal("a,y / 0.5,1 / 1,0 / 2,１")
+
+
+def test_new_categories_in_a_test_file(read, refusal):
+    train = joined(shops())
+    lines = describe(read(train, train.replace("mall", "store").replace("average", "poor")).layout)
+    assert "test.txt: column 'kind': 20 of 30 rows have a new category" in lines[-1]
+    assert "column 'kind': none of its 30 values" in refusal(
+        train, re.sub("mall|lump sum|average", "x", train)
+    )

@@ -63,3 +63,32 @@ def test_only_complete_unscaled_numbers_need_no_fitting():
     assert not learns_nothing(np.eye(2), "minmax")
     assert not learns_nothing(np.array([[np.nan]]), "none")
     assert not learns_nothing(pd.DataFrame({"a": ["x"]}), "none")
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("Home owner", " home\u00a0 OWNER"),
+        ("Owner", "Ｏｗｎｅｒ"),
+        ("3", 3.0),
+        (3.0, "3"),
+        ("3", "3,00"),
+        ("007", 7),
+        ("1.10", "1,1"),
+        ("TRUE", True),
+        ("12345678901234567891", "12345678901234567891.0"),
+    ],
+)
+def test_a_category_is_known_in_another_spelling(first, later):
+    fitted = Preprocessor.fit(pd.DataFrame({"a": [first, "other"]}), "none")
+    expected = fitted.transform(pd.DataFrame({"a": [first]}))
+    assert expected.sum() == 1 and (fitted.transform(pd.DataFrame({"a": [later]})) == expected).all()
+
+
+def test_training_spellings_are_merged_and_distinct_codes_are_not():
+    codes = ["007", "7", "1.1", "1.10", "1", "1,000", "12345678901234567891", "12345678901234567892"]
+    table = pd.DataFrame({"a": [*codes, "Owner", "Owner", "owner ", "7.0"]})
+    fitted = Preprocessor.fit(table, "none")
+    assert sorted(fitted.categories[0]) == sorted([*codes, "Owner"])
+    assert sorted(fitted.transform(table).sum(axis=0)) == [1] * 7 + [2, 3]
+    assert not fitted.transform(pd.DataFrame({"a": ["07", "1.23457E+19"]})).any()
