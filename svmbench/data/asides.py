@@ -31,6 +31,7 @@ def refuse_asides(columns: Sequence[Column]) -> None:
         ("units", _units(worded, blank)),
         ("totals", _bare_totals(numbers, blank)),
         *(("totals", _named_totals(column, numbers, blank)) for column in worded),
+        *(("means", _named_means(column, numbers)) for column in worded),
     ):
         for row in rows:
             raise fault(
@@ -72,41 +73,48 @@ def _units(worded: Sequence[Column], blank: np.ndarray) -> Iterator[int]:
 
 def _named_totals(column: Column, numbers: np.ndarray, blank: np.ndarray) -> Iterator[int]:
     """Rows that say so. The word may also be a category or a name, so the other cells must bear it out."""
-    named = column.matches(SUBTOTAL) | column.matches(AVERAGE)
+    named = column.matches(SUBTOTAL)
     if not named.any() or named.all():
         return
     rows = np.flatnonzero(named)
-    data = numbers[~named]
-    # A subtotal covers the rows since the last one.
-    parts = [numbers[start:row] for start, row in zip(np.r_[0, rows + 1], rows[:20], strict=False)]
-    agree = [
-        _is_sum(numbers[row], part) or _is_sum(numbers[row], data) or _is_mean(numbers[row], data)
-        for row, part in zip(rows, parts, strict=False)
+    first = rows[0]
+    data = numbers[~named & ~column.matches(AVERAGE)]
+    # A subtotal covers the rows since the last one. The first twenty are enough to tell.
+    terms = [
+        max(_terms(numbers[row], numbers[start:row]), _terms(numbers[row], data))
+        for start, row in zip(np.r_[0, rows + 1], rows[:20], strict=False)
     ]
-    if np.mean(agree) >= 0.5 or column.is_numeric():
-        yield rows[0]
-    # Totals go stale when rows are added or taken out.
-    if len(rows) == 1 and rows[0] in (0, len(data)) and column.matches(TOTAL)[rows[0]]:
-        all_differ = len(pd.unique(column.text())) == len(named)
-        if len(data) >= TERMS and (all_differ or _outgrows(numbers[rows[0]], data)):
-            yield rows[0]
-        if _leaves_out(blank[rows[0]], blank[~named]):
+    if column.is_numeric() or (np.count_nonzero(terms) > len(terms) / 2 and sum(terms) >= TERMS):
+        yield first
+    elif len(rows) == 1 and first in (0, len(named) - 1) and column.matches(TOTAL)[first]:
+        # A lone "Total" at an end needs less: it goes stale when rows are added or taken out.
+        among_names = len(pd.unique(column.text())) == len(named)
+        stands_out = _outgrows(numbers[first], data) or _leaves_out(blank[first], blank[~named])
+        if (len(data) >= TERMS and (among_names or stands_out)) or (among_names and terms[0]):
+            yield first
+
+
+def _named_means(column: Column, numbers: np.ndarray) -> Iterator[int]:
+    """A lone "Average" that is one, to a hundredth of each column's deviation."""
+    rows = np.flatnonzero(column.matches(AVERAGE))
+    if len(rows) == 1 and len(numbers) > TERMS:
+        data = pd.DataFrame(np.delete(numbers, rows, axis=0))
+        errors = (abs(numbers[rows[0]] - data.mean()) / data.std()).dropna()
+        if column.is_numeric() or (len(errors) and (errors < 0.01).all()):
             yield rows[0]
 
 
 def _bare_totals(numbers: np.ndarray, blank: np.ndarray) -> Iterator[int]:
     """A last or first row that adds up the others, and that outgrows them or leaves out a cell."""
     for row, others in ((len(numbers) - 1, slice(-1)), (0, slice(1, None))):
-        sums = _sums(numbers[row], numbers[others])
-        terms = numbers[others][:, sums]
-        if not _is_sum(numbers[row], numbers[others]) or np.count_nonzero(abs(terms) > 0) < TERMS:
-            continue
-        if _outgrows(numbers[row, sums], terms) or _leaves_out(blank[row], blank[others]):
+        if _terms(numbers[row], numbers[others]) >= TERMS and (
+            _outgrows(numbers[row], numbers[others]) or _leaves_out(blank[row], blank[others])
+        ):
             yield row
 
 
 def _outgrows(row: np.ndarray, others: np.ndarray) -> bool:
-    return bool((abs(row) > abs(np.nan_to_num(others)).max(axis=0)).any())
+    return bool((abs(row) > abs(np.nan_to_num(others)).max(axis=0, initial=0)).any())
 
 
 def _leaves_out(row: np.ndarray, others: np.ndarray) -> bool:
@@ -114,20 +122,9 @@ def _leaves_out(row: np.ndarray, others: np.ndarray) -> bool:
     return bool((row & ~others.any(axis=0)).any())
 
 
-def _is_sum(row: np.ndarray, others: np.ndarray) -> bool:
-    """In half of the columns or more, since some may hold counts or means."""
-    return _sums(row, others).sum() >= max(1, np.count_nonzero(abs(row) > 0) / 2)
-
-
-@np.errstate(all="ignore")
-def _sums(row: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The columns in which `row` holds the sum of two or more numbers of `others`."""
-    adds_up = abs(row - np.nansum(others, axis=0)) < ROUNDING * abs(row)
-    return adds_up & (np.count_nonzero(abs(others) > 0, axis=0) > 1)
-
-
-@np.errstate(all="ignore")
-def _is_mean(row: np.ndarray, others: np.ndarray) -> bool:
-    table = pd.DataFrame(others)
-    errors = (abs(row - table.mean()) / table.std()).dropna()
-    return len(others) >= 2 * TERMS and len(errors) > 0 and bool((errors < 0.01).all())
+@np.errstate(over="ignore", invalid="ignore")
+def _terms(row: np.ndarray, others: np.ndarray) -> int:
+    """How many numbers of `others` the row adds up; 0 unless it does so in half of its columns."""
+    counts = np.count_nonzero(abs(others) > 0, axis=0)
+    sums = (abs(row - np.nansum(others, axis=0)) < ROUNDING * abs(row)) & (counts > 1)
+    return int(counts[sums].sum()) if sums.sum() >= np.count_nonzero(abs(row) > 0) / 2 else 0

@@ -131,9 +131,10 @@ def _read_by(
     """The features, labels and weights of a later file, and remarks on it."""
     text = read_text(path, options.encoding)
     if layout["format"] == "table":
-        from svmbench.data import tables
+        from svmbench.data import spellings, tables
 
-        return *tables.read_by(path, text, layout, options, scored), []
+        frame, found, weights = tables.read_by(path, text, layout, options, scored)
+        return frame, found, weights, spellings.empty_columns(path, frame)
     pairs, labels = libsvm.parse(path, text, only)
     if not len(pairs.indices) and (row := next((s for s in labels.spellings if re.search("[,;]", s)), None)):
         raise labels.fault(row, "this looks like a table, and the training file was LIBSVM text")

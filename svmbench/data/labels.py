@@ -55,8 +55,11 @@ class Labels:
         """Each row's position in `classes`."""
         self._refuse_malformed()
         known = {self._meaning(name): at for at, name in enumerate(classes)}
-        alike = categories.positions(self.spellings, classes)
-        found = [known.get(self._meaning(s), at) for s, at in zip(self.spellings, alike, strict=True)]
+        found = [known.get(self._meaning(spelling), -1) for spelling in self.spellings]
+        for at, alike in enumerate(categories.positions(self.spellings, classes)):
+            # Labels decide the score, so they may differ in less than categories: `hi.` is not `hi`.
+            if found[at] < 0 and self.spellings[at].endswith(".") == classes[alike].endswith("."):
+                found[at] = alike
         if -1 in found:
             stranger = self.spellings[found.index(-1)]
             raise self.fault(

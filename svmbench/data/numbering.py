@@ -79,14 +79,19 @@ def _ends_one_late(pairs: Pairs, layout: dict[str, Any]) -> bool:
 
 def _fits_shifted(pairs: Pairs, layout: dict[str, Any], shift: int) -> bool:
     """Whether each index is used far more as its neighbour was in training than as it was itself."""
+    rows = len(pairs.lines)
+    common = layout.get("common")  # a model of format 1 lacks it
+    if not common or rows < MANY_ROWS:
+        return False
     shares = _shares(pairs)
 
     def distance(by: int) -> float:
-        return sum((shares.get(index + by, 0) - share) ** 2 for index, share in layout.get("common", ()))
+        return sum((shares.get(index + by, 0) - share) ** 2 for index, share in common)
 
-    rows = len(pairs.lines)
-    noise = sum(share * (1 - share) for _, share in layout.get("common", ())) / min(rows, SAMPLE)
-    return rows >= MANY_ROWS and distance(0) > 5 * max(distance(shift), noise)
+    # The distance that sampling alone gives, plus about seven of its standard deviations.
+    chance = sum(share * (1 - share) for _, share in common) / min(rows, SAMPLE)
+    chance *= 1 + 10 / len(common) ** 0.5
+    return distance(0) > max(2 * distance(shift), chance)
 
 
 def _shares(pairs: Pairs) -> dict[int, float]:

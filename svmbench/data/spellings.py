@@ -61,5 +61,10 @@ def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str
     return notes
 
 
+def empty_columns(path: Path, X: pd.DataFrame) -> list[str]:
+    empty = X.columns[X.isna().all()].tolist() if len(X) >= MANY_ROWS else []
+    return [f"{path}: all {len(X):,} rows lack a value in column {listing(empty)}"] if empty else []
+
+
 def _counts(cells: np.ndarray) -> Counter[str]:
     return Counter(cells[~pd.isna(cells)].tolist())

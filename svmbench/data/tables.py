@@ -104,7 +104,7 @@ def read_training(path: Path, text: str, options: ReadOptions) -> tuple[Sample, 
     }
     weights = None if weight is None else _weights(columns[weight])
     X = _frame(features)
-    X.attrs[categories.AS_SPELT] = [name for name in kept if name in layout["text"]]
+    X.attrs[categories.AS_SPELT] = kept
     return Sample(X, labels.positions(classes), groups, weights), layout
 
 

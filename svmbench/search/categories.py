@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+FULL_STOP = re.compile(r"(?<=\w)\.$")
 # With three digits after it, a mark may set off thousands.
 WHOLE = re.compile(r"(-?\d+)[.,](?!000$)0+")
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
@@ -15,9 +16,10 @@ TRUTH = {"false": "0", "true": "1"}
 
 
 def plain(spelling: str) -> str:
-    """The same for any case, spacing or width, and for `3` and `3.0`."""
+    """The same for any case, spacing or width, with or without a full stop, and for `3` and `3.0`."""
     text = unicodedata.normalize("NFKC", INVISIBLE.sub("", spelling))
     text = " ".join(text.casefold().split()).replace("−", "-")
+    text = FULL_STOP.sub("", text)
     return whole[1] if (whole := WHOLE.fullmatch(text)) else text
 
 

@@ -70,6 +70,7 @@ def test_only_complete_unscaled_numbers_need_no_fitting():
     [
         ("Home owner", " home\u00a0 OWNER"),
         ("Owner", "Ｏｗｎｅｒ"),
+        ("Owner", "Owner."),
         ("3", 3.0),
         (3.0, "3"),
         ("3", "3,00"),

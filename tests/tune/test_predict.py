@@ -41,6 +41,7 @@ def test_codes_are_known_as_floats_and_new_ones_are_counted(stores, tune, predic
     assert clean.stderr == "Accuracy: 100.00% (40 of 40 rows)\n"
     assert predict(stores.astype(float), "--decisions").output == clean.output
 
+    assert "all 40 rows lack a value in column 'x'" in predict(stores.assign(x=None)).stderr
     later = stores.assign(store=stores.store + 3)
     batch = predict(later, "--decisions")
     assert "column 'store': 30 of 40 rows have a new category" in batch.stderr
