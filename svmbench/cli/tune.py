@@ -45,7 +45,7 @@ def listed(name: str, help: str) -> Any:
 @click.option("--scale", type=click.Choice(["none", "minmax", "standard"]), help="[default: from the data]")
 @click.option("--folds", type=click.IntRange(2), help="[default: 5, or 3 for a search on over 5,000 rows]")
 @click.option(
-    "--search-rows", type=click.IntRange(100), default=10_000, help="Search on at most this many rows."
+    "--search-rows", type=click.IntRange(100), default=10_000, help="Search on about this many rows at most."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the folds and the subsample.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Worker processes.  [default: one for each core]")

@@ -25,7 +25,7 @@ def examined(data: Dataset, positive_given: bool) -> Dataset:
             f"Copies: {copies:,} of the {len(train.y):,} rows repeat an earlier row. "
             "Every split keeps a row and its copies on one side."
         )
-    if test and (shared := count_shared(train.X, test.X)):
+    if test and (shared := count_shared(train, test)):
         notes.append(
             f"Copies: {shared:,} of the {len(test.y):,} test rows are in the training file too, "
             "so the test score is optimistic for new rows."

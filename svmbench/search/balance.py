@@ -11,6 +11,7 @@ from svmbench.search.sample import Sample
 # The smallest class over the largest. Both are judgements: of two classes, 20% and 44% of the rows.
 RARE = 0.25
 UNEVEN = 0.8
+SEARCHED_ROWS = 200  # of a rare class: enough to know its recall within some three points
 
 
 def class_shares(sample: Sample) -> dict[int, float]:
@@ -44,6 +45,15 @@ def f1_class(sample: Sample) -> int | None:
 def suitable_metric(sample: Sample) -> Metric:
     """Accuracy rewards a model for ignoring a rare class."""
     return "accuracy" if smallest_class(sample, RARE) is None else "balanced_accuracy"
+
+
+def searched_rows_of_each(metric: Metric, class_weights: list[Any], classes: int, rows: int) -> int:
+    """The rows that a rare class keeps in a subsample of `rows`, beyond its proportion.
+
+    That is possible only where neither the fit nor the score depends on the classes' proportions.
+    """
+    free = class_weights == ["balanced"] and metric in ("balanced_accuracy", "roc_auc")
+    return min(SEARCHED_ROWS, rows // (10 * classes)) if free else 0
 
 
 def suitable_class_weights(metric: Metric, sample: Sample, asked: str | None = None) -> list[Any]:

@@ -12,15 +12,17 @@ from scipy import sparse
 from svmbench.search.sample import Sample, coded, is_table
 from svmbench.solvers.duplicates import row_hashes
 
-# The three are judgements, held against the tables of tests/search/test_copies.py.
-EXPLAINED = 2 / 3  # chance is the cause if it would give a twin to this share of the rows that have one
-COMMONPLACE = 5  # a row that chance would bring this often is no copy, whatever the other rows are
+# These are judgements, held against the tables of tests/search/test_copies.py.
+EXPLAINED = 2 / 3  # chance must give a twin to this share of the rows that have one
+LONE = 0.2  # if chance would leave this share of all rows with no twin, a quarter as many must have none
+COMMONPLACE = 5  # a row that comes this often, as chance would have it, is no copy whatever the others are
+FEW_KINDS = 0.1  # distinct rows for each row, below which mixed labels show that rows are separate cases
 PARTS = 8  # the columns are cut in two at the borders of this many parts
 
 
 def with_copies(sample: Sample) -> Sample:
     """The sample, marked so that every split keeps the copies of a row on one side."""
-    return replace(sample, copies=find_copies(sample.X))
+    return replace(sample, copies=find_copies(sample.X, sample.y))
 
 
 def count_copies(sample: Sample) -> int:
@@ -28,33 +30,50 @@ def count_copies(sample: Sample) -> int:
     return 0 if sample.copies is None else len(sample.copies) - len(pd.unique(sample.copies))
 
 
-def count_shared(train: Any, test: Any) -> int:
+def count_shared(train: Sample, test: Sample) -> int:
     """The test rows that are copies of a training row."""
-    if is_table(train):
-        both = pd.concat([train, test])
+    parts = [train.X, test.X]
+    if is_table(train.X):
+        both = pd.concat(parts)
     else:
-        both = sparse.vstack([train, test], "csr") if sparse.issparse(train) else np.vstack([train, test])
-    if (copies := find_copies(both)) is None:
+        both = sparse.vstack(parts, "csr") if sparse.issparse(train.X) else np.vstack(parts)
+    if (copies := find_copies(both, np.r_[train.y, test.y])) is None:
         return 0
-    return int(np.isin(copies[train.shape[0] :], copies[: train.shape[0]]).sum())
+    return int(np.isin(copies[len(train.y) :], copies[: len(train.y)]).sum())
 
 
-def find_copies(X: Any) -> np.ndarray | None:
-    """A number for each row that only its copies share, or None if there are none. Labels play no part."""
+def find_copies(X: Any, y: np.ndarray) -> np.ndarray | None:
+    """A number for each row that only its copies share, whatever their labels, or None if there are none."""
     X = coded(X)
     kind, hashes = pd.factorize(row_hashes(X))
-    if len(hashes) == len(kind):
+    if len(hashes) == len(kind) or _are_categories(kind, y):
         return None
     counts = np.bincount(kind)
     example = np.empty(len(counts), dtype=np.intp)
     example[kind] = np.arange(len(kind))
-    # A row of zeros is what sparse data has for "nothing", so it is no sign of copying.
-    judged = counts * (hashes != 0)
+    # A row of zeros is what sparse data has for "nothing", so many of them are no sign of copying.
+    judged = np.where((hashes == 0) & (counts >= COMMONPLACE), 0, counts)
     expected = max(_expected_twins(X[example], counts), key=lambda twins: _with_a_twin(twins, judged))
-    if _with_a_twin(expected, judged) >= EXPLAINED * judged[counts > 1].sum():
+    if _chance_explains(expected, judged):
         return None
-    copied = (judged > 1) & (expected < COMMONPLACE)
+    copied = (judged > 1) & (np.minimum(expected, counts) < COMMONPLACE)
     return np.where(copied[kind], kind, len(counts) + np.arange(len(kind))) if copied.any() else None
+
+
+def _are_categories(kind: np.ndarray, y: np.ndarray) -> bool:
+    """Whether there are few kinds of row, mostly of mixed labels, as when all columns describe a product."""
+    if kind.max() + 1 > FEW_KINDS * len(kind):
+        return False
+    return bool((pd.Series(y).groupby(kind).transform("nunique") > 1).mean() > 0.5)
+
+
+def _chance_explains(twins: np.ndarray, counts: np.ndarray) -> bool:
+    rows = counts.sum()
+    lone = (counts == 1).sum()
+    lone_by_chance = rows - _with_a_twin(twins, counts)
+    if lone_by_chance > LONE * rows and lone < lone_by_chance / 4:
+        return False  # as when a file of few values was pasted twice
+    return bool(rows - lone_by_chance >= EXPLAINED * (rows - lone))
 
 
 def _with_a_twin(twins: np.ndarray, counts: np.ndarray) -> float:

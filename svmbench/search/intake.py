@@ -44,14 +44,18 @@ class ScalingOnly:
 
     numbers: KeepingGaps
     text: tuple[int, ...]
+    columns: list[Any] | None
 
     @classmethod
     def fit(cls, X: Any, scale: Scale) -> "ScalingOnly":
         rows = comparable(X)
         text = text_columns(rows)
-        return cls(KeepingGaps(Preprocessor.fit(numeric_part(rows, text), scale)), text)
+        columns = list(X.columns) if is_table(X) else None
+        return cls(KeepingGaps(Preprocessor.fit(numeric_part(rows, text), scale)), text, columns)
 
     def transform(self, X: Any) -> Any:
+        if self.columns and is_table(X) and list(X.columns) != self.columns:
+            X = X[self.columns]
         rows = comparable(X)
         numeric = [j for j in range(rows.shape[1]) if j not in self.text] if is_table(rows) else None
         if numeric == []:
@@ -68,10 +72,11 @@ Intake = Preprocessor | KeepingGaps | ScalingOnly | Untouched
 
 
 def prepares_rows(estimator: Any) -> bool:
-    """Whether this is a Pipeline or holds one, as a meta-estimator may."""
+    """Whether this is a Pipeline or holds one, or was told which of the user's columns are categories."""
     is_estimator = hasattr(estimator, "get_params") and not isinstance(estimator, type)
-    parts = estimator.get_params().values() if is_estimator else ()
-    return any(isinstance(part, Pipeline) for part in (estimator, *parts))
+    params = estimator.get_params() if is_estimator else {}
+    names_columns = not isinstance(params.get("categorical_features"), str | None)
+    return names_columns or any(isinstance(part, Pipeline) for part in (estimator, *params.values()))
 
 
 def fit_intake(estimator: Any, X: Any, scale: Scale) -> Intake:

@@ -10,7 +10,7 @@ import numpy as np
 
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Sized, Split, memory_advice
-from svmbench.search.balance import suitable_class_weights
+from svmbench.search.balance import searched_rows_of_each, suitable_class_weights
 from svmbench.search.choice import Choice, Grid
 from svmbench.search.defaults import Profile, suitable_folds, suitable_grid, suitable_scale
 from svmbench.search.local import search_locally
@@ -134,12 +134,15 @@ class Comparison:
 
     def _stage(self, train: Sample, test: Sample | None) -> Stage:
         settings = self.settings
+        class_weights = suitable_class_weights(settings.metric, train, settings.class_weight)
         searched = train
         if len(train.y) > settings.search_rows:
-            searched = train.take(subsample(train, settings.search_rows, settings.seed, 2 * self._folds))
+            classes = len(np.unique(train.y))
+            kept = searched_rows_of_each(settings.metric, class_weights, classes, settings.search_rows)
+            rows = subsample(train, settings.search_rows, settings.seed, max(kept, 2 * self._folds))
+            searched = train.take(rows)
         splits = inner_folds(searched, self._folds, settings.seed)
         scale = settings.scale or suitable_scale(train.X)
-        class_weights = suitable_class_weights(settings.metric, train, settings.class_weight)
         return Stage(train, test, searched, splits, scale, Profile.of(train, scale), class_weights)
 
     def _search(self, candidate: Candidate, stage: Stage, progress: Callable[[int, int], None]) -> Choice:

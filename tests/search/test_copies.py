@@ -34,6 +34,7 @@ COPIED = {
     "rounded measurements": lambda random: random.normal(size=(1300, 11)).round(1)[np.arange(1600) % 1300],
     "many yes/no columns": lambda random: np.repeat(random.integers(0, 2, (200, 16)), 2, axis=0),
     "many one-hot columns": lambda random: np.repeat(one_hot(random.integers(0, 4, (200, 8))), 2, axis=0),
+    "nine yes/no columns": lambda random: np.repeat(random.integers(0, 2, (200, 9)), 2, axis=0),
     "one copy": lambda random: random.normal(size=(99, 4))[np.arange(100) % 99],
 }
 
@@ -51,8 +52,16 @@ def test_copies_are_told_from_rows_that_repeat_by_chance(name, store):
 def test_text_and_missing_values_count_in_a_copy():
     table = pd.DataFrame({"a": [np.nan, *range(1, 50)], "b": [f"w{i}" for i in range(50)]})
     test = pd.concat([table[:3], table[3:9].assign(b="new")])
-    assert find_copies(table) is None
-    assert count_shared(table, test) == 3
+    assert find_copies(table, np.zeros(50)) is None
+    assert count_shared(Sample(table, np.zeros(50)), Sample(test, np.zeros(9))) == 3
+
+
+def test_few_kinds_of_row_are_copies_only_if_their_labels_agree():
+    random = np.random.default_rng(0)
+    product = random.integers(0, 12, 600)
+    X = random.normal(size=(12, 5))[product]
+    assert find_copies(X, random.random(600) < product / 12) is None
+    assert len(set(find_copies(X, product % 2))) == 12
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import VotingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, VotingClassifier
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
@@ -115,7 +115,7 @@ def test_a_pipelines_weights_reach_its_last_step():
 
 def test_an_asked_scale_changes_a_pipelines_numbers_and_nothing_else():
     steps = make_pipeline(by_dtype(), LinearSVM())
-    seen = SweepSearchCV(steps, {}, scale="minmax").fit(FRAME, y).model_.features(FRAME)
+    seen = SweepSearchCV(steps, {}, scale="minmax").fit(FRAME, y).model_.features(FRAME.iloc[:, ::-1])
     assert seen["n"].tolist() == pytest.approx(np.arange(90) / 89)
     assert seen["kind"].equals(FRAME["kind"]) and seen["gap"].isna().equals(FRAME["gap"].isna())
 
@@ -125,6 +125,11 @@ def test_an_asked_scale_changes_a_pipelines_numbers_and_nothing_else():
 def test_an_estimator_that_takes_nan_sees_it(rows, scale):
     search = SweepSearchCV(DecisionTreeClassifier(), {"max_depth": [1]}, scale=scale).fit(rows, y)
     assert search.best_score_ == search.score(rows, y) == 1
+
+
+def test_an_estimator_that_names_its_categorical_columns_finds_them():
+    trees = HistGradientBoostingClassifier(max_iter=5, categorical_features=["kind"])
+    assert SweepSearchCV(trees, {}).fit(FRAME[["kind", "n"]], y).best_score_ == 1
 
 
 def test_roc_auc_on_groups_of_one_class_is_refused_by_its_cause():

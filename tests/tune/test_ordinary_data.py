@@ -50,6 +50,12 @@ def test_rarity_is_judged_by_weight_and_each_choice_can_be_overridden(tune):
     assert "score: balanced_accuracy" in output and load_model("m").estimator.class_weight is None
 
 
+def test_a_subsample_keeps_more_of_a_rare_class_only_where_that_biases_nothing(tune):
+    table = loans(2500, 0.01)
+    assert "a subsample of 515 of 2,000" in tune(table, "--search-rows", 500)
+    assert "a subsample of 505 of 2,000" in tune(table, "--search-rows", 500, "--metric", "f1")
+
+
 def test_a_refit_ranks_as_its_search_did(tune):
     loans(2000, 0.5, seed=1).to_csv("test.csv", index=False)
     honest, search = honest_and_search(tune(loans(3000, 0.01), "--metric", "roc_auc", "--test", "test.csv"))
