@@ -24,7 +24,7 @@ CONTENT = b"1 1:1\n"
 PEM = serialization.Encoding.PEM
 
 
-def certificate(subject, key, issuer_key, extension):
+def certificate(subject, key, issuer_key, *extensions):
     now = datetime.now(UTC)
     builder = x509.CertificateBuilder(
         issuer_name=x509.Name.from_rfc4514_string("CN=root"),
@@ -34,12 +34,15 @@ def certificate(subject, key, issuer_key, extension):
         not_valid_before=now - timedelta(days=1),
         not_valid_after=now + timedelta(days=1),
     )
-    return builder.add_extension(extension, critical=True).sign(issuer_key, hashes.SHA256()).public_bytes(PEM)
+    for extension in extensions:
+        builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
+    return builder.sign(issuer_key, hashes.SHA256()).public_bytes(PEM)
 
 
 def new_root(path):
     key = ec.generate_private_key(ec.SECP256R1())
-    path.write_bytes(certificate("root", key, key, x509.BasicConstraints(ca=True, path_length=None)))
+    signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
+    path.write_bytes(certificate("root", key, key, x509.BasicConstraints(True, None), signs_certificates))
     return key
 
 
@@ -76,8 +79,9 @@ def serve(tmp_path, monkeypatch):
     def serve(certified="127.0.0.1", as_proxy=False):
         key = ec.generate_private_key(ec.SECP256R1())
         names = x509.SubjectAlternativeName([x509.IPAddress(ip_address(certified))])
+        issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(root_key.public_key())
         secret = key.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-        (tmp_path / "host.pem").write_bytes(secret + certificate("host", key, root_key, names))
+        (tmp_path / "host.pem").write_bytes(secret + certificate("host", key, root_key, names, issuer))
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         server.tunnels = []
         server.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -105,7 +109,10 @@ def test_a_root_that_strict_checks_refuse_is_accepted(serve, tmp_path):
     server = serve()
     strict = ssl.create_default_context(cafile=tmp_path / "root.pem")
     strict.verify_flags |= ssl.VERIFY_X509_STRICT
-    with socket.create_connection(server.server_address) as plain, pytest.raises(ssl.SSLError):
+    with (
+        socket.create_connection(server.server_address) as plain,
+        pytest.raises(ssl.SSLError, match="Missing Subject Key Identifier"),
+    ):
         strict.wrap_socket(plain, server_hostname="127.0.0.1")
     assert fetch(server) == CONTENT
 
