@@ -23,7 +23,7 @@ from svmbench.estimators import multiclass, platt
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.trainer import Trainer
 from svmbench.solvers.duplicates import distinct_rows
-from svmbench.solvers.solution import TOLERANCE, Solution
+from svmbench.solvers.solution import TOLERANCE, Budget, Solution
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
@@ -98,11 +98,13 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
             X, y, given = X[given > 0], y[given > 0], given[given > 0]
         self.classes_, labels = np.unique(y, return_inverse=True)
         rows = self._distinct(X, labels)
+        # Weights of 1 and more count as so many rows. Smaller ones can only be shares.
+        one_row = min(given.mean(), 1.0)
         given = rows.total(given)
         weights, present = self._weigh(rows.labels, given, self.classes_)
         trainer = self._trainer(rows.X, weights)
         solutions = [
-            trainer.solve(signs, shares, [self._path_values({})], capped=False)[0]
+            trainer.solve(signs, shares, [self._path_values({})], Budget(self.tol, ranked=True))[0]
             for signs, shares in self._problems(rows.labels, weights, present)
         ]
         self.model_ = trainer.model(solutions)
@@ -112,18 +114,26 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         self.conversion_seconds_ = trainer.conversion_seconds
         if not self.converged_:
             reached = "" if self.gap_ is None else f", with a duality gap of {self.gap_:.2g}"
-            warnings.warn(f"{self.solver_} stopped at its cap{reached}", ConvergenceWarning, stacklevel=2)
+            warnings.warn(
+                f"{self.solver_} did not converge{reached}. Scaling the features may help",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         if self.probability:
             del trainer
-            self.sigmoids_ = self._calibrate(rows, given)
+            self._calibrate(rows, given, one_row)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
+        return np.concatenate([self._scores(part, len(self.classes_)) for part in self._machine_decisions(X)])
+
+    def _machine_decisions(self, X: Any) -> Iterator[np.ndarray]:
+        """In batches, since one-against-one has many machines for each row."""
         X = _canonical(validate_data(self, X, reset=False, **INPUT))
-        step = max(2**24 // len(self.classes_) ** 2, 1)  # one-against-one has many machines for each row
+        step = max(2**24 // len(self.classes_) ** 2, 1)
         parts = [X] if X.shape[0] <= step else (X[at : at + step] for at in range(0, X.shape[0], step))
-        return np.concatenate([self._scores(self.model_.decide(part), len(self.classes_)) for part in parts])
+        return map(self.model_.decide, parts)
 
     def predict(self, X: Any) -> np.ndarray:
         scores = self.decision_function(X)
@@ -132,7 +142,10 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "sigmoids_")
-        return platt.probabilities(self.decision_function(X), self.sigmoids_)
+        if not getattr(self, "coupled_", False):
+            return platt.normalised(self.decision_function(X), self.sigmoids_)
+        parts = self._machine_decisions(X)
+        return np.concatenate([platt.coupled(part, self.sigmoids_, len(self.classes_)) for part in parts])
 
     def sweep(
         self,
@@ -142,8 +155,12 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         cells: Sequence[Cell],
         sample_weight: np.ndarray | None = None,
         capped: bool = False,
+        ranked: bool = True,
     ) -> Iterator[list[HeldOut]]:
-        """Yield each split's held-out answers for cells that differ only in the `path` parameters."""
+        """Yield each split's held-out answers for cells that differ only in the `path` parameters.
+
+        Without `ranked`, no work is spent on the order of decision values that differ only slightly.
+        """
         method = copy.copy(self)
         method.__dict__ |= cells[0]
         method._validate_params()
@@ -152,20 +169,24 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         given = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         classes, labels = np.unique(y, return_inverse=True)
         rows = method._distinct(X, labels)
-        shared = None
-        if len(splits) > 1 and not method._learns_from_rows():
-            shared = method._trainer(rows.X, rows.total(given))
+        shared = method._shared_trainer(rows, rows.total(given)) if len(splits) > 1 else None
+        # Against the rest, a class that no plane parts gets w ≈ 0, and a small remainder sets its rank.
+        budget = Budget(method.tol, capped, ranked or (method.multiclass == "ovr" and len(classes) > 2))
         for train, held in splits:
             weights, present = method._weigh(rows.labels, rows.total(given, train), classes)
-            scores, solutions = method._held_out(
-                shared, rows, weights, present, rows.position[held], cells, capped
+            decisions, solutions = method._held_out(
+                shared, rows, weights, present, rows.position[held], cells, budget
             )
+            scores = method._scores(decisions, len(present))
             if len(present) < len(classes):
                 scores = _with_absent_classes(scores, present, len(classes))
             yield [
                 HeldOut(classes[multiclass.winners(scores[:, k])], scores[:, k], *_worst(solutions[k]))
                 for k in range(len(cells))
             ]
+
+    def _shared_trainer(self, rows: Distinct, weights: np.ndarray) -> Trainer | None:
+        return None if self._learns_from_rows() else self._trainer(rows.X, weights)
 
     def _held_out(
         self,
@@ -175,20 +196,20 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
         classes: np.ndarray,
         held: np.ndarray,
         cells: Sequence[Cell],
-        capped: bool,
+        budget: Budget,
     ) -> tuple[np.ndarray, list[list[Solution]]]:
-        """Scores by row and cell, and how each cell's problems ended."""
+        """Decision values by row, cell and machine, and how each cell's problems ended."""
         used = slice(None) if shared else np.flatnonzero(weights)
         trainer = shared or self._trainer(rows.X[used], weights[used])
         unseen = None if shared else rows.X[held]
         decisions, endings = [], [[] for _ in cells]  # type: ignore[var-annotated]
         for signs, shares in self._problems(rows.labels[used], weights[used], classes):
-            solutions = trainer.solve(signs, shares, cells, capped)
+            solutions = trainer.solve(signs, shares, cells, budget)
             values = trainer.decide(solutions, held) if shared else trainer.model(solutions).decide(unseen)
             decisions.append(values.reshape(len(held), len(cells), -1))
             for ending, solution in zip(endings, solutions, strict=True):
                 ending.append(Solution(None, solution.gap, solution.converged, 0, ""))
-        return self._scores(np.concatenate(decisions, axis=2), len(classes)), endings
+        return np.concatenate(decisions, axis=2), endings
 
     def _path_values(self, cell: Cell) -> Cell:
         return {name: cell.get(name, getattr(self, name)) for name in self.path}
@@ -213,12 +234,29 @@ class SVM(ClassifierMixin, BaseEstimator, ABC):
                 )
         return given * factors[labels], present
 
-    def _calibrate(self, rows: Distinct, weights: np.ndarray) -> np.ndarray:
-        splits = platt.calibration_splits(rows.labels)
-        answers = self.sweep(rows.X, self.classes_[rows.labels], splits, [{}], weights)
-        scores = np.concatenate([answer.decisions for (answer,) in answers])
-        held = np.concatenate([held for _, held in splits])
-        return platt.fit_sigmoids(scores, rows.labels[held], weights[held])
+    def _calibrate(self, rows: Distinct, given: np.ndarray, one_row: float) -> None:
+        """Fit the sigmoids on held-out decision values. Class weights stay out, so the chances are true."""
+        shared, classes = self._shared_trainer(rows, given), len(self.classes_)
+        self.coupled_ = self.multiclass == "ovo" and classes > 2
+        cells, budget = [self._path_values({})], Budget(self.tol, ranked=True)
+        parts, order = [], []
+        for kept, held in platt.calibration_folds(rows.labels, given):
+            weights, present = self._weigh(rows.labels, kept, self.classes_)
+            decisions = self._held_out(shared, rows, weights, present, held, cells, budget)[0][:, 0]
+            parts.append(
+                decisions if self.coupled_ else self._scores(decisions, classes).reshape(len(held), -1)
+            )
+            order.append(held)
+        held = np.concatenate(order)
+        problems = multiclass.binary_problems(
+            rows.labels[held], given[held] / one_row, np.arange(classes), "ovo" if self.coupled_ else "ovr"
+        )
+        self.sigmoids_ = np.array(
+            [
+                platt.fit_sigmoid(values[counts > 0], signs[counts > 0] > 0, counts[counts > 0])
+                for values, (signs, counts) in zip(np.concatenate(parts).T, problems, strict=True)
+            ]
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

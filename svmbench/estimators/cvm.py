@@ -25,7 +25,7 @@ class CoreVectorSVM(GaussianSVM):
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         kernel, memory = Gaussian(self._gamma(X, weights)), self.cache_mb * 2**20
-        return KernelTrainer(X, kernel, lambda rows: BallPath(kernel, as_rows(rows), memory), self.tol)
+        return KernelTrainer(X, kernel, lambda rows: BallPath(kernel, as_rows(rows), memory))
 
     def memory_needed(self, shape: Shape) -> int:
         return KernelSVM(cache_mb=self.cache_mb).memory_needed(shape)

@@ -5,15 +5,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmbench.solvers.columns import divided, extremes, moved, nearest_origin
 from svmbench.solvers.kernels import Gaussian
 from svmbench.solvers.whitening import Factor
+
+WIDE_COLUMN = 1000  # times the typical range, which costs the others six of their sixteen digits
 
 
 class Features:
     """The rows as they are."""
 
+    has_units = True
+
     def __init__(self, X: Any) -> None:
-        self.rows = _dense(X)
+        self.rows, self.measured = _dense(X), X
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
         """Each row w as the model keeps it."""
@@ -31,11 +36,12 @@ class KernelMap(Features):
     tenth of the cost. Landmarks that add nothing above rounding are left out.
     """
 
+    has_units = False
+
     def __init__(self, X: Any, kernel: Gaussian, landmarks: np.ndarray) -> None:
         columns = kernel.matrix(X, X[landmarks])
-        columns[landmarks, np.arange(len(landmarks))] = 1  # which a very small σ can round away
         self.factor = Factor.of(columns[landmarks])
-        self.rows = self.factor.whiten(columns)
+        self.rows = self.measured = self.factor.whiten(columns)
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
         """As coefficients of k(landmarks, x)."""
@@ -43,19 +49,31 @@ class KernelMap(Features):
 
 
 class Span(Features):
-    """The same map for the linear kernel. With more features than rows, w lies in the rows' span."""
+    """The same map for the linear kernel. With more features than rows, w lies in the rows' span.
 
-    def __init__(self, X: Any, landmarks: np.ndarray) -> None:
-        # Products of rows far from the origin would round their differences away.
-        self.origin = np.zeros(X.shape[1]) if sparse.issparse(X) else X.mean(axis=0)
-        X = X if sparse.issparse(X) else X - self.origin
-        self.landmarks = X[landmarks]
-        columns = _dense(X @ self.landmarks.T)
+    Distances are kept, unless `even` asks that each column first be divided by its range. A column far wider
+    than the rest would round them away in the inner products, so it stays a coordinate of its own.
+    """
+
+    def __init__(self, X: Any, landmarks: np.ndarray, even: bool = False) -> None:
+        low, high = extremes(X)
+        self.has_units = not even
+        self.measured, self.origin = X, nearest_origin(X)
+        self.units = np.where(even & (high > low), high - low, 1.0)
+        X = divided(moved(X, self.origin), self.units)
+        ranges = (high - low) / self.units
+        typical = np.median(ranges[ranges > 0]) if ranges.any() else 0.0
+        self.wide = np.flatnonzero(ranges > WIDE_COLUMN * typical)
+        rest = divided(X, np.where(ranges > WIDE_COLUMN * typical, np.inf, 1.0))
+        self.landmarks = rest[landmarks]
+        columns = _dense(rest @ self.landmarks.T)
         self.factor = Factor.of(columns[landmarks] if columns[landmarks].any() else np.eye(len(landmarks)))
-        self.rows = self.factor.whiten(columns)
+        self.rows = np.hstack([_dense(X[:, self.wide]), self.factor.whiten(columns)])
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
-        return self.factor.restore(W) @ self.landmarks
+        normals = self.factor.restore(W[:, len(self.wide) :]) @ self.landmarks
+        normals[:, self.wide] = W[:, : len(self.wide)]
+        return normals / self.units
 
     def shift(self, normal: np.ndarray) -> float:
         return normal @ self.origin

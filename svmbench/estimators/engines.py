@@ -10,7 +10,6 @@ from svmbench.estimators.contract import Shape
 from svmbench.estimators.explicit import data_bytes
 from svmbench.solvers.cache import CHUNK
 from svmbench.solvers.products import TILES_UP_TO
-from svmbench.solvers.rows import as_rows
 
 GAMMA = [POSITIVE, StrOptions({"scale"})]
 
@@ -40,12 +39,3 @@ class TwoEngines(SVM):
             + 24 * CHUNK * shape.rows
             + min(self.cache_mb * 2**20, 6 * shape.rows**2)
         )
-
-
-def mean_square(X: Any, weights: np.ndarray, centred: bool = False) -> float:
-    """The rows' mean ‖x‖², or mean ‖x − mean‖²; 1 if that is zero."""
-    rows, shares = as_rows(X), weights / weights.sum()
-    if centred and isinstance(rows.arrays, np.ndarray):
-        rows = as_rows(rows.arrays - shares @ rows.arrays)
-    mean = rows.combine(shares) * centred
-    return max(float(shares @ rows.squared_norms() - mean @ mean), 0.0) or 1.0

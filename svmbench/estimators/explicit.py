@@ -20,7 +20,7 @@ from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.kernels import Series
 from svmbench.solvers.mapped_rows import SMALL_STORE, MappedRows
 from svmbench.solvers.rows import Rows, SparseRows, as_rows, as_stored, rows_like
-from svmbench.solvers.solution import Solution, refuse_overflow
+from svmbench.solvers.solution import Budget, Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows
 WIDEST_VECTOR = 2**29
@@ -33,6 +33,10 @@ Term = tuple[Counter[int], float]  # a monomial, as each feature's power, and it
 class FeatureMap(Protocol):
     """A frozen dataclass of arrays, so that it can be saved."""
 
+    @property
+    def constant(self) -> int | None:
+        """The coordinate that is 1 on every row, if there is one."""
+
     def rows(self, X: Any) -> Rows: ...
 
 
@@ -40,13 +44,12 @@ class FeatureMap(Protocol):
 class Identity:
     bias: bool
 
+    @property
+    def constant(self) -> int | None:
+        return -1 if self.bias else None
+
     def rows(self, X: Any) -> Rows:
-        if not self.bias:
-            return as_rows(X)
-        ones = np.ones((X.shape[0], 1))
-        return as_rows(
-            sparse.hstack([X, sparse.csr_array(ones)], "csr") if sparse.issparse(X) else np.hstack([X, ones])
-        )
+        return as_rows(with_constant(X, 1.0) if self.bias else X)
 
     def terms(
         self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
@@ -64,6 +67,10 @@ class Monomials:
 
     series: tuple[float, ...]
     gamma: float = 0.0
+
+    @property
+    def constant(self) -> int | None:
+        return 0 if self.gamma == 0 else None
 
     def scale(self, rows: Rows) -> np.ndarray:
         """exp(−γ‖x‖²). If it underflows on every row it is lifted: at any such level, all α sit at C."""
@@ -165,6 +172,13 @@ class WeightTrainer(Trainer):
         with np.errstate(all="ignore"):
             refuse_overflow(self.rows.squared_norms().max())
 
+    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The w that gives every row to the heavier class, or zero if the map has no constant feature."""
+        w = np.zeros(self.rows.shape[1])
+        if self.features.constant is not None:
+            w[self.features.constant] = np.sign(y @ weights)
+        return w
+
     def model(self, solutions: Sequence[Solution]) -> Model:
         return WeightModel(self.features, self.X.shape[1], np.array([one.coefficients for one in solutions]))
 
@@ -173,36 +187,37 @@ class WeightTrainer(Trainer):
 
 
 class HingeTrainer(WeightTrainer):
-    def __init__(self, X: Any, features: FeatureMap, tolerance: float, **options: Any) -> None:
+    def __init__(self, X: Any, features: FeatureMap, solver: str = "auto") -> None:
         super().__init__(X, features)
-        self.rows, self.options = self.rows.quickest(), {"tolerance": tolerance, **options}
+        self.rows, self.solver = self.rows.quickest(), solver
         self.runs = runs_of_equal_rows(X)
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        return hinge_path(self.rows, y, weights, Cs, capped=capped, runs=self.runs, **self.options)
+        constant = self.constant(y, weights)
+        return hinge_path(
+            self.rows, y, weights, Cs, budget, solver=self.solver, constant=constant, runs=self.runs
+        )
 
 
 class RowsTrainer(Trainer):
     """Solves a map's problem through its kernel, and expands β into w at the end."""
 
-    def __init__(self, X: Any, features: Monomials, tolerance: float, memory: float) -> None:
+    def __init__(self, X: Any, features: Monomials, memory: float) -> None:
         super().__init__(X)
         rows = as_rows(X)
-        self.features, self.tolerance, self.scale = features, tolerance, features.scale(rows)
+        self.features, self.scale = features, features.scale(rows)
         self.path = KernelPath(Series(features.series), rows, memory, self.scale)
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
-        return self.path.solve(
-            y, weights, [cell["C"] for cell in cells], tolerance=self.tolerance, capped=capped
-        )
+        return self.path.solve(y, weights, [cell["C"] for cell in cells], budget)
 
     def model(self, solutions: Sequence[Solution]) -> Model:
-        support, beta = support_of(solutions)
+        support, beta = support_of([solution.coefficients for solution in solutions])
         X, coefficients = self.X[support], beta * self.scale[support, None]
         if monomials.count(X.shape[1], len(self.features.series) - 1) > WIDEST_MODEL:
             return SupportModel(self.features, X, coefficients)
@@ -212,10 +227,17 @@ class RowsTrainer(Trainer):
         )
 
 
-def support_of(solutions: Sequence[Solution]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows on which any solution's β is not zero, and β there, one column for each solution."""
-    support = np.flatnonzero(np.logical_or.reduce([solution.coefficients != 0 for solution in solutions]))
-    return support, np.column_stack([solution.coefficients[support] for solution in solutions])
+def with_constant(X: Any, value: float) -> Any:
+    column = np.full((X.shape[0], 1), value)
+    return (
+        sparse.hstack([X, sparse.csr_array(column)], "csr") if sparse.issparse(X) else np.hstack([X, column])
+    )
+
+
+def support_of(betas: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows on which any β is not zero, and the β there, as columns."""
+    support = np.flatnonzero(np.logical_or.reduce([beta != 0 for beta in betas]))
+    return support, np.column_stack([beta[support] for beta in betas])
 
 
 def data_bytes(shape: Shape) -> float:

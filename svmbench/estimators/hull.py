@@ -13,12 +13,11 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from svmbench.errors import InputError, TooLargeError
 from svmbench.estimators.base import SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
+from svmbench.estimators.empirical import Features, Span
 from svmbench.estimators.explicit import data_bytes
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers.gram import gram
-from svmbench.solvers.hulls import ROUNDING, Hulls
-from svmbench.solvers.rows import as_rows
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.hulls import Hulls
+from svmbench.solvers.solution import Budget, Solution
 
 MOST_DIMENSIONS = 1000  # the smaller of the numbers of rows and of features in use
 SOFT_MARGIN = "a soft margin (linear, or kernel)"
@@ -57,7 +56,7 @@ class HullSVM(SVM):
     }
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        return HullTrainer(X, self.tol, self.normal)
+        return HullTrainer(X, self.normal)
 
     def memory_needed(self, shape: Shape) -> int:
         dimensions = min(shape.rows, shape.features, MOST_DIMENSIONS)
@@ -97,23 +96,26 @@ class HullSVM(SVM):
 class HullTrainer(Trainer):
     """A solution's coefficients are one machine's entries of a `HullModel`."""
 
-    def __init__(self, X: Any, tolerance: float, normal: str) -> None:
+    def __init__(self, X: Any, normal: str) -> None:
         super().__init__(X)
-        self.tolerance, self.normal = tolerance, normal
+        self.normal = normal
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         kept = np.flatnonzero(weights)
         X, y, weights = self.X[kept], y[kept], weights[kept]
-        span = _Span(X)
-        hulls, shrinks = Hulls(span.coordinates, y, weights, capped), [cell["shrink"] for cell in cells]
+        space = _dense_space(X)
+        hulls, shrinks = (
+            Hulls(space.rows, y, weights, budget.capped),
+            [cell["shrink"] for cell in cells],
+        )
         if hulls.concentric:
             raise InputError(
                 "the classes have equal centroids, so their hulls overlap however far they shrink; "
                 "use a non-linear method, such as kernel"
             )
-        whole = hulls.nearest(1.0, self.tolerance)
+        whole = hulls.nearest(1.0, budget.tolerance)
         if whole.touching and 1 in shrinks:
             raise InputError(
                 "the classes overlap, so no plane separates them and there is no hard margin; "
@@ -125,12 +127,12 @@ class HullTrainer(Trainer):
         solutions = []
         for shrink in shrinks:
             factor = shrink * min(limit, 1.0)
-            found = whole if factor == 1 else hulls.nearest(factor, self.tolerance)
-            w = span.lift(found.w)
+            found = whole if factor == 1 else hulls.nearest(factor, budget.tolerance)
+            (w,) = space.pull_back(found.w[None])
             length = 1.0 if self.normal == "margin" else 2 / (w @ w)
             nearest = centroids + factor * (sides * found.alpha @ X - centroids)
-            machine = length * w, length * found.b, factor, centroids, nearest
-            converged = reached and found.gap <= self.tolerance
+            machine = length * w, length * (found.b - space.shift(w)), factor, centroids, nearest
+            converged = reached and found.gap <= budget.tolerance
             solutions.append(Solution(machine, float(found.gap), bool(converged), found.rounds, "nnls"))
         return solutions
 
@@ -138,30 +140,26 @@ class HullTrainer(Trainer):
         return HullModel(*map(np.array, zip(*(solution.coefficients for solution in solutions), strict=True)))
 
 
-class _Span:
-    """Rows in dense coordinates that keep their distances: the features in use, or a basis of the rows."""
+class _Columns(Features):
+    """The features that are in use."""
 
-    def __init__(self, X: Any) -> None:
-        self.X, self.used = X, np.flatnonzero((X != 0).sum(axis=0))
-        if min(X.shape[0], len(self.used)) > MOST_DIMENSIONS:
-            raise TooLargeError(
-                f"the hull methods take at most {MOST_DIMENSIONS:,} features or at most {MOST_DIMENSIONS:,} "
-                f"rows, not {len(self.used):,} and {X.shape[0]:,}; use {SOFT_MARGIN}"
-            )
-        self.mixing = None
-        if len(self.used) <= MOST_DIMENSIONS:
-            self.coordinates = as_rows(X[:, self.used]).dense()
-        else:
-            rows = as_rows(X)
-            values, vectors = linalg.eigh(gram(rows, rows))
-            kept = values > ROUNDING * values[-1]
-            self.mixing = vectors[:, kept] / np.sqrt(values[kept])
-            self.coordinates = self.mixing * values[kept]
+    def __init__(self, X: Any, used: np.ndarray) -> None:
+        super().__init__(X[:, used])
+        self.used, self.width = used, X.shape[1]
 
-    def lift(self, w: np.ndarray) -> np.ndarray:
-        if self.mixing is None:
-            return np.bincount(self.used, w, self.X.shape[1])
-        return self.mixing @ w @ self.X
+    def pull_back(self, W: np.ndarray) -> np.ndarray:
+        return np.array([np.bincount(self.used, w, self.width) for w in W])
+
+
+def _dense_space(X: Any) -> Features:
+    """Dense coordinates that keep the rows' distances."""
+    used = np.flatnonzero((X != 0).sum(axis=0))
+    if min(X.shape[0], len(used)) > MOST_DIMENSIONS:
+        raise TooLargeError(
+            f"the hull methods take at most {MOST_DIMENSIONS:,} features or at most {MOST_DIMENSIONS:,} "
+            f"rows, not {len(used):,} and {X.shape[0]:,}; use {SOFT_MARGIN}"
+        )
+    return _Columns(X, used) if len(used) <= MOST_DIMENSIONS else Span(X, np.arange(X.shape[0]))
 
 
 def _closed_hull(points: np.ndarray) -> np.ndarray:

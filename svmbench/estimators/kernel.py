@@ -13,14 +13,16 @@ from sklearn.utils._param_validation import Interval
 from svmbench.errors import InputError
 from svmbench.estimators.base import parameters
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.engines import GAMMA, TwoEngines, mean_square
+from svmbench.estimators.engines import GAMMA, TwoEngines
 from svmbench.estimators.explicit import support_of
+from svmbench.estimators.linear_kernel import LinearKernelTrainer
 from svmbench.estimators.official import LibsvmSolver
 from svmbench.estimators.trainer import Model, Trainer
 from svmbench.solvers import kernels
+from svmbench.solvers.columns import mean_square, moved, nearest_origin
 from svmbench.solvers.kernel_path import KernelPath
 from svmbench.solvers.rows import as_rows, rows_like
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
     "linear": lambda gamma, degree, coef0: kernels.Series((0.0, 1.0)),
@@ -78,10 +80,12 @@ class KernelSVM(TwoEngines):
         kernel = self._kernel(gamma)
         if self.engine == "official":
             settings = str(self.kernel), gamma, self.degree, self.coef0, self.cache_mb
-            return KernelTrainer(X, kernel, lambda rows: LibsvmSolver(rows, *settings), self.tol)
-        return KernelTrainer(
-            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), self.cache_mb * 2**20), self.tol
-        )
+            return KernelTrainer(X, kernel, lambda rows: LibsvmSolver(rows, *settings))
+        if self.kernel == "linear":
+            return LinearKernelTrainer(X)
+        memory = self.cache_mb * 2**20
+        origin = nearest_origin(X) if kernel.slope else None
+        return KernelTrainer(X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory), origin)
 
     def memory_needed(self, shape: Shape) -> int:
         return int(self._kernel_bytes(shape) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2)
@@ -96,7 +100,7 @@ class KernelSVM(TwoEngines):
 
     @property
     def intercept_(self) -> np.ndarray:
-        return self.model_.biases  # type: ignore[attr-defined]
+        return self.model_.intercepts  # type: ignore[attr-defined]
 
 
 def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:
@@ -118,33 +122,45 @@ def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:
 
 @dataclass(frozen=True)
 class KernelModel:
-    """Σ βᵢ k(xᵢ, x) + b, with one column of β for each machine."""
+    """Σ βᵢ k(xᵢ − origin, x − origin) + b, with one column of β for each machine."""
 
     kernel: kernels.Kernel
     support: Any
     coefficients: np.ndarray
     biases: np.ndarray
+    origin: np.ndarray | None = None
 
-    @classmethod
-    def of(cls, kernel: kernels.Kernel, X: Any, solutions: Sequence[Solution]) -> "KernelModel":
-        support, beta = support_of(solutions)
-        return cls(kernel, X[support], beta, np.array([solution.bias for solution in solutions]))
+    @property
+    def intercepts(self) -> np.ndarray:
+        """The biases that go with Σ βᵢ k(xᵢ, x)."""
+        if self.origin is None or not self.kernel.slope:
+            return self.biases
+        return (
+            self.biases
+            - self.kernel.slope * (moved(self.support, self.origin) @ self.origin) @ self.coefficients
+        )
 
     def decide(self, X: Any) -> np.ndarray:
-        support = as_rows(self.support)
-        return self.kernel.decisions(rows_like(support, X), support, self.coefficients, self.biases)
+        support = as_rows(moved(self.support, self.origin))
+        rows = rows_like(support, moved(X, self.origin))
+        return self.kernel.decisions(rows, support, self.coefficients, self.biases)
 
 
 class KernelTrainer(Trainer):
     def __init__(
-        self, X: Any, kernel: kernels.Kernel, solver_for: Callable[[Any], Any], tolerance: float
+        self,
+        X: Any,
+        kernel: kernels.Kernel,
+        solver_for: Callable[[Any], Any],
+        origin: np.ndarray | None = None,
     ) -> None:
         super().__init__(X)
-        self.kernel, self.solver_for, self.tolerance = kernel, solver_for, tolerance
+        self.kernel, self.origin = kernel, origin
+        self.solver_for = lambda rows: solver_for(moved(rows, origin))
         self.shared: Any = None
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         used, Cs = np.flatnonzero(weights), [cell["C"] for cell in cells]
         # A pair among many classes has few rows: their own short kernel rows beat the shared long ones.
@@ -152,9 +168,11 @@ class KernelTrainer(Trainer):
         if not alone and self.shared is None:
             self.shared = self.solver_for(self.X)
         solver, rows = (self.solver_for(self.X[used]), used) if alone else (self.shared, slice(None))
-        solutions = solver.solve(y[rows], weights[rows], Cs, tolerance=self.tolerance, capped=capped)
+        solutions = solver.solve(y[rows], weights[rows], Cs, budget)
         self.conversion_seconds += vars(solver).pop("conversion_seconds", 0.0)
         return [solution.among(used, len(y)) for solution in solutions] if alone else solutions
 
     def model(self, solutions: Sequence[Solution]) -> Model:
-        return KernelModel.of(self.kernel, self.X, solutions)
+        support, beta = support_of([solution.coefficients for solution in solutions])
+        biases = np.array([solution.bias for solution in solutions])
+        return KernelModel(self.kernel, self.X[support], beta, biases, self.origin)

@@ -14,11 +14,13 @@ from svmbench.errors import InputError
 from svmbench.estimators import explicit
 from svmbench.estimators.base import POSITIVE, parameters
 from svmbench.estimators.contract import Shape
-from svmbench.estimators.engines import GAMMA, TwoEngines, mean_square
+from svmbench.estimators.engines import GAMMA, TwoEngines
 from svmbench.estimators.explicit import HingeTrainer, Identity, Monomials, RowsTrainer
 from svmbench.estimators.official import LiblinearTrainer
+from svmbench.estimators.planes import Planes
 from svmbench.estimators.trainer import Trainer
 from svmbench.solvers import dcd, monomials
+from svmbench.solvers.columns import mean_square
 from svmbench.solvers.rows import nonzeros
 
 HIGHEST_ORDER = 10
@@ -44,13 +46,12 @@ class MapSVM(TwoEngines):
         if isinstance(features, Monomials) and self._by_kernel_rows(
             Shape(X.shape[0], X.shape[1], nonzeros(X))
         ):
-            return RowsTrainer(X, features, self.tol, self.cache_mb * 2**20)
+            return RowsTrainer(X, features, self.cache_mb * 2**20)
         if self.solver == "smo":
             raise InputError(
                 "solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear"
             )
-        # Against the rest, a class that no plane parts gets w ≈ 0, and its rank rests on the small remainder.
-        return HingeTrainer(X, features, self.tol, solver=self.solver, polish=self.multiclass == "ovr")
+        return HingeTrainer(X, features, self.solver)
 
     def _by_kernel_rows(self, shape: Shape) -> bool:
         """Where φ(x) is long beside the number of rows, or w beside all of φ, kernel rows are cheaper."""
@@ -102,7 +103,7 @@ class MapSVM(TwoEngines):
 
 
 @parameters
-class LinearSVM(MapSVM):
+class LinearSVM(Planes, MapSVM):
     """The linear SVM. The bias is one more feature, of value 1, and so is penalised with the rest."""
 
     bias: bool = True
@@ -114,14 +115,6 @@ class LinearSVM(MapSVM):
 
     def _order(self) -> int:
         return 1
-
-    @property
-    def coef_(self) -> np.ndarray:
-        return self.model_.weights[:, : self.n_features_in_]  # type: ignore[attr-defined]
-
-    @property
-    def intercept_(self) -> np.ndarray:
-        return self.model_.weights[:, self.n_features_in_ :].sum(axis=1)  # type: ignore[attr-defined]
 
 
 @parameters

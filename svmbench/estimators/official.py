@@ -16,7 +16,7 @@ from svmbench.errors import InputError, NotInstalledError
 from svmbench.estimators.contract import Cell
 from svmbench.estimators.explicit import WeightTrainer
 from svmbench.solvers.rows import Rows
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR
 
@@ -28,7 +28,7 @@ class LiblinearTrainer(WeightTrainer):
     """`-s 3`, the hinge loss by dual coordinate descent, on stored features at the default tolerance."""
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         liblinear = _bindings("liblinear.liblinear")
         library, used = liblinear.liblinear, np.flatnonzero(weights)
@@ -64,7 +64,9 @@ class LibsvmSolver:
             f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
         )
 
-    def solve(self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], **_: Any) -> list[Solution]:
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], budget: Budget
+    ) -> list[Solution]:
         svm = _bindings("libsvm.svm")
         used, started = np.flatnonzero(weights), time.perf_counter()
         problem = svm.svm_problem(y[used], sparse.csr_matrix(self.X[used]))

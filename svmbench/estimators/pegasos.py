@@ -12,7 +12,7 @@ from svmbench.estimators.explicit import Identity, WeightTrainer, data_bytes
 from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.trainer import Trainer
 from svmbench.solvers.pegasos import pegasos
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 
 @parameters
@@ -25,20 +25,20 @@ class PegasosSVM(PlanesSVM):
     _parameter_constraints: ClassVar[dict] = {"random_state": ["random_state"]}
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        return PegasosTrainer(X, Identity(bool(self.bias)), self.tol, self.random_state)
+        return PegasosTrainer(X, Identity(bool(self.bias)), self.random_state)
 
     def memory_needed(self, shape: Shape) -> int:
         return int(data_bytes(shape) + 8 * shape.features * (8 + shape.classes**2))
 
 
 class PegasosTrainer(WeightTrainer):
-    def __init__(self, X: Any, features: Identity, tolerance: float, random_state: Any) -> None:
+    def __init__(self, X: Any, features: Identity, random_state: Any) -> None:
         super().__init__(X, features)
-        self.tolerance, self.random_state = tolerance, random_state
+        self.random_state = random_state
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         order = check_random_state(self.random_state).permutation(np.flatnonzero(weights))
         rows, y, weights = self.rows.take(order), y[order], weights[order]
-        return [pegasos(rows, y, cell["C"] * weights, self.tolerance, capped) for cell in cells]
+        return [pegasos(rows, y, cell["C"] * weights, budget, self.constant(y, weights)) for cell in cells]

@@ -12,10 +12,11 @@ from sklearn.utils._param_validation import Interval
 
 from svmbench.estimators.base import POSITIVE, SVM, parameters
 from svmbench.estimators.contract import Shape
-from svmbench.estimators.engines import GAMMA, mean_square
+from svmbench.estimators.engines import GAMMA
 from svmbench.estimators.explicit import HingeTrainer, data_bytes, hinge_bytes
 from svmbench.estimators.kernel import KernelModel
 from svmbench.estimators.trainer import Model, Trainer
+from svmbench.solvers.columns import mean_square, moved, nearest_origin
 from svmbench.solvers.fourier import waves
 from svmbench.solvers.kernels import Gaussian, batches
 from svmbench.solvers.rows import DenseRows, Rows, as_rows, rows_like
@@ -68,7 +69,7 @@ class NystroemSVM(SampledSVM):
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         drawn = check_random_state(self.random_state).permutation(X.shape[0])[: self.n_components]
-        return SampledTrainer(X, Landmarks.of(Gaussian(self._gamma(X, weights)), X[drawn]), self.tol)
+        return SampledTrainer(X, Landmarks.of(Gaussian(self._gamma(X, weights)), X[drawn]))
 
     def memory_needed(self, shape: Shape) -> int:
         width = min(self.n_components, shape.rows)
@@ -84,7 +85,7 @@ class FourierSVM(SampledSVM):
             (-(-self.n_components // 2), X.shape[1])
         )
         frequencies = np.multiply(drawn.T, np.sqrt(2 * self._gamma(X, weights)) / (2 * np.pi), order="C")
-        return SampledTrainer(X, Waves(frequencies), self.tol)
+        return SampledTrainer(X, Waves(frequencies, nearest_origin(X)))
 
     def memory_needed(self, shape: Shape) -> int:
         return int(self._mapped_bytes(shape, self.n_components) + 8 * shape.features * self.n_components)
@@ -97,6 +98,7 @@ class Landmarks:
     kernel: Gaussian
     points: Any
     whitening: np.ndarray  # U⁻¹, with one more row and column, of the identity, for the bias
+    constant = -1
 
     @classmethod
     def of(cls, kernel: Gaussian, points: Any) -> "Landmarks":
@@ -127,6 +129,8 @@ class Waves:
     """x ↦ (cos ωⱼ·x, sin ωⱼ·x) / √count, with ω ~ N(0, 2γI) (Rahimi and Recht, 2007)."""
 
     frequencies: np.ndarray  # one column for each ω, in turns
+    origin: np.ndarray | None = None  # which turns every wave, and changes no inner product
+    constant = -1
 
     def rows(self, X: Any) -> Rows:
         mapped = np.empty((X.shape[0], 2 * self.frequencies.shape[1] + 1))
@@ -146,7 +150,7 @@ class Waves:
         return WavesModel(self, weights)
 
     def _turns(self, X: Any) -> Iterator[tuple[slice, np.ndarray]]:
-        inputs = as_rows(X)
+        inputs = as_rows(moved(X, self.origin))
         for batch in batches(X.shape[0], 4 * self.frequencies.shape[1]):
             yield slice(batch[0], batch[-1] + 1), inputs.take(batch).stored() @ self.frequencies
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 
 class Model(Protocol):
@@ -26,7 +26,7 @@ class Trainer(ABC):
 
     @abstractmethod
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         """One solution for each cell. y is ±1, and rows of zero weight take no part."""
 

@@ -19,7 +19,7 @@ from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
 from svmbench.memory import free_memory
 from svmbench.solvers.kernels import Gaussian
 from svmbench.solvers.planes import Side
-from svmbench.solvers.solution import Solution, refuse_overflow
+from svmbench.solvers.solution import Budget, Solution, refuse_overflow
 
 COUNT = [Interval(Integral, 1, None, closed="left"), None]
 WIDTH = Interval(Real, 1e-60, 1e60, closed="both")
@@ -38,6 +38,7 @@ class TwinSVM(SVM):
     landmarks: int | None = None
 
     free_bias: ClassVar[bool] = True
+    penalises_w: ClassVar[bool] = False
     memory_advice: ClassVar[str] = "set `landmarks`, to 1000 for example"
     _parameter_constraints: ClassVar[dict] = {
         "kernel": [StrOptions({"linear", "rbf"})],
@@ -46,13 +47,15 @@ class TwinSVM(SVM):
     }
 
     @abstractmethod
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes: ...
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes: ...
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         largest = float(max(X.max(), -X.min()))
         refuse_overflow(1e30 * largest * largest)  # with room for the sums over pairs of rows
         kernel = Gaussian(0.5 / float(self.sigma) ** 2) if self.kernel == "rbf" else None
-        return TwinTrainer(X, Recipe(self._planes, self._refuse, self.free_bias, kernel, self.landmarks))
+        perpendicular = self.distance == "perpendicular"
+        rules = self.free_bias, perpendicular, self.penalises_w
+        return TwinTrainer(X, Recipe(self._planes, self._refuse, *rules, kernel, self.landmarks))
 
     def _refuse(self, X: Any, positive: np.ndarray) -> None:
         needed = self._plane_bytes(*X.shape)
@@ -86,7 +89,9 @@ class TwinSVM(SVM):
     @property
     def intercept_(self) -> np.ndarray:
         """By machine and plane."""
-        return self.model_.biases[self.model_.pairs]  # type: ignore[attr-defined]
+        model: Any = self.model_
+        shifts = 0 if model.origin is None else model.normals @ model.origin
+        return (model.biases - shifts)[model.pairs]
 
     def outlines(self, X: Any, y: np.ndarray) -> dict[str, list[list[float]]]:
         """Each linear plane, as a line that runs past all the rows."""
@@ -109,16 +114,21 @@ class PenalisedTwinSVM(TwinSVM):
 
     C1: float = 1.0
     C2: float = 1.0
+    distance: str = "raw"
 
     path: ClassVar[tuple[str, ...]] = ("C1", "C2")
-    _parameter_constraints: ClassVar[dict] = {"C1": [POSITIVE], "C2": [POSITIVE]}
+    _parameter_constraints: ClassVar[dict] = {
+        "C1": [POSITIVE],
+        "C2": [POSITIVE],
+        "distance": [StrOptions({"raw", "perpendicular"})],
+    }
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
         Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
-        return self._along(side, Cs, capped), taken
+        return self._along(side, Cs, budget), taken
 
-    def _along(self, side: Side, Cs: Sequence[float], capped: bool) -> list[Solution]:
-        return side.by_hinge(side.scatter(), Cs, self.tol, capped)
+    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
+        return side.by_hinge(side.scatter(), Cs, budget)
 
 
 @parameters
@@ -130,7 +140,7 @@ class TSVM(PenalisedTwinSVM):
 class LSTSVM(PenalisedTwinSVM):
     """The least-squares twin SVM. Plane 1 minimises ½‖Aw + b‖² + ½ C1 Σ_B (1 + w·x + b)²."""
 
-    def _along(self, side: Side, Cs: Sequence[float], capped: bool) -> list[Solution]:
+    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         return side.by_least_squares(Cs)
 
 
@@ -150,9 +160,9 @@ class PTSVM(PenalisedTwinSVM):
         "components": COUNT,
     }
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
         self._regularise(side)
-        return super()._planes(side, number, cells, capped)
+        return super()._planes(side, number, cells, budget)
 
     def _regularise(self, side: Side) -> None:
         mapped = self.kernel != "linear"
@@ -177,12 +187,12 @@ class LPTSVM(PTSVM):
     def _path_values(self, cell: Cell) -> Cell:
         return super()._path_values(cell) | {"t": cell.get("t", self.t)}
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
         self._regularise(side)
         Cs, by_C = _distinct([cell[f"C{number}"] for cell in cells])
         ts, by_t = _distinct([cell["t"] for cell in cells])
         matrices = side.local_scatters(ts, self.neighbors)
-        planes = [plane for Z in matrices for plane in side.by_hinge(Z, Cs, self.tol, capped)]
+        planes = [plane for Z in matrices for plane in side.by_hinge(Z, Cs, budget)]
         return planes, [i * len(Cs) + j for i, j in zip(by_t, by_C, strict=True)]
 
     def _refuse(self, X: Any, positive: np.ndarray) -> None:
@@ -205,10 +215,12 @@ class GEPSVM(TwinSVM):
 
     delta: float = 1e-3
 
+    distance: ClassVar[str] = "perpendicular"
+    penalises_w: ClassVar[bool] = True
     path: ClassVar[tuple[str, ...]] = ("delta",)
     _parameter_constraints: ClassVar[dict] = {"delta": [POSITIVE]}
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], capped: bool) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
         deltas, taken = _distinct([cell["delta"] for cell in cells])
         return [side.by_ratio(delta) for delta in deltas], taken
 

@@ -9,17 +9,18 @@ import numpy as np
 from svmbench.estimators.contract import Cell
 from svmbench.estimators.empirical import Features, KernelMap, Span, choose_landmarks
 from svmbench.estimators.trainer import Trainer
+from svmbench.solvers.columns import moved, nearest_origin
 from svmbench.solvers.kernels import Gaussian
 from svmbench.solvers.planes import Side
 from svmbench.solvers.rows import as_rows, rows_like
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 SHORTEST = 1e-30  # stands for the length of w = 0, whose plane is at infinity
 
 
 @dataclass(frozen=True)
 class TwinModel:
-    """Planes w·x + b, or with a kernel Σ wᵢ k(supportᵢ, x) + b. Machines may share a plane."""
+    """Planes w·(x − origin) + b, or with a kernel Σ wᵢ k(supportᵢ, x) + b. Machines may share a plane."""
 
     kernel: Gaussian | None
     support: Any
@@ -27,10 +28,11 @@ class TwinModel:
     biases: np.ndarray
     units: np.ndarray  # what a plane's value is divided by, to give a distance
     pairs: np.ndarray  # each machine's plane 1, of its positive class, and plane 2
+    origin: np.ndarray | None = None
 
     def values(self, X: Any) -> np.ndarray:
         if self.kernel is None:
-            return X @ self.normals.T + self.biases
+            return moved(X, self.origin) @ self.normals.T + self.biases
         support = as_rows(self.support)
         return self.kernel.sums(rows_like(support, X), support, self.normals.T) + self.biases
 
@@ -51,9 +53,11 @@ class Recipe(NamedTuple):
     """What sets one twin SVM apart."""
 
     # The distinct planes that some cells need of class 1 or 2, and which of them each cell takes.
-    planes: Callable[[Side, int, Sequence[Cell], bool], tuple[list[Solution], list[int]]]
+    planes: Callable[[Side, int, Sequence[Cell], Budget], tuple[list[Solution], list[int]]]
     refuse: Callable[[Any, np.ndarray], None]  # raises if these rows and classes are too many
-    free_bias: bool  # then distances are perpendicular; if not, a plane passes through its class's mean
+    free_bias: bool  # if not, a plane passes through its class's mean
+    perpendicular: bool  # whether a plane's value is divided by ‖w‖
+    penalises_w: bool  # whether ‖w‖ is in the objective, so that the columns must keep their units
     kernel: Gaussian | None
     landmarks: int | None
 
@@ -64,24 +68,27 @@ class TwinTrainer(Trainer):
     def __init__(self, X: Any, recipe: Recipe) -> None:
         super().__init__(X)
         self.recipe = recipe
+        self.origin = None if recipe.kernel else nearest_origin(X)
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         recipe, used = self.recipe, np.flatnonzero(weights)
         X, positive = self.X if len(used) == len(y) else self.X[used], y[used] > 0
         recipe.refuse(X, positive)
         landmarks = choose_landmarks(positive, recipe.landmarks)
-        space, support, sides = self._space(X, landmarks), used[landmarks], []
+        space, support, sides = self._space(moved(X, self.origin), landmarks), used[landmarks], []
         for number, own in ((1, positive), (2, ~positive)):
-            side = Side(space.rows, own, weights[used], recipe.free_bias)
-            solutions, taken = recipe.planes(side, number, cells, capped)
+            side = Side(space, own, weights[used], recipe.free_bias)
+            solutions, taken = recipe.planes(side, number, cells, budget)
             del side
             W = np.array([solution.coefficients for solution in solutions])
-            lengths = np.linalg.norm(W, axis=1) if recipe.free_bias else np.ones(len(W))
+            normals = space.pull_back(W)
+            lengths = np.linalg.norm(W if recipe.kernel else normals, axis=1)
+            lengths = lengths if recipe.perpendicular else np.ones(len(W))
             planes = [
                 TwinPlane(normal, solution.bias - space.shift(normal), length or SHORTEST, support)
-                for normal, solution, length in zip(space.pull_back(W), solutions, lengths, strict=True)
+                for normal, solution, length in zip(normals, solutions, lengths, strict=True)
             ]
             sides.append([(planes[k], solutions[k]) for k in taken])
         return [_joined(*first, *second) for first, second in zip(*sides, strict=True)]
@@ -89,7 +96,9 @@ class TwinTrainer(Trainer):
     def _space(self, X: Any, landmarks: np.ndarray) -> Features:
         if self.recipe.kernel:
             return KernelMap(X, self.recipe.kernel, landmarks)
-        return Span(X, landmarks) if X.shape[1] > len(landmarks) else Features(X)
+        if X.shape[1] > len(landmarks):
+            return Span(X, landmarks, even=not self.recipe.penalises_w)
+        return Features(X)
 
     def model(self, solutions: Sequence[Solution]) -> TwinModel:
         numbers: dict[TwinPlane, int] = {}
@@ -103,7 +112,7 @@ class TwinTrainer(Trainer):
             needed = np.flatnonzero(normals.any(axis=0)) if normals.any() else [0]
             support, normals = self.X[needed], normals[:, needed]
         biases, units = np.array([(plane.bias, plane.unit) for plane in numbers]).T.copy()
-        return TwinModel(self.recipe.kernel, support, normals, biases, units, np.array(pairs))
+        return TwinModel(self.recipe.kernel, support, normals, biases, units, np.array(pairs), self.origin)
 
 
 def _joined(first: TwinPlane, one: Solution, second: TwinPlane, other: Solution) -> Solution:

@@ -14,7 +14,7 @@ from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.trainer import Model, Trainer
 from svmbench.solvers.contrasts import Contrasts
 from svmbench.solvers.hinge import hinge_path
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 
 @parameters
@@ -24,7 +24,7 @@ class WestonWatkinsSVM(PlanesSVM):
     multiclass: str = field(default="joint", init=False)
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        return JointTrainer(X, Identity(bool(self.bias)), self.tol)
+        return JointTrainer(X, Identity(bool(self.bias)))
 
     def _problems(self, labels: np.ndarray, weights: np.ndarray, classes: np.ndarray) -> Iterator[tuple]:
         yield labels, weights
@@ -42,7 +42,7 @@ class JointTrainer(HingeTrainer):
     """y holds class numbers, and a solution's coefficients are the w of each class that has any weight."""
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], capped: bool
+        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
     ) -> list[Solution]:
         kept = np.flatnonzero(weights)
         present, labels = np.unique(y[kept], return_inverse=True)
@@ -51,8 +51,12 @@ class JointTrainer(HingeTrainer):
                 f"the planes would take {8e-9 * width:.3g} GB; use kernel with kernel: linear"
             )
         rows = Contrasts(self.rows.take(kept), labels, len(present))
+        constant = np.zeros((len(present), self.rows.shape[1]))
+        if self.features.constant is not None:  # the heaviest class leads every other by 1
+            constant[np.bincount(labels, weights[kept]).argmax(), -1] = 1
+            constant -= constant.mean(axis=0)
         weights, Cs = np.repeat(weights[kept], len(present) - 1), [cell["C"] for cell in cells]
-        return hinge_path(rows, np.ones(len(weights)), weights, Cs, capped=capped, **self.options)
+        return hinge_path(rows, np.ones(len(weights)), weights, Cs, budget, constant=constant.ravel())
 
     def model(self, solutions: Sequence[Solution]) -> Model:
         planes = np.reshape([solution.coefficients for solution in solutions], (-1, self.rows.shape[1]))

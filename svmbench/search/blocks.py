@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from inspect import signature
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -83,7 +84,11 @@ def _sweep(
 ) -> Iterator[list[HeldOut]]:
     sample = replace(sample, X=acceptable(estimator, sample.X))
     if can_sweep(estimator):
-        yield from estimator.sweep(sample.X, sample.y, splits, block.cells, sample.weights, block.capped)
+        asks = "ranked" in signature(estimator.sweep).parameters
+        options = {"ranked": metric == "roc_auc"} if asks else {}
+        yield from estimator.sweep(
+            sample.X, sample.y, splits, block.cells, sample.weights, block.capped, **options
+        )
         return
     for train, held_out in splits:
         rows, X = sample.take(train), take_rows(sample.X, held_out)

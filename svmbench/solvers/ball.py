@@ -18,7 +18,7 @@ from svmbench.solvers.jit import jit
 from svmbench.solvers.kernels import Kernel
 from svmbench.solvers.rows import Rows
 from svmbench.solvers.smo import move_singles
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 # Caps on the work for one C, in passes over the kernel matrix. Small problems get the work of a larger one.
 CAPPED_PASSES, UNCAPPED_PASSES = 5, 500
@@ -85,11 +85,12 @@ class BallPath:
         self.rounding = 0.0 if dtype is float else kernel.rounding(rows)
 
     def solve(
-        self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], *, tolerance: float, capped: bool
+        self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], budget: Budget
     ) -> list[Solution]:
+        tolerance = budget.tolerance
         ball, solutions = Ball(self.cache, y, weights, np.zeros(len(y)), np.zeros(len(y))), {}
         one_pass = max(float(np.count_nonzero(weights)) ** 2, SMALLEST_PASS)
-        work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * one_pass
+        work = (CAPPED_PASSES if budget.capped else UNCAPPED_PASSES) * one_pass
         for C in sorted(set(Cs)):
             ball.penalties, ball.work, rounds = C * weights, 0.0, 0
             ball.measure()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.memory import free_memory
 from svmbench.solvers.jit import in_order, jit
 from svmbench.solvers.kernels import Kernel
 from svmbench.solvers.products import BATCH
@@ -13,6 +14,7 @@ from svmbench.solvers.rows import Rows
 from svmbench.solvers.threads import in_slices, in_threads
 
 CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
+UNASKED = 2**24  # entries that are taken without asking how much memory is free
 SHARES = 64  # into which a row is cut, for threads to add
 
 Compute = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # rising rows, a store, and their places in it
@@ -27,6 +29,8 @@ class KernelCache:
         self.island = np.repeat(np.arange(len(lengths)), lengths)
         self.first, self.length = edges[self.island], lengths[self.island]
         whole = int(self.length.sum())
+        if whole > UNASKED:
+            size = min(size, free_memory() / 2)
         self.capacity = min(whole, int(size) // np.dtype(dtype).itemsize)
         spare = 0 if self.capacity == whole else CHUNK * int(lengths.max())
         self.store = np.empty(self.capacity + spare, dtype)

@@ -13,6 +13,7 @@ LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored
 LARGEST_SCATTER = 3000
 SMALL_FACTOR = 300  # rows, up to which factoring afresh is quicker than updating
 STEP_OVERHEAD = 10_000  # of one round trip through Python, in multiplications
+ILL_CONDITIONED = 1e12  # a condition number that leaves a direction four digits
 CG_ACCURACY = 0.2
 CG_STEPS = 200
 JACOBI = 0.05  # the diagonal's weight in the preconditioner; at 1 it would scatter the many eigenvalues of 1
@@ -22,6 +23,7 @@ class Curvature:
     def __init__(self, rows: Rows, weights: np.ndarray) -> None:
         self.rows, self.weights = rows, weights
         self.work = 0.0
+        self.largest = float((weights * rows.squared_norms()).max())
         # Σ_F vᵢ xᵢxᵢᵀ depends on neither σ nor C, so it is kept and only the rows that change are applied.
         self.scatter = np.zeros((0, 0))
         self.in_scatter = np.zeros(rows.shape[0], dtype=bool)
@@ -46,6 +48,9 @@ class Curvature:
             by_columns = (
                 factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
             )
+            if sigma * self.largest > ILL_CONDITIONED:  # only this space is blind to the columns' units
+                self.work += by_columns
+                by_columns = 0.0
         direct, one_step = min(by_rows, by_columns), 2 * count * row_cost + 4 * width + STEP_OVERHEAD
         direction = None
         # An exact direction saves Newton steps, so it is worth a higher price.

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from svmbench.errors import InputError
+from svmbench.solvers.certificate import relative_gap
 
 CAPPED_ROUNDS, UNCAPPED_ROUNDS = 30, 300
 ROUNDING = 1e-12  # of the data's size: a shorter distance counts as none
@@ -70,7 +71,7 @@ class Hulls:
             above, below = self._lowest(heights)
             apart = distance > ROUNDING * self.radius
             parted = apart and above + below > 0
-            gap = max(1 - ((above + below) / (linalg.norm(w) * distance)) ** 2, 0.0) if parted else 1.0
+            gap = relative_gap((linalg.norm(w) * distance) ** 2, (above + below) ** 2) if parted else 1.0
             deepest = self._deepest(heights)
             if ended := gap <= tolerance or not apart or np.isin(deepest, self.working).all():
                 break

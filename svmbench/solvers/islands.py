@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from svmbench.solvers.columns import extremes
 from svmbench.solvers.duplicates import row_hashes
 from svmbench.solvers.rows import Rows
 
@@ -20,7 +21,8 @@ def islands(rows: Rows, reach: float) -> tuple[np.ndarray, np.ndarray]:
     if count < 4 * SMALLEST or reach == np.inf:
         return whole
     X = rows.stored()
-    wide = np.flatnonzero(_as_vector(X.max(axis=0)) - _as_vector(X.min(axis=0)) >= reach)
+    low, high = extremes(X)
+    wide = np.flatnonzero(high - low >= reach)
     if not 0 < len(wide) <= 4096:
         return whole
     sides = sparse.csc_array(X[:, wide])
@@ -34,7 +36,3 @@ def islands(rows: Rows, reach: float) -> tuple[np.ndarray, np.ndarray]:
     starts = np.flatnonzero(keys[order[1:]] != keys[order[:-1]]) + 1
     _, firsts = np.unique(starts // SMALLEST, return_index=True)
     return order, np.r_[0, starts[firsts], count]
-
-
-def _as_vector(extremes: np.ndarray) -> np.ndarray:
-    return (extremes.toarray() if sparse.issparse(extremes) else extremes).ravel()  # type: ignore[attr-defined]

@@ -1,20 +1,24 @@
 """The hinge problem in a kernel's space, along a path of C, on rows shared by every fold and every C."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from svmbench.solvers.cache import KernelCache
+from svmbench.solvers.certificate import EPSILON
 from svmbench.solvers.islands import islands
 from svmbench.solvers.kernels import Kernel
+from svmbench.solvers.ranking import TIGHTEST, is_noise, tighten
 from svmbench.solvers.rows import Rows
-from svmbench.solvers.solution import TOLERANCE, Solution, refuse_overflow
+from svmbench.solvers.solution import Budget, Solution, refuse_overflow
 from svmbench.solvers.working_set import BLOCK, Dual
 
 # Caps on the work for one C, in passes over the kernel matrix. Small problems get the work of a larger one.
 CAPPED_PASSES, UNCAPPED_PASSES = 40, 4000
 SMALLEST_PASS = 1e7
+RANKING_PASSES = 300  # for one C, beyond its tolerance
 DOUBLE_UP_TO = 1024  # rows, up to which the matrix is kept in float64
 ACTIVE_SHARE = 0.25  # of the memory, for the matrix of the active rows
 NEAR = 0.1  # the distance from the margin within which a row counts as active
@@ -36,6 +40,7 @@ class KernelPath:
         with np.errstate(all="ignore"):
             kernel.against(longest, float)(longest, largest)
         refuse_overflow(abs(largest[0, 0]), longest.squared_norms()[0])
+        self.sizes = self.scale * kernel.sizes(self.rows)
         self._open_cache(edges, float if count <= DOUBLE_UP_TO or abs(largest[0, 0]) > 1e12 else np.float32)
 
     def _open_cache(self, edges: np.ndarray, dtype: Any) -> None:
@@ -46,38 +51,49 @@ class KernelPath:
         self.few = READ_COST * self.cache.length.mean() / self.kernel.cost(self.rows)
 
     def solve(
-        self,
-        y: np.ndarray,
-        weights: np.ndarray,
-        Cs: Sequence[float],
-        *,
-        tolerance: float = TOLERANCE,
-        capped: bool = False,
+        self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], budget: Budget
     ) -> list[Solution]:
         """Each solution's coefficients are its β, and its decisions cover the rows of zero weight too."""
+        tolerance, capped, ranked = budget
         y, weights, back = y[self.order], weights[self.order], np.argsort(self.order)
         dual = Dual(self.cache, y, weights, self.scale, self.has_bias, np.zeros(len(y)), np.zeros(len(y)))
         # However short a row is, it costs its share of a block's steps.
         one_pass = max(np.maximum(self.cache.length, 4 * BLOCK)[weights > 0].sum(), SMALLEST_PASS)
         work = (CAPPED_PASSES if capped else UNCAPPED_PASSES) * one_pass
-        solutions, repeats = {}, 0.0
+        final = len(Cs) == 1 and not capped
+        solutions, self.repeats = {}, 0.0
         for C in sorted(set(Cs)):
             steps, stop = dual.steps, dual.work + work
-            repeats = self._ascend(dual, _enter(dual, C * weights), repeats, tolerance, stop)
-            while dual.work < stop and self._correct_rounding(dual, tolerance, len(Cs) == 1 and not capped):
-                self._ascend(dual, None, repeats, 0.8 * tolerance, stop)
-            gap, t = dual.relative_gap, dual.stretch
-            decisions = t * (dual.scale * dual.f + dual.bias)
-            solutions[C] = Solution(
-                t * dual.beta[back],
-                gap,
-                gap <= tolerance,
-                dual.steps - steps,
-                "smo",
-                t * dual.bias,
-                decisions[back],
-            )
+            gap = self._solve_to(dual, _enter(dual, C * weights), final, stop, tolerance, tolerance)
+            if ranked:
+                stop = min(stop, dual.work + RANKING_PASSES * one_pass)
+                tighten(
+                    gap, tolerance, dual.spread, partial(self._solve_to, dual, None, final, stop, tolerance)
+                )
+            solutions[C] = self._solution(dual, back, tolerance, dual.steps - steps)
         return [solutions[C] for C in Cs]
+
+    def _solve_to(
+        self, dual: Dual, active: np.ndarray | None, final: bool, stop: float, usual: float, tolerance: float
+    ) -> float:
+        """Margins must be sharper by as much as the tolerance is below the `usual` one."""
+        self.repeats = self._ascend(dual, active, self.repeats, tolerance, stop)
+        hopeless = HOPELESS_ERROR * tolerance / usual
+        while dual.work < stop and self._correct_rounding(dual, tolerance, final, hopeless):
+            self._ascend(dual, None, self.repeats, 0.8 * tolerance, stop)
+        return dual.relative_gap
+
+    def _solution(self, dual: Dual, back: np.ndarray, tolerance: float, steps: int) -> Solution:
+        t = dual.stretch
+        beta, bias, decisions = t * dual.beta, t * dual.bias, t * (dual.scale * dual.f + dual.bias)
+        # A margin is a sum of terms βⱼ k(xᵢ, xⱼ), each rounded. The primal and the dual both rest on margins.
+        errors = EPSILON * self.sizes * (abs(dual.beta) @ self.sizes)
+        gap = dual.gap_within(errors)
+        if self.has_bias and is_noise(gap, dual.spread()):
+            side = 1.0 if dual.y @ dual.bounds > 0 else -1.0
+            if dual.bounds @ (1 - side * dual.y) <= (dual.value + dual.gap) * (1 + TIGHTEST):
+                beta, bias, decisions = np.zeros(len(beta)), side, np.full(len(beta), side)
+        return Solution(beta[back], gap, gap <= tolerance, steps, "smo", bias, decisions[back])
 
     def _ascend(
         self, dual: Dual, active: np.ndarray | None, repeats: float, tolerance: float, stop: float
@@ -125,7 +141,7 @@ class KernelPath:
         self.kernel.against(rows, K.dtype)(rows, K)
         return K
 
-    def _correct_rounding(self, dual: Dual, tolerance: float, final: bool) -> bool:
+    def _correct_rounding(self, dual: Dual, tolerance: float, final: bool, hopeless: float) -> bool:
         """Recompute in float64 the margins on which the gap rests. True if that calls for more steps.
 
         A few probes come first, and nothing more is done if their error could not move the gap by a tenth
@@ -141,10 +157,10 @@ class KernelPath:
         error = abs(dual.scale[probes] * (coefficients[:, 0] @ entries - dual.f[probes])).max()
         on_margin = abs(dual.residuals) <= 10 * error
         at_stake = min(dual.bounds[on_margin].sum() / abs(dual.value), 8)  # stretching w costs about this
-        if error < HOPELESS_ERROR and error * at_stake < (0.01 if final else 0.1) * tolerance:
+        if error < hopeless and error * at_stake < (0.01 if final else 0.1) * tolerance:
             return False
         doubtful = np.flatnonzero(dual.active(10 * error))
-        if not error < HOPELESS_ERROR:
+        if not error < hopeless:
             self._open_cache(np.array([0, len(dual.y)]), float)
             dual.cache, doubtful = self.cache, np.arange(len(dual.y))
         dual.f[doubtful] = self.kernel.sums(self.rows.take(doubtful), vectors, coefficients)[:, 0]

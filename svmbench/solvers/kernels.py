@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import manhattan_distances
 
 from svmbench.solvers.jit import jit
 from svmbench.solvers.mapped_rows import apply_series
-from svmbench.solvers.products import BATCH, Products, gaussians
+from svmbench.solvers.products import BATCH, DOUBLE_UP_TO, Products, exact_gaussians, gaussians
 from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
 from svmbench.solvers.threads import in_slices
 
@@ -36,6 +36,15 @@ class Kernel(ABC):
     def reach(self) -> float:
         """The distance beyond which the kernel is lost in float32 rounding."""
         return np.inf
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        """For each row, an s such that k(x, z) is rounded as a number of size s(x) s(z) is."""
+        return np.ones(Z.shape[0])
+
+    @property
+    def slope(self) -> float | None:
+        """c, if the kernel is c x·z plus a function of x − z. With a free bias, no origin is then special."""
+        return None
 
     def matrix(self, X: Any, Z: Any) -> np.ndarray:
         """k(X, Z) in float64, for arrays or CSR arrays."""
@@ -79,6 +88,7 @@ class Gaussian(Kernel):
     """exp(−γ‖x − z‖²)"""
 
     gamma: float
+    slope = 0.0
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
         # Distances do not depend on the origin, and ‖x‖² + ‖z‖² − 2x·z cancels least about the mean.
@@ -91,12 +101,14 @@ class Gaussian(Kernel):
             origin is None,
         )
         centre = products.centre
-        by_column = -self.gamma * (moved(Z).squared_norms() - centre @ centre)
+        norms = moved(Z).squared_norms()
+        by_column = -self.gamma * (norms - centre @ centre)
+        magnitude = self.gamma * norms.max()
 
         def fill(X: Rows, out: np.ndarray) -> None:
-            X = moved(X)
-            by_row = -self.gamma * (X.squared_norms() - 2 * X.dot(centre) + centre @ centre)
-            gaussians(products(X), 2 * self.gamma, by_row, by_column, out)
+            near = moved(X)
+            by_row = -self.gamma * (near.squared_norms() - 2 * near.dot(centre) + centre @ centre)
+            exact_gaussians(products(near), self.gamma, by_row, by_column, X, Z, magnitude, out)
 
         return fill
 
@@ -108,6 +120,8 @@ class Gaussian(Kernel):
         if isinstance(Z, DenseRows):
             return self.gamma * DenseRows(Z.arrays - Z.arrays.mean(axis=0)).squared_norms().max()
         norms, mean = Z.squared_norms(), Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
+        if self.gamma * norms.max() > DOUBLE_UP_TO:
+            return self.gamma * norms.max()
         return self.gamma * np.sqrt(norms.max() * abs(norms - 2 * Z.dot(mean) + mean @ mean).max())
 
     def rounding(self, Z: Rows) -> float:
@@ -128,6 +142,13 @@ class Series(Kernel):
         products, series = Products(Z, dtype), np.array(self.coefficients, dtype=float)
         return lambda X, out: apply_series(products(X), series, out)
 
+    def sizes(self, Z: Rows) -> np.ndarray:
+        return np.sqrt(np.polynomial.polynomial.polyval(Z.squared_norms(), np.abs(self.coefficients)))
+
+    @property
+    def slope(self) -> float | None:
+        return None if len(self.coefficients) > 2 else sum(self.coefficients[1:])
+
 
 @dataclass(frozen=True)
 class Sigmoid(Kernel):
@@ -146,6 +167,7 @@ class Laplacian(Kernel):
     """exp(−γ‖x − z‖₁)"""
 
     gamma: float
+    slope = 0.0
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
         columns = Z.stored()
@@ -174,6 +196,10 @@ class Function(Kernel):
 
         return fill
 
+    def sizes(self, Z: Rows) -> np.ndarray:
+        parts = [Z.take(index).dense() for index in batches(Z.shape[0], 2**18)]
+        return np.sqrt(np.concatenate([np.abs(np.diagonal(self.function(part, part))) for part in parts]))
+
 
 @dataclass(frozen=True)
 class Combination(Kernel):
@@ -193,6 +219,21 @@ class Combination(Kernel):
             (np.multiply if self.multiply else np.add)(out, other, out=out)
 
         return fill
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        return (np.multiply if self.multiply else np.hypot)(self.left.sizes(Z), self.right.sizes(Z))
+
+    @property
+    def slope(self) -> float | None:
+        left, right = self.left.slope, self.right.slope
+        if left is None or right is None:
+            return None
+        if not self.multiply or left == right == 0:
+            return left + right
+        for factor, other in ((self.left, right), (self.right, left)):
+            if isinstance(factor, Series) and len(factor.coefficients) == 1:
+                return factor.coefficients[0] * other
+        return None
 
 
 def _times(entries: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

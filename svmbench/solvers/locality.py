@@ -1,16 +1,20 @@
 """LPTSVM's matrix, Z = Yᵀ(D − W)Y = Σ_{i<j} Wᵢⱼ (yᵢ − yⱼ)(yᵢ − yⱼ)ᵀ with Wᵢⱼ = vᵢvⱼ exp(−‖xᵢ − xⱼ‖² / t).
 
-X holds a class's centred rows, Y the same rows in the coordinates that Z is wanted in, and v their weights.
+X holds a class's rows, Y the same rows centred and in Z's coordinates, and v their weights.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 
 from svmbench.errors import InputError
-from svmbench.solvers.products import gaussians
+from svmbench.solvers.columns import mean_square, moved, nearest_origin
+from svmbench.solvers.gram import gram
+from svmbench.solvers.products import DOUBLE_UP_TO, exact_gaussians
+from svmbench.solvers.rows import as_rows, as_stored
 from svmbench.solvers.whitening import NEGLIGIBLE, spread
 
 TILE = 512  # rows of the square of W that is held at a time
@@ -18,11 +22,11 @@ UNDERFLOW = 600  # the exponent beyond which a weight is zero
 
 
 def local_scatters(
-    X: np.ndarray, Y: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int | None
+    X: Any, Y: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int | None
 ) -> list[np.ndarray]:
     """Z for each t, over all pairs or over each row's nearest neighbours. The distances are found once."""
-    pulls = weights[:, None] * Y
-    if neighbors is None or neighbors >= len(X) - 1:
+    X, pulls = as_rows(moved(X, nearest_origin(X))).stored(), weights[:, None] * Y
+    if neighbors is None or neighbors >= X.shape[0] - 1:
         degrees, sums = _over_all_pairs(X, pulls, weights, ts)
     else:
         degrees, sums = _over_neighbors(X, pulls, weights, ts, neighbors)
@@ -32,7 +36,7 @@ def local_scatters(
         if not (trace := 2 * half.trace()) > 0:
             raise InputError(
                 f"the graph's weights exp(−‖x − z‖² / t) all underflow at t = {t:g}: a class's rows are too "
-                f"far apart, at a mean ‖x − z‖² of {2 * spread(X, weights) / weights.sum():.3g}. "
+                f"far apart, at a mean ‖x − z‖² of {2 * mean_square(X, weights, centred=True):.3g}. "
                 "Scale the features, or raise t"
             )
         # A fainter Z is in effect a larger C, far past the point where rounding hides what C changes.
@@ -41,19 +45,21 @@ def local_scatters(
 
 
 def _over_all_pairs(
-    X: np.ndarray, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float]
+    X: Any, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each t, with G the Gaussians: Gv, and H·pulls for some H with H + Hᵀ = G."""
-    degrees, sums = np.zeros((len(ts), len(X))), np.zeros((len(ts), *pulls.shape))
-    norms, scratch = np.einsum("ij,ij->i", X, X), np.empty((2, min(TILE, len(X)) ** 2))
-    tiles = [slice(start, start + TILE) for start in range(0, len(X), TILE)]
+    degrees, sums = np.zeros((len(ts), X.shape[0])), np.zeros((len(ts), *pulls.shape))
+    norms, scratch = as_stored(X).squared_norms(), np.empty(min(TILE, X.shape[0]) ** 2)
+    tiles = [slice(start, start + TILE) for start in range(0, X.shape[0], TILE)]
     for at, rows in enumerate(tiles):
         for columns in tiles[at:]:
             height, width = len(norms[rows]), len(norms[columns])
-            products, graph = scratch[:, : height * width].reshape(2, height, width)
-            np.matmul(X[rows], X[columns].T, out=products)
+            graph = scratch[: height * width].reshape(height, width)
+            first, second = as_stored(X[rows]), as_stored(X[columns])
+            products = gram(first, second)
             for k, t in enumerate(ts):
-                gaussians(products, 2 / t, norms[rows] / -t, norms[columns] / -t, graph)
+                by_row, by_column = norms[rows] / -t, norms[columns] / -t
+                exact_gaussians(products, 1 / t, by_row, by_column, first, second, norms.max() / t, graph)
                 if rows == columns:
                     # A row's weight with itself cancels in D − W, and would round the small weights away.
                     np.fill_diagonal(graph, 0)
@@ -65,16 +71,19 @@ def _over_all_pairs(
 
 
 def _over_neighbors(
-    X: np.ndarray, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int
+    X: Any, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same, where a pair counts if either row is among the other's nearest."""
-    distances, nearest = NearestNeighbors(n_neighbors=neighbors).fit(X).kneighbors()
+    # The quick way to a distance is through inner products, which large values round away.
+    by_differences = as_stored(X).squared_norms().max() > DOUBLE_UP_TO**2 * min(ts)
+    finder = NearestNeighbors(n_neighbors=neighbors, algorithm="ball_tree" if by_differences else "auto")
+    distances, nearest = finder.fit(as_stored(X).dense() if by_differences else X).kneighbors()
     starts = np.arange(0, nearest.size + 1, neighbors)
-    degrees, sums = np.zeros((len(ts), len(X))), np.zeros((len(ts), *pulls.shape))
+    degrees, sums = np.zeros((len(ts), X.shape[0])), np.zeros((len(ts), *pulls.shape))
     for k, t in enumerate(ts):
         exponents = distances.ravel() ** 2 / t
         values = np.exp(-exponents) * (exponents < UNDERFLOW)
-        graph = sparse.csr_array((values, nearest.ravel(), starts), shape=(len(X), len(X)))
+        graph = sparse.csr_array((values, nearest.ravel(), starts), shape=(X.shape[0], X.shape[0]))
         graph = graph.maximum(graph.T)
         degrees[k], sums[k] = graph @ weights, graph @ pulls / 2
     return degrees, sums

@@ -20,6 +20,8 @@ NARROWING = 3.0  # at most, from one σ to the next
 SOLVED = 10.0  # a σ is left once the Newton gap is below this many times the smoothing gap
 STEPS_BETWEEN_PASSES = 8
 MOST_STEPS = 2000  # for one C; by then rounding is in the way
+ALIGNED = 1e-16  # ½‖w − Σ βᵢxᵢ‖² as a share of the objective, at which the two agree to eight digits
+ALIGNING_STEPS = 20
 WORTH_SHRINKING = 300_000  # the cost of a pass, above which a working set pays
 
 
@@ -29,8 +31,16 @@ class Point:
     PER_ROW = ("index", "y", "bounds", "weights", "centre", "a", "residuals")
 
     def __init__(
-        self, rows: Rows, y: np.ndarray, weights: np.ndarray, C: float, beta: np.ndarray, w: np.ndarray
+        self,
+        rows: Rows,
+        y: np.ndarray,
+        weights: np.ndarray,
+        C: float,
+        beta: np.ndarray,
+        w: np.ndarray,
+        free_bias: bool,
     ) -> None:
+        self.free_bias = free_bias
         self.rows, self.y, self.weights, self.bounds = rows, y, weights, C * weights
         self.index = np.arange(len(y))
         self.centre, self.a, self.combined = beta.copy(), beta.copy(), w.copy()
@@ -53,6 +63,9 @@ class Point:
         change, self.free, self.smoothing_gap = _project(self.state(), self.a)
         self.combined += self.rows.combine(change)
         self.gradient = self.combined - self.w
+        if self.free_bias:
+            # Nothing pulls a free bias to zero. Its 1 in the Newton matrix only damps its steps.
+            self.gradient[-1] = self.combined[-1]
         self.newton_gap = self.gradient @ self.gradient / 2
 
     def wants_larger_sigma(self, allowed: float) -> bool:
@@ -114,6 +127,21 @@ class Newton:
                 self._recentre(point.a.copy(), self.width / narrowing)
             self._approach(allowed, stop)
         self.trend = start - point.residuals
+
+    def aligned(self, certificate: Certificate, tolerance: float, work: float) -> Certificate:
+        """The certificate of a point at which w and Σ βᵢxᵢ agree, for a caller who needs both."""
+        point, stop = self.point, self.curvature.work + work
+        for tighter in (tolerance / 4, tolerance / 16, tolerance / 64):
+            for _ in range(ALIGNING_STEPS):
+                if point.newton_gap <= ALIGNED * certificate.primal:
+                    break
+                self._step(point)
+            aligned = copy.copy(certificate)
+            aligned.primal = np.inf
+            if aligned.offer(point.w, point.residuals, point.a, point.combined) <= tolerance:
+                return aligned
+            self.solve(certificate, tighter, stop - self.curvature.work)
+        return certificate
 
     def _recentre(self, centre: np.ndarray, width: float) -> None:
         point = self.point

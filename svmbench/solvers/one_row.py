@@ -30,6 +30,11 @@ def row_add(rows: Any, i: int, step: float, w: np.ndarray) -> None:
     raise TypeError("for compiled code only")
 
 
+def row_distance(rows: Any, i: int, others: Any, j: int) -> float:
+    """‖xᵢ − zⱼ‖² by differences, for rows that are both dense or both sparse, in compiled code."""
+    raise TypeError("for compiled code only")
+
+
 def row_prefetch(rows: Any, i: int) -> None:
     """Start to load xᵢ from memory, in compiled code."""
     raise TypeError("for compiled code only")
@@ -91,6 +96,28 @@ def _sparse_add(rows: SparseArrays, i: int, step: float, w: np.ndarray) -> None:
         k += ONE
 
 
+@inlined
+def _dense_distance(rows: np.ndarray, i: int, others: np.ndarray, j: int) -> float:
+    total = 0.0
+    for k in range(rows.shape[1]):
+        total += (rows[i, k] - others[j, k]) ** 2
+    return total
+
+
+@inlined
+def _sparse_distance(rows: SparseArrays, i: int, others: SparseArrays, j: int) -> float:
+    total = 0.0
+    a, a_end = rows.starts[i], rows.starts[i + 1]
+    b, b_end = others.starts[j], others.starts[j + 1]
+    while a < a_end or b < b_end:
+        in_rows = b == b_end or (a < a_end and rows.columns[a] <= others.columns[b])
+        in_others = a == a_end or (b < b_end and others.columns[b] <= rows.columns[a])
+        total += ((rows.values[a] if in_rows else 0.0) - (others.values[b] if in_others else 0.0)) ** 2
+        a += in_rows
+        b += in_others
+    return total
+
+
 def _by_kind(rows: Any, dense: Any, stored: Any, mapped: Any) -> Any:
     if isinstance(rows, types.Array):
         return dense
@@ -110,3 +137,8 @@ def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
 @overload(row_prefetch, jit_options=INLINED, strict=False)
 def _row_prefetch(rows: Any, i: Any) -> Any:
     return _by_kind(rows, _dense_prefetch, _sparse_prefetch, _sparse_prefetch).py_func
+
+
+@overload(row_distance, jit_options=INLINED, strict=False)
+def _row_distance(rows: Any, i: Any, others: Any, j: Any) -> Any:
+    return _by_kind(rows, _dense_distance, _sparse_distance, None).py_func

@@ -15,7 +15,7 @@ from svmbench.solvers.certificate import Certificate
 from svmbench.solvers.jit import jit
 from svmbench.solvers.one_row import row_add, row_dot
 from svmbench.solvers.rows import Rows
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 
 # Caps on the work, in epochs. Small problems get the work of a larger one.
 CAPPED_EPOCHS, UNCAPPED_EPOCHS = 100, 5000
@@ -24,11 +24,14 @@ STRETCH = 0.4  # the epochs between two checks of the gap, as a share of those b
 LONGEST_CALL = 1e8  # in multiplications, between two returns to Python
 
 
-def pegasos(rows: Rows, y: np.ndarray, bounds: np.ndarray, tolerance: float, capped: bool) -> Solution:
-    """Visit the rows in their order, epoch after epoch. `bounds` is C times each row's weight."""
-    count, certificate = len(y), Certificate(y, bounds)
+def pegasos(rows: Rows, y: np.ndarray, bounds: np.ndarray, budget: Budget, constant: np.ndarray) -> Solution:
+    """Visit the rows in their order, epoch after epoch. `bounds` is C times each row's weight.
+
+    `constant` is the w of the best constant model.
+    """
+    count, certificate = len(y), Certificate(rows, float(np.sqrt(rows.squared_norms().max())), y, bounds)
     cost = rows.cost + 4 * count
-    cap = int((CAPPED_EPOCHS if capped else UNCAPPED_EPOCHS) * max(SMALLEST_EPOCH / cost, 1))
+    cap = int((CAPPED_EPOCHS if budget.capped else UNCAPPED_EPOCHS) * max(SMALLEST_EPOCH / cost, 1))
     total, steps, epochs = np.zeros(rows.shape[1]), y * bounds, 0
     while epochs < cap:
         length = min(int(STRETCH * epochs) + 2, cap - epochs)
@@ -41,9 +44,10 @@ def pegasos(rows: Rows, y: np.ndarray, bounds: np.ndarray, tolerance: float, cap
         # The stretch's iterates, averaged with weights t, are far steadier than the last one.
         w = area / (length * (first + last + 1) / 2)
         beta, combined = steps * violations / length, (total - before) / length
-        if certificate.offer(w, y - rows.dot(w), beta, combined) <= tolerance:
+        if certificate.offer(w, y - rows.dot(w), beta, combined) <= budget.tolerance:
             break
-    return Solution(certificate.w, certificate.gap, certificate.gap <= tolerance, epochs, "pegasos")
+    certificate.prefer_constant(constant, rows.dot(constant))
+    return Solution(certificate.w, certificate.gap, certificate.gap <= budget.tolerance, epochs, "pegasos")
 
 
 @jit

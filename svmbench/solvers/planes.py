@@ -6,6 +6,7 @@ method chooses. Whitening turns that into ½‖u‖², and what is left is a pro
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.linalg import eigh
@@ -13,14 +14,21 @@ from scipy.linalg import eigh
 from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.locality import local_scatters
 from svmbench.solvers.rows import DenseRows
-from svmbench.solvers.solution import Solution
+from svmbench.solvers.solution import Budget, Solution
 from svmbench.solvers.whitening import NEGLIGIBLE, Factor, principal_axes, scatter, spread
+
+
+class Space(Protocol):
+    rows: np.ndarray  # in the coordinates of the planes
+    has_units: bool  # whether those are the user's own columns, whose units are arbitrary
+    measured: Any  # in the coordinates that distances between rows are taken in
 
 
 class Side:
     """The rows as one class sees them, and its planes. A solution's coefficients and bias give w·x + bias."""
 
-    def __init__(self, X: np.ndarray, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
+    def __init__(self, space: Space, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
+        X, self.measured, self.own = space.rows, space.measured, own
         self.A, self.own_weights = X[own], weights[own]
         self.B, self.other_weights = X[~own], weights[~own]
         self.free_bias = free_bias
@@ -29,6 +37,9 @@ class Side:
         self.A -= self.mean
         self.B -= self.mean
         self.is_point = spread(self.A, self.own_weights) == 0
+        self.units = _units(self.A, self.B) if space.has_units else np.ones(X.shape[1])
+        self.A /= self.units
+        self.B /= self.units
         self.axes: np.ndarray | None = None
         self.projected = self.A
 
@@ -44,17 +55,18 @@ class Side:
     def local_scatters(self, ts: Sequence[float], neighbors: int | None) -> list[np.ndarray]:
         if self.is_point:
             return [self.scatter() for _ in ts]
-        return local_scatters(self.A, self.projected, self.own_weights, ts, neighbors)
+        return local_scatters(self.measured[self.own], self.projected, self.own_weights, ts, neighbors)
 
-    def by_hinge(self, M: np.ndarray, Cs: Sequence[float], tolerance: float, capped: bool) -> list[Solution]:
+    def by_hinge(self, M: np.ndarray, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """Nearness + C Σ_B max(0, 1 + f(x)), for each C."""
         factor, Z = self._whitened(M)
         below = np.full(len(Z), -1.0)
-        solutions = hinge_path(
-            DenseRows(Z), below, self.other_weights, Cs, tolerance=tolerance, capped=capped
-        )
-        if self.free_bias:
-            solutions = [self._or_level(one, Z, C) for one, C in zip(solutions, Cs, strict=True)]
+        # Where classes overlap, the optimum can be w = 0, with b = −1 if it is free.
+        constant = np.zeros(Z.shape[1])
+        constant[-1] = -1 / self._bias_feature if self.free_bias else 0
+        # All of B on the margin is a good plane, and not a sign of a weak ranking.
+        budget = budget._replace(ranked=False)
+        solutions = hinge_path(DenseRows(Z), below, self.other_weights, Cs, budget, constant=constant)
         return self._restored(factor, solutions)
 
     def by_least_squares(self, Cs: Sequence[float]) -> list[Solution]:
@@ -67,24 +79,15 @@ class Side:
 
     def by_ratio(self, delta: float) -> Solution:
         """The least (Σ_A f(x)² + δ‖w‖²) / Σ_B f(x)²."""
-        M = self.scatter()
-        M.flat[:: len(M) + 1] += delta
-        factor, Z = self._whitened(M)
+        factor, Z = self._whitened(self.scatter(), delta / self.units**2)
         _, vectors = eigh(scatter(Z, self.other_weights), subset_by_index=[Z.shape[1] - 1] * 2)
         return self._restored(factor, [Solution(vectors[:, 0], None, True, 1, "eigh")])[0]
 
-    def _or_level(self, solution: Solution, Z: np.ndarray, C: float) -> Solution:
-        """Where classes overlap, the optimum can be w = 0, b = −1. A solver only comes near it, and the
-        direction of its tiny w is noise, so the exact point is taken whenever it is no worse."""
-        u, level = solution.coefficients, np.zeros(Z.shape[1])
-        level[-1] = -1 / self._bias_feature
-        objective = u @ u / 2 + C * (self.other_weights @ np.maximum(1 + Z @ u, 0))
-        return replace(solution, coefficients=level) if level[-1] ** 2 / 2 <= objective else solution
-
-    def _whitened(self, M: np.ndarray) -> tuple[Factor, np.ndarray]:
+    def _whitened(self, M: np.ndarray, penalties: np.ndarray | float = 0.0) -> tuple[Factor, np.ndarray]:
         if self.axes is None:
-            M.flat[:: len(M) + 1] += NEGLIGIBLE * (M.trace() or spread(self.B, self.other_weights) or 1.0)
-        factor = Factor.of(M, None if self.axes is None else NEGLIGIBLE)
+            ridge = NEGLIGIBLE * (M.trace() or spread(self.B, self.other_weights) or 1.0)
+            M.flat[:: len(M) + 1] += ridge + penalties
+        factor = Factor.of(M, 0.0 if self.axes is None else NEGLIGIBLE)
         Z = factor.whiten(self.B)
         return factor, np.hstack([Z, np.full((len(Z), 1), self._bias_feature)]) if self.free_bias else Z
 
@@ -92,9 +95,21 @@ class Side:
         U = np.array([solution.coefficients for solution in solutions])
         W = factor.restore(U[:, : len(factor.kept)])
         W = W if self.axes is None else W @ self.axes.T
+        W /= self.units
         biases = (U[:, -1] * self._bias_feature if self.free_bias else 0) - W @ self.mean
         return [replace(one, coefficients=w, bias=b) for one, w, b in zip(solutions, W, biases, strict=True)]
 
     @property
     def _bias_feature(self) -> float:
         return float(self.own_weights.sum() ** -0.5)
+
+
+def _units(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """Each column's range, so that neither the ridge nor PCA depends on the unit that it came in.
+
+    A stray value in B must not shrink a column until the ridge drowns it, so A's own range sets a limit.
+    """
+    own = np.ptp(A, axis=0)
+    both = np.maximum(A.max(axis=0), B.max(axis=0)) - np.minimum(A.min(axis=0), B.min(axis=0))
+    varies = own > 1e-12 * both
+    return np.where(varies, np.minimum(both, 100 * own), np.where(both > 0, both, 1.0))

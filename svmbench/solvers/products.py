@@ -13,13 +13,15 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 from svmbench.solvers.jit import in_order, inlined, inlined_in_order, jit
-from svmbench.solvers.one_row import SparseArrays, row_add
+from svmbench.solvers.one_row import SparseArrays, row_add, row_distance
 from svmbench.solvers.rows import BLAS_GAIN, DenseRows, Rows, SparseRows
 from svmbench.solvers.threads import in_slices
 
 BATCH = 24  # rows that share one walk over the fixed rows
 TILE = 256  # fixed rows whose dense transpose stays in cache
 TILES_UP_TO = 100  # times the size of the sparse rows; wider data goes through an inverted index
+DOUBLE_UP_TO = 1000  # the size of an exponent's terms at which float64 keeps 13 digits of a Gaussian
+NEGLIGIBLE_EXPONENT = -40  # beside 1, a smaller Gaussian is lost in float64
 
 # Taylor coefficients of exp on ±ln 2 / 2, highest first, and the exponent below which the result is zero.
 EXP: dict[Any, tuple[Any, Any]] = {
@@ -67,6 +69,40 @@ def gaussians(
         _gaussians(products[part], kind.type(factor), by_row[part], by_column, *EXP[kind], out[part])
 
     in_slices(fill, len(products), products.size)
+
+
+def exact_gaussians(
+    products: np.ndarray,
+    gamma: float,
+    by_row: np.ndarray,
+    by_column: np.ndarray,
+    X: Rows,
+    Z: Rows,
+    magnitude: float,
+    out: np.ndarray,
+) -> None:
+    """out = exp(−γ‖x − z‖²), where the exponent is 2γ · products + by_row + by_column.
+
+    Terms of a large `magnitude` cancel, and leave mostly rounding. They then serve only to tell which pairs
+    are too far apart to matter, and the distances of the others are found by differences.
+    """
+    if magnitude <= DOUBLE_UP_TO:
+        gaussians(products, 2 * gamma, by_row, by_column, out)
+        return
+    # Far below 1, a Gaussian needs only a few digits, which the products give unless they are vast.
+    error = 1e-14 * magnitude
+    doubtful = (NEGLIGIBLE_EXPONENT if error < 1e-6 else EXP[np.dtype(float)][1]) - error
+    exponents = 2 * gamma * products + by_row[:, None] + by_column
+    _by_differences(X.arrays, Z.arrays, gamma, doubtful, exponents)
+    gaussians(exponents, 1.0, np.zeros(len(by_row)), np.zeros(len(by_column)), out)
+
+
+@jit
+def _by_differences(X: Any, Z: Any, gamma: float, above: float, exponents: np.ndarray) -> None:
+    for i in range(exponents.shape[0]):
+        for j in range(exponents.shape[1]):
+            if not exponents[i, j] < above:
+                exponents[i, j] = -gamma * row_distance(X, i, Z, j)
 
 
 @intrinsic

@@ -7,13 +7,15 @@ import numpy as np
 
 from svmbench.solvers import smo
 from svmbench.solvers.cache import KernelCache
-from svmbench.solvers.certificate import primal_value
+from svmbench.solvers.certificate import primal_value, relative_gap
 from svmbench.solvers.jit import jit
+from svmbench.solvers.ranking import spread_of
 
 BLOCK = 512
 SHRINK = 0.1  # a block is left once its worst violation has fallen to this share
 STEPS = 4 * BLOCK
 NEWTON_WORK = 8 * STEPS * BLOCK  # for a block on which SMO has stalled
+AT_BOUND = 1 - 1e-9  # of its bound: a row that only rounding has left free must not set the bias
 STEP_OVERHEAD = 400_000  # of one block's round trip through Python, in kernel entries
 
 
@@ -49,12 +51,24 @@ class Dual:
         )
         primal, self.stretch = primal_value(self.y, self.bounds, self.beta, self.residuals, squared_norm)
         self.value = total - squared_norm / 2
-        self.gap = max(primal - self.value, 0.0)
+        self.gap = abs(primal - self.value)
         self.work += 20 * len(self.y)
 
     @property
     def relative_gap(self) -> float:
-        return self.gap / (abs(self.value) + self.gap)
+        return relative_gap(abs(self.value) + self.gap, abs(self.value))
+
+    def gap_within(self, errors: np.ndarray) -> float:
+        """The largest relative gap that these errors in the margins could hide."""
+        doubt = abs(self.beta) @ errors
+        squared_norm = self.beta @ (self.y - self.residuals)
+        primal, _ = primal_value(
+            self.y, self.bounds, self.beta, self.residuals + self.y * errors, squared_norm + doubt
+        )
+        return max(self.relative_gap, relative_gap(primal, self.value - doubt / 2))
+
+    def spread(self) -> float:
+        return spread_of((self.y - self.residuals)[self.bounds > 0])
 
     def active(self, near: float) -> np.ndarray:
         """A mask of the rows that are free, or violate their bound's condition, or nearly do."""
@@ -110,7 +124,7 @@ def _residuals(
     if has_bias:
         total, weight = 0.0, 0.0
         for i in range(len(y)):
-            free = bounds[i] if (beta[i] != 0) & (abs(beta[i]) < bounds[i]) else 0.0
+            free = bounds[i] if (beta[i] != 0) & (abs(beta[i]) < AT_BOUND * bounds[i]) else 0.0
             total, weight = total + free * r[i], weight + free
         bias = total / weight if weight > 0 else _middle(y, bounds, beta, r)
     squared_norm, total = 0.0, 0.0
@@ -126,9 +140,9 @@ def _middle(y: np.ndarray, bounds: np.ndarray, beta: np.ndarray, r: np.ndarray) 
     """With no free row, the bias lies between the residuals of the rows that may rise and that may fall."""
     below, above = -np.inf, np.inf
     for i in range(len(y)):
-        if beta[i] < max(y[i] * bounds[i], 0):
+        if beta[i] < max(AT_BOUND * y[i] * bounds[i], 0):
             below = max(below, r[i])
-        if beta[i] > min(y[i] * bounds[i], 0):
+        if beta[i] > min(AT_BOUND * y[i] * bounds[i], 0):
             above = min(above, r[i])
     if below == -np.inf or above == np.inf:
         return below if above == np.inf else above

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import laplacian_kernel, polynomial_kernel, rbf_kernel
 from sklearn.svm import SVC, LinearSVC
 
-from svmbench import GaussSVM, KernelSVM, LinearSVM, Poly2SVM
+from svmbench import GaussSVM, KernelSVM, LinearSVM, PegasosSVM, Poly2SVM
 from svmbench.errors import InputError
 from svmbench.estimators import explicit
 from tests.oracles import assert_certified, gauss_map, hinge_objective, kernel_optimum, overlapping
@@ -182,7 +182,10 @@ def test_against_the_rest_a_class_that_no_plane_parts_keeps_its_rank():
     rows = np.random.default_rng(0).normal(size=(900, 2))
     labels = np.digitize(rows[:, 0] + rows[:, 1] / 3, [-1, -0.4, 0.1, 0.6, 1.2])
     ours, exact = (LinearSVM(multiclass="ovr", C=64, tol=tol).fit(rows, labels) for tol in (1e-3, 1e-8))
-    assert ours.decision_function(rows) == pytest.approx(exact.decision_function(rows), abs=0.02)
+    inner = ours.decision_function(rows)[:, 1:-1]
+    assert inner == pytest.approx(exact.decision_function(rows)[:, 1:-1], abs=1e-3)
+    ((swept,),) = ours.sweep(rows, labels, [(np.arange(900), np.arange(900))], [{}], ranked=False)
+    assert np.mean(swept.predictions == exact.predict(rows)) > 0.99
 
 
 def test_the_example_in_the_docs_runs():
@@ -190,3 +193,16 @@ def test_the_example_in_the_docs_runs():
     (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(example, names := {})
     assert names["model"].score(names["X"], names["y"]) > 0.99
+
+
+@pytest.mark.parametrize("kind", [LinearSVM, PegasosSVM])
+def test_planes_of_pairs_never_pass_for_planes_of_classes(kind):
+    flowers, species = load_iris(return_X_y=True)
+    flowers = flowers - flowers.mean(axis=0)
+    pairs, classes = (kind(multiclass=scheme).fit(flowers, species) for scheme in ("ovo", "ovr"))
+    with pytest.raises(AttributeError, match=r"pairs.*machine_coef_"):
+        _ = pairs.coef_
+    later_wins = flowers @ pairs.machine_coef_.T + pairs.machine_intercept_ > 0
+    assert not later_wins[species == 0, :2].any()
+    assert later_wins[species == 2, 1].all()
+    assert flowers @ classes.coef_.T + classes.intercept_ == pytest.approx(classes.decision_function(flowers))

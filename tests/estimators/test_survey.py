@@ -15,6 +15,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from svmbench import CoreVectorSVM, FourierSVM, LinearSVM, NystroemSVM, PegasosSVM, WestonWatkinsSVM
 from svmbench.solvers import pegasos
 from svmbench.solvers.rows import DenseRows
+from svmbench.solvers.solution import Budget
 
 X, LABELS = make_moons(150, noise=0.3, random_state=0)
 Y = 2.0 * LABELS - 1
@@ -54,7 +55,7 @@ def test_pegasos_takes_the_published_steps():
         x, y = X[(t - 1) % len(Y)], Y[(t - 1) % len(Y)]
         w = (1 - 1 / t) * w + (y * (w @ x) < 1) * y * x * C * len(Y) / t
         iterates.append(w)
-    solution = pegasos.pegasos(DenseRows(X), Y, np.full(len(Y), C), tolerance=1, capped=False)
+    solution = pegasos.pegasos(DenseRows(X), Y, np.full(len(Y), C), Budget(tolerance=1), np.zeros(2))
     averaged = np.average(iterates, 0, np.arange(1, len(iterates) + 1))
     assert solution.coefficients / solution.coefficients[0] == pytest.approx(averaged / averaged[0])
 

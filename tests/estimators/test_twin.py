@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
-from svmbench import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM
+from svmbench import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM, HullSVM
 from svmbench.data.generators import crossplanes, dense, moons
 from svmbench.estimators import twin_trainer
 from svmbench.estimators.empirical import KernelMap
@@ -45,6 +45,10 @@ class Primal:
         self.mean, self.C, self.free_bias = A.mean(axis=0), C, isinstance(method, TSVM)
         self.count, A, self.B = len(A), A - self.mean, B - self.mean
         self.M = A.T @ (laplacian(A, method.t, method.neighbors) @ A if isinstance(method, LPTSVM) else A)
+        # The ridge and PCA take each of the user's columns in units of its range.
+        ranges = np.ptp(np.r_[A, self.B], axis=0)
+        units = np.where((ranges > 0) & (method.kernel == "linear"), ranges, 1)
+        A, self.M = A / units, self.M / np.outer(units, units)
         singular = getattr(method, "singular", "ridge")
         if singular == "pca" or (singular == "auto" and method.kernel == "rbf"):
             values, vectors = np.linalg.eigh(A.T @ A)
@@ -55,6 +59,7 @@ class Primal:
             self.M = self.M + 1e-8 * np.trace(self.M) * np.eye(len(self.M))
             values, vectors = np.linalg.eigh(self.M)
             self.basis = vectors / np.sqrt(values)
+        self.basis, self.M = self.basis / units[:, None], self.M * np.outer(units, units)
 
     def solve(self):
         """w, the bias, and the optimum."""
@@ -106,7 +111,15 @@ def test_each_linear_plane_solves_its_primal(method, shape):
 
 @pytest.mark.parametrize(
     "method",
-    [TSVM(), PTSVM(), PTSVM(singular="ridge"), PTSVM(components=6), LPTSVM(t=0.5), LPTSVM(neighbors=4)],
+    [
+        TSVM(),
+        TSVM(distance="perpendicular"),
+        PTSVM(),
+        PTSVM(singular="ridge"),
+        PTSVM(components=6),
+        LPTSVM(t=0.5),
+        LPTSVM(neighbors=4),
+    ],
     ids=repr,
 )
 def test_kernel_planes_are_the_linear_ones_on_the_papers_map(method):
@@ -117,7 +130,8 @@ def test_kernel_planes_are_the_linear_ones_on_the_papers_map(method):
     mapped, probes = (rbf(rows, X, 1.5) @ vectors / np.sqrt(values) for rows in (X, unseen))
     solved = [primal.solve() for primal in primals(method, mapped, y)]
     first, second = (
-        abs(probes @ w + b) / (np.linalg.norm(w) if method.free_bias else 1) for w, b, _ in solved
+        abs(probes @ w + b) / (np.linalg.norm(w) if method.distance == "perpendicular" else 1)
+        for w, b, _ in solved
     )
     assert method.fit(X, y).decision_function(unseen) == pytest.approx(
         second - first, abs=3e-3 * second.max()
@@ -229,7 +243,7 @@ def test_a_plane_with_no_direction_is_exactly_that():
     """B surrounds A, so plane 1's optimum is w = 0, and no solver noise may pass for a normal."""
     X = np.random.default_rng(0).normal(size=(200, 3))
     y = np.linalg.norm(X, axis=1) < 1.2
-    method = TSVM(C1=100, C2=0.01).fit(X, y)
+    method = TSVM(C1=100, C2=0.01, distance="perpendicular").fit(X, y)
     assert not method.coef_[0, 0].any()
     assert method.intercept_[0, 0] == pytest.approx(-1)
     assert not method.predict(X).any()
@@ -261,3 +275,35 @@ def test_row_weights_enter_the_mean_the_graph_and_the_loss():
     repeated = primals(method, X.repeat(counts, axis=0), y.repeat(counts))
     for primal, w, bias in zip(repeated, method.coef_[0], method.intercept_[0], strict=True):
         assert primal.value(w, bias) == pytest.approx(primal.solve()[2], rel=1e-5)
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("features", [4, 60])
+@pytest.mark.parametrize("method", [*LINEAR[:4], LSTSVM()], ids=repr)
+def test_a_columns_unit_changes_no_decision(method, features, store):
+    X, y = clouds(80, features)
+    units = 10.0 ** np.random.default_rng(0).integers(-9, 10, features)
+    plain = clone(method).fit(X[:40], y[:40]).decision_function(X[40:])
+    found = clone(method).fit(store(X[:40] * units), y[:40]).decision_function(store(X[40:] * units))
+    assert found == pytest.approx(plain, abs=3e-3 * abs(plain).max())
+
+
+@pytest.mark.parametrize("features", [2, 300])
+@pytest.mark.parametrize("method", [TSVM(), PTSVM(singular="pca"), LSTSVM(), GEPSVM(), HullSVM()], ids=repr)
+def test_a_column_of_timestamps_drowns_no_other(method, features):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 2)) @ random.normal(size=(2, features))
+    y = X[:, 0] > 0
+    X += random.normal(0, 0.01, X.shape)
+    stamped = np.c_[X, 1.7e12 + random.uniform(0, 3e10, len(y))]
+    plain, beside = (
+        clone(method).fit(rows[:200], y[:200]).score(rows[200:], y[200:]) for rows in (X, stamped)
+    )
+    assert beside > plain - 0.04
+
+
+def test_a_stray_value_in_the_other_class_drowns_no_column():
+    X, y = crossplanes(np.random.default_rng(0), 100)
+    X[np.argmax(y == 0), 0] = 999_999_999
+    normal = PTSVM(C1=1e-3).fit(X, y).coef_[0, 0]
+    assert normal[0] / normal[1] == pytest.approx(0.6, abs=0.01)

@@ -8,6 +8,7 @@ from svmbench.solvers.hinge import hinge_path
 from svmbench.solvers.mapped_rows import MappedRows
 from svmbench.solvers.row_factor import RowFactor
 from svmbench.solvers.rows import DenseRows, SparseRows
+from svmbench.solvers.solution import Budget
 from tests.oracles import assert_certified, gauss_map, hinge_objective, hinge_optimum, overlapping
 
 X, Y = overlapping(150, 8, zeros=0.4)
@@ -24,7 +25,7 @@ KINDS = {
 
 
 def check_path(rows, features, y=Y, weights=WEIGHTS, Cs=CS, **options):
-    solutions = hinge_path(rows, y, weights, Cs, **options)
+    solutions = hinge_path(rows, y, weights, Cs, Budget(), **options)
     for C, solution in zip(Cs, solutions, strict=True):
         w = solution.coefficients
         objective = hinge_objective(w @ w, features @ w, y, C * weights)
@@ -87,9 +88,9 @@ def test_equal_rows_of_opposite_labels_cost_no_steps_once_the_plane_has_settled(
 def test_a_path_spends_its_cap_on_the_smallest_C_first(monkeypatch):
     rows, _ = KINDS["mapped"]
     Cs = [2.0**k for k in range(11)]
-    whole = hinge_path(rows, Y, WEIGHTS, Cs)
+    whole = hinge_path(rows, Y, WEIGHTS, Cs, Budget())
     monkeypatch.setattr(hinge, "CAPPED_PASSES", 0.15)
-    capped = hinge_path(rows, Y, WEIGHTS, Cs, capped=True)
+    capped = hinge_path(rows, Y, WEIGHTS, Cs, Budget(capped=True))
     solved = [solution.converged for solution in capped].index(False)
     assert solved > 0
     assert [one.gap for one in capped[:solved]] == [one.gap for one in whole[:solved]]
@@ -99,7 +100,7 @@ def test_a_path_spends_its_cap_on_the_smallest_C_first(monkeypatch):
 def test_a_capped_cell_says_so_and_its_gap_still_holds(monkeypatch):
     monkeypatch.setattr(hinge, "CAPPED_PASSES", 1e-4)
     rows, features = KINDS["mapped"]
-    (solution,) = hinge_path(rows, Y, WEIGHTS, [100.0], capped=True)
+    (solution,) = hinge_path(rows, Y, WEIGHTS, [100.0], Budget(capped=True))
     w = solution.coefficients
     objective = hinge_objective(w @ w, features @ w, Y, 100 * WEIGHTS)
     assert not solution.converged

@@ -1,0 +1,40 @@
+"""A tolerance that is tight enough to rank the rows.
+
+Where one class is rare, the best model can be nearly constant: its decision values are −1 plus a small
+remainder, and the remainder alone orders the rows. The gap measures errors against a margin of 1, so it must
+then shrink with the remainder. If the remainder cannot be told from the solver's error, and a constant model
+is no worse, that model is the answer: it ranks all rows alike, and not by noise.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+# Both were read off generated tables with 1% to 5% of one class, by comparing ROC AUC with that of fits at
+# far tighter tolerances.
+FULL_SPREAD = 0.3  # below this spread, the tolerance shrinks in proportion
+RESOLVED = 0.2  # the largest gap, as a share of the spread, at which the order is more than noise
+TIGHTEST = 1e-10  # near the rounding of a sum of many losses
+
+
+def spread_of(decisions: np.ndarray, constant: np.ndarray | float = 0.0) -> float:
+    """How much the decision values vary beyond a constant model's, as a share of their size."""
+    size = np.sqrt(decisions @ decisions / len(decisions))
+    return float(np.std(decisions - constant) / size) if size else 0.0
+
+
+def tighten(
+    gap: float, tolerance: float, spread: Callable[[], float], solve_to: Callable[[float], float]
+) -> None:
+    """Solve on until the gap suits the spread, or until `solve_to` returns a larger gap than it was given."""
+    wanted = tolerance
+    while gap <= wanted:
+        wanted = max(tolerance * min(spread() / FULL_SPREAD, 1), TIGHTEST)
+        if gap <= wanted:
+            return
+        wanted = max(wanted / 2, TIGHTEST)
+        gap = solve_to(wanted)
+
+
+def is_noise(gap: float, spread: float) -> bool:
+    return max(gap, TIGHTEST) > RESOLVED * spread
