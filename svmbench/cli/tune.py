@@ -101,6 +101,7 @@ def tune(
     data = read_dataset(file.name, [file, test] if test else [file], read_options(options))
     data = examined(data, options["positive"] is not None)
     click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout), *data.notes]))
+    data.layout.pop("notes", None)  # they quote the test file, which has no place in the model
     metric = metric or suitable_metric(data.train)
     settings = Settings(
         metric, **chosen, jobs=jobs or cores(), memory=budget(None), class_weight=class_weight

@@ -35,6 +35,7 @@ def count_shared(train: Sample, test: Sample) -> int:
     parts = [train.X, test.X]
     if is_table(train.X):
         both = pd.concat(parts)
+        both.attrs = train.X.attrs
     else:
         both = sparse.vstack(parts, "csr") if sparse.issparse(train.X) else np.vstack(parts)
     if (copies := find_copies(both, np.r_[train.y, test.y])) is None:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmbench.search.categories import AS_SPELT, plain
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -89,6 +91,14 @@ def coded(X: Any) -> Any:
         used = np.sort(pd.unique(X.indices[stored]))
         columns = np.where(stored, np.searchsorted(used, X.indices), 0)
         return sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], max(len(used), 1)))
-    codes = [pd.factorize(table.iloc[:, j].astype("string"), sort=True)[0] for j in text]
+    as_spelt = table.attrs.get(AS_SPELT, ()) if text else ()
+    codes = [_category_codes(table.iloc[:, j], table.columns[j] in as_spelt) for j in text]
     X = np.column_stack([np.where(np.isnan(X), np.nan, X), *codes])  # NaN has many bit patterns
     return X[:, X.any(axis=0)]
+
+
+def _category_codes(column: Any, as_spelt: bool) -> np.ndarray:
+    """Each row's category by its place in the alphabet, or -1 where it is missing."""
+    codes, spellings = column.astype("string").factorize()
+    categories = np.array([*(spellings if as_spelt else map(plain, spellings))], dtype=object)
+    return np.r_[np.unique(categories, return_inverse=True)[1], -1][codes]

@@ -51,7 +51,7 @@ def test_copies_are_told_from_rows_that_repeat_by_chance(name, store):
 
 def test_text_and_missing_values_count_in_a_copy():
     table = pd.DataFrame({"a": [np.nan, *range(1, 50)], "b": [f"w{i}" for i in range(50)]})
-    test = pd.concat([table[:3], table[3:9].assign(b="new")])
+    test = pd.concat([table[:3].assign(b=["w0", "W1", "w2 "]), table[3:9].assign(b="new")])
     assert find_copies(table, np.zeros(50)) is None
     assert count_shared(Sample(table, np.zeros(50)), Sample(test, np.zeros(9))) == 3
 
