@@ -19,6 +19,10 @@ def pytest_runtest_call():
         return (yield)
     except NotInstalledError as error:
         pytest.skip(str(error))
+    except pytest.fail.Exception as failure:  # as pytest.warns raises, over the error that cut it short
+        if isinstance(failure.__context__, NotInstalledError):
+            pytest.skip(str(failure.__context__))
+        raise
 
 
 @pytest.fixture(scope="session")
