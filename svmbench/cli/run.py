@@ -19,7 +19,11 @@ from svmbench.errors import InputError
     help="The results folder.  [default: results/NAME]",
 )
 @click.option(
-    "-j", "--jobs", metavar="N", type=click.IntRange(1, 4096), help="Tasks at a time.  [default: the cores]"
+    "-j",
+    "--jobs",
+    metavar="N",
+    type=click.IntRange(1, 4096),
+    help="Tasks at a time.  [default: the cores, as memory allows]",
 )
 @click.option("--datasets", metavar="A,B", help="Run only these data sets.")
 @click.option("--methods", metavar="A,B", help="Run only these methods.")
@@ -42,7 +46,7 @@ def run(
     stored at once, so the same command goes on from wherever a run stopped.
     """
     from svmbench.config.library import find_config
-    from svmbench.experiment.machine import cores
+    from svmbench.experiment.machine import default_jobs
     from svmbench.experiment.pool import Pool
 
     if os.name != "posix":
@@ -53,7 +57,7 @@ def run(
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     gc.set_threshold(100_000)  # imports and records make many objects and little garbage
     with ExitStack() as stack:
-        pool = stack.enter_context(closing(Pool(jobs or cores())))
+        pool = stack.enter_context(closing(Pool(jobs or default_jobs())))
         if not (dry_run or scheduler):
             pool.prestart()
 

@@ -11,6 +11,7 @@ from typing import Any
 from svmbench.memory import shared_free, shared_limit
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "liblinear-official", "libsvm-official")
+WORKER_BYTES = 300_000_000  # about what Python and the libraries hold in a worker that has run a task
 
 
 def cores() -> int:
@@ -19,12 +20,17 @@ def cores() -> int:
     return cpu_count()
 
 
+def default_jobs() -> int:
+    """One for each core, unless their libraries alone would take nearly half of the free memory."""
+    return max(min(cores(), int(0.45 * shared_free() / WORKER_BYTES)), 1)
+
+
 def budget(asked: int | None) -> int:
     """What the workers share: by default most of what is free, leaving room for their libraries."""
     if asked:
         return min(asked, int(0.9 * shared_limit()))
     free = shared_free()
-    return int(max(0.85 * free - 300e6 * cores(), 0.4 * free))
+    return int(max(0.85 * free - WORKER_BYTES * default_jobs(), 0.4 * free))
 
 
 @cache

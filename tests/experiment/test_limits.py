@@ -1,13 +1,15 @@
 import resource
 import subprocess
 import sys
+from contextlib import closing
 from functools import partial
 
 import pytest
 from click.testing import CliRunner
 
 from svmbench.cli import main
-from svmbench.experiment import split_limits
+from svmbench.experiment import machine, pool, split_limits
+from svmbench.experiment.tasks import Done, Task
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
 LIMIT = 1_500_000_000
@@ -37,6 +39,23 @@ def test_what_is_called_free_can_be_had(kind):
     )
     printed = subprocess.check_output([sys.executable, "-c", program], preexec_fn=limited(kind))
     assert all(0 < int(size) < LIMIT for size in printed.split())
+
+
+def test_a_task_that_a_used_worker_has_no_room_for_gets_a_new_one(monkeypatch):
+    monkeypatch.setattr(pool, "address_room", lambda threads: 100)
+    fills_the_worker = "if hasattr(sys, 'full'): raise MemoryError\nsys.full = True"
+    task = Task("", exec, len, "", "data", seed=0, memory=60, threads=1, time_limit=None)
+    with closing(pool.Pool(1)) as workers:
+        workers.budget = 1000
+        assert workers.task_budget == 100
+        results = [workers.run(task, f"import sys\n{fills_the_worker}") for _ in range(2)]
+    assert all(isinstance(result, Done) for result in results)
+
+
+def test_a_small_container_on_a_large_machine_gets_workers_that_fit(monkeypatch):
+    monkeypatch.setattr(machine, "cores", lambda: 64)
+    monkeypatch.setattr(machine, "shared_free", lambda: 2 * 10**9)
+    assert (machine.default_jobs(), machine.budget(None)) == (3, 800_000_000)
 
 
 @pytest.mark.parametrize(
