@@ -15,6 +15,7 @@ from svmbench.solvers.certificate import relative_gap
 
 CAPPED_ROUNDS, UNCAPPED_ROUNDS = 30, 300
 ROUNDING = 1e-12  # of the data's size: a shorter distance counts as none
+WIDEST = 1e6  # times the typical column; at 1e10 the nearest points were lost
 BALANCE = 1e3  # the weight that holds the two classes' sums of α equal
 
 
@@ -39,7 +40,11 @@ class Hulls:
         self.concentric = bool((abs(self.between) <= ROUNDING * sizes).all())
         # About the centroids' midpoint, yᵢx′ᵢ = between / 2 + λ offsetsᵢ.
         self.offsets = np.where(self.positive[:, None], X - plus, minus - X)
-        self.radius = max(abs(self.offsets).max(initial=0), abs(self.between).max(initial=0))
+        extents = np.maximum(abs(self.offsets).max(axis=0), abs(self.between))
+        typical = np.quantile(extents[extents > 0], 0.5, method="lower") if extents.any() else 1.0
+        # Least squares would take the other columns for rounding beside a far wider one. Narrowed, that one
+        # is still so costly that the nearest points hardly differ in it.
+        self.units = np.maximum(extents, min(extents.max(initial=0), WIDEST * typical) or 1.0)
         self.rounds, self.batch = CAPPED_ROUNDS if capped else UNCAPPED_ROUNDS, max(X.shape[1] // 2, 32)
         self.working = self._deepest(self.offsets @ self.between)
 
@@ -63,13 +68,13 @@ class Hulls:
         """At λ = `factor`. The working set is kept, for the next λ."""
         for rounds in range(1, self.rounds + 1):  # noqa: B007
             signed = self.between / 2 + factor * self.offsets[self.working]
-            alpha = _nearest_combination(signed / self.radius, self.y[self.working])
+            alpha = _nearest_combination(signed / self.units, self.y[self.working])
             distance, used = linalg.norm(alpha @ signed), alpha > 0
             support = self.working[used]
             w = _normal_through(signed[used], self.y[support])
             heights = self.between @ w / 2 + factor * (self.offsets @ w)
             above, below = self._lowest(heights)
-            apart = distance > ROUNDING * self.radius
+            apart = linalg.norm(alpha @ signed / self.units) > ROUNDING
             parted = apart and above + below > 0
             gap = relative_gap((linalg.norm(w) * distance) ** 2, (above + below) ** 2) if parted else 1.0
             deepest = self._deepest(heights)
