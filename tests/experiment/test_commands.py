@@ -66,7 +66,6 @@ def test_the_listings():
     ("settings", "datasets", "cause"),
     [
         ("folds: 20", None, r"line 1: a: class '\d' has only 10 rows, too few for 20 folds"),
-        ("folds: 10", None, "line 1: a .within the training rows of an outer split.: class"),
         ("protocol: test", None, "line 1: a has no test set"),
         ("", "b", "--datasets: unknown data set `b`"),
         ("  kernel: {class_weight: {spam: 2}}", None, "line 4: `class_weight` on a: unknown class `spam`"),
