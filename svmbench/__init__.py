@@ -20,8 +20,8 @@ _HOMES = {
     "CoreVectorSVM": "estimators.cvm",
     "WestonWatkinsSVM": "estimators.weston_watkins",
     "SweepSearchCV": "search.estimator",
-    "save_model": "search.model_file",
-    "load_model": "search.model_file",
+    "save_model": "model_files.encoding",
+    "load_model": "model_files.encoding",
 }
 __all__ = list(_HOMES)
 

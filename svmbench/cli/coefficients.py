@@ -16,8 +16,8 @@ from svmbench.errors import InputError
 def coefficients(model: Path, top: int, labels: tuple[str, ...]) -> None:
     """Show the largest coefficients of a saved LINEAR, POLY-2 or GAUSS-m model, by monomial."""
     from svmbench.data.files import feature_names
+    from svmbench.model_files.tuned import load_tuned
     from svmbench.report.text import one_line
-    from svmbench.search.model_file import load_tuned
 
     tuned = load_tuned(model)
     estimator, classes = tuned.estimator, tuned.fitted_classes

@@ -10,7 +10,7 @@ from svmbench.errors import InputError
 from svmbench.files import replacing
 
 if TYPE_CHECKING:
-    from svmbench.search.model_file import TunedModel
+    from svmbench.model_files.tuned import TunedModel
 
 
 @click.command()
@@ -35,7 +35,7 @@ def predict(
     read_options(reading)
 
     from svmbench.data.files import read_like
-    from svmbench.search.model_file import load_tuned
+    from svmbench.model_files.tuned import load_tuned
 
     tuned = load_tuned(model)
     if probabilities and not getattr(tuned.estimator, "probability", False):

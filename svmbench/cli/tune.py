@@ -91,8 +91,9 @@ def tune(
     from svmbench.data.examination import examined
     from svmbench.data.files import describe, read_dataset
     from svmbench.experiment.machine import budget, cores
+    from svmbench.model_files.encoding import save_model
+    from svmbench.model_files.tuned import TunedModel
     from svmbench.search.balance import suitable_metric, with_weight
-    from svmbench.search.model_file import TunedModel, save_model
     from svmbench.search.tuning import Comparison, Settings
 
     asked = {"class_weight": None if class_weight == "none" else class_weight, "multiclass": multiclass}
@@ -126,8 +127,8 @@ def tune(
 
 
 def _candidate(name: str, asked: dict[str, Any], probability: bool) -> "Candidate":
-    from svmbench.estimators.saved import check_savable
     from svmbench.methods import METHODS
+    from svmbench.model_files.encoding import check_savable
     from svmbench.search.tuning import Candidate
 
     if name not in METHODS:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmbench import LinearSVM, Poly2SVM
+from svmbench import LinearSVM, Poly2SVM, load_model, save_model
 from svmbench.errors import InputError, TooLargeError
-from svmbench.estimators import archive, saved
+from svmbench.model_files import archive, registry
 
 ZEROS = np.zeros((1, 10**6))
 
@@ -44,25 +44,25 @@ def claiming(shape, descr):
 def test_a_small_file_cannot_ask_for_much(tmp_path, value, member, message):
     with zipfile.ZipFile(tmp_path / "m", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
         packed.writestr(
-            "model.json", json.dumps({"format": saved.FORMAT, "format_version": 1, "value": value})
+            "model.json", json.dumps({"format": registry.FORMAT, "format_version": 1, "value": value})
         )
         packed.writestr("0.npy", member)
     with pytest.raises(InputError, match=message):
-        saved.load(tmp_path / "m")
+        load_model(tmp_path / "m")
 
 
 @pytest.mark.parametrize(("estimator", "width"), [(LinearSVM(), 10**6), (Poly2SVM(), 1500)])
 def test_a_real_model_that_is_nearly_all_zeros_stays_small_and_opens(tmp_path, estimator, width):
     X = sparse.csr_array((np.ones(4), ([0, 1, 2, 3], [0, 0, width - 1, width - 1])))
-    saved.save(tmp_path / "m", estimator.fit(X, [0, 0, 1, 1]))
+    save_model(estimator.fit(X, [0, 0, 1, 1]), tmp_path / "m")
     assert (tmp_path / "m").stat().st_size < 10**5
-    assert saved.load(tmp_path / "m").predict(X).tolist() == [0, 0, 1, 1]
+    assert load_model(tmp_path / "m").predict(X).tolist() == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize("value", [ZEROS, [0] * 10**5], ids=["array", "index"])
 def test_whatever_is_saved_opens_where_it_fits(tmp_path, monkeypatch, value):
-    saved.save(tmp_path / "m", value)
-    assert np.array_equal(saved.load(tmp_path / "m"), value)
+    save_model(value, tmp_path / "m")
+    assert np.array_equal(load_model(tmp_path / "m"), value)
     monkeypatch.setattr(archive, "memory_limit", lambda: 1000)
     with pytest.raises(TooLargeError, match="there is memory for"):
-        saved.load(tmp_path / "m")
+        load_model(tmp_path / "m")

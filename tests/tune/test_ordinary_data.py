@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from svmbench import load_model
 from svmbench.cli import class_report
-from svmbench.search.model_file import load_model
 
 
 def loans(rows, share=0.05, seed=0):

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from svmbench.search.model_file import load_model
+from svmbench import load_model
 
 QUICK = ("--methods", "linear", "--folds", 2, "-j", 1, "-o", "m")
 

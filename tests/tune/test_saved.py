@@ -1,7 +1,7 @@
+import dataclasses
 import io
 import json
 import zipfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,11 @@ import pytest
 from scipy import sparse
 from sklearn.svm import SVC
 
+from svmbench import load_model, save_model
 from svmbench.errors import InputError
-from svmbench.estimators import saved
 from svmbench.methods import METHODS
-from svmbench.search.model_file import load_model, save_model
+from svmbench.model_files import registry
+from svmbench.model_files.encoding import check_savable
 
 VERSION_1 = Path(__file__).parent / "version1"
 
@@ -32,14 +33,25 @@ def test_every_method_reads_back_with_the_same_decisions(name, tmp_path):
 
 def test_plain_values_keep_their_types(tmp_path):
     plain = {1: ("a", [None, True, float("inf")]), "class": {"array": 2}}
-    saved.save(tmp_path / "m", [plain, sparse.csc_array(np.eye(2, dtype=np.float32))])
-    loaded, matrix = saved.load(tmp_path / "m")
+    save_model([plain, sparse.csc_array(np.eye(2, dtype=np.float32))], tmp_path / "m")
+    loaded, matrix = load_model(tmp_path / "m")
     assert loaded == plain
     assert (matrix.format, matrix.dtype, matrix.toarray().tolist()) == ("csc", np.float32, [[1, 0], [0, 1]])
 
 
-def test_no_two_savable_classes_share_a_name():
-    assert max(Counter(kind.__name__ for kind in saved.savable_classes()).values()) == 1
+@pytest.mark.parametrize("name", registry.KINDS)
+def test_the_registry_names_each_class_at_its_home_with_all_its_fields(name):
+    kind = registry.KINDS[name]
+    found = kind.load_class()
+    assert registry.NAMES[f"{found.__module__}:{found.__qualname__}"] == name
+    assert kind.fields is None or len(kind.fields.split()) == len(dataclasses.fields(found))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_the_registry_names_all_that_a_fit_sets(name):
+    y = np.arange(30) % 3
+    fitted = METHODS[name].build(probability=True).fit(np.eye(3)[y] + np.arange(30)[:, None] / 100, y)
+    assert {key for key in vars(fitted) if key.endswith("_")} <= set(registry.FITTED)
 
 
 @pytest.mark.parametrize("name", ["linear", "poly2", "gauss2", "kernel"])
@@ -51,10 +63,12 @@ def test_version_1_models_still_give_their_answers(name, command):
 
 
 def test_version_1_estimators_of_every_family_still_give_their_answers():
-    X, fitted = saved.load(VERSION_1 / "estimators.model")
+    X, fitted = load_model(VERSION_1 / "estimators.model")
     assert len(fitted) == 23
     for estimator, decisions in fitted:
         assert estimator.decision_function(X) == pytest.approx(decisions, abs=1e-6)
+    distances = {type(each).__name__: getattr(each, "distance", None) for each, _ in fitted}
+    assert [distances[name] for name in ("TSVM", "LSTSVM", "PTSVM")] == ["perpendicular"] * 2 + ["raw"]
 
 
 def test_a_foreign_class_or_function_is_refused_before_fitting():
@@ -63,7 +77,7 @@ def test_a_foreign_class_or_function_is_refused_before_fitting():
 
     for estimator in (SVC(), Mine(), METHODS["kernel"].build(kernel=lambda X, Z: X @ Z.T)):
         with pytest.raises(InputError, match="cannot be saved"):
-            saved.check_savable(estimator)
+            check_savable(estimator)
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path):
@@ -83,9 +97,9 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
     ],
 )
 def test_newer_foreign_and_pickled_contents_are_refused(change, message, tmp_path):
-    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
-        archive.writestr("model.json", json.dumps({"format": saved.FORMAT, "format_version": 1} | change))
-        with archive.open("0.npy", "w") as member:
+    with zipfile.ZipFile(tmp_path / "m", "w") as packed:
+        packed.writestr("model.json", json.dumps({"format": registry.FORMAT, "format_version": 1} | change))
+        with packed.open("0.npy", "w") as member:
             np.save(member, np.array([None]))
     with pytest.raises(InputError, match=message):
         load_model(tmp_path / "m")

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from svmbench import load_model
 from svmbench.estimators.contract import Shape
 from svmbench.methods import METHODS
 from svmbench.search.defaults import Profile, suitable_grid, suitable_scale, too_slow
-from svmbench.search.model_file import load_model
 from svmbench.search.sample import Sample
 from svmbench.search.tuning import Comparison, Settings
 

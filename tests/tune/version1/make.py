@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from svmbench.estimators import explicit, saved
+from svmbench import save_model
+from svmbench.estimators import explicit
 from svmbench.methods import METHODS
 
 HERE = Path(__file__).parent
@@ -37,7 +38,7 @@ def every_family():
     fitted = [estimator.fit(X, y) for estimator in estimators]
     explicit.WIDEST_MODEL = 1  # as for very wide rows
     fitted.append(METHODS["gauss2"].build().fit(X, y))
-    saved.save(HERE / "estimators.model", [X, [[each, each.decision_function(X)] for each in fitted]])
+    save_model([X, [[each, each.decision_function(X)] for each in fitted]], HERE / "estimators.model")
 
 
 if __name__ == "__main__":

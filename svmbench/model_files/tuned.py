@@ -1,17 +1,14 @@
-"""A model on disk, with all that is needed to use it on another file."""
+"""A model of `tune`, with all that is needed to use it on another file."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from svmbench.errors import InputError
-from svmbench.estimators import saved
-from svmbench.search.estimator import SweepSearchCV
+from svmbench.model_files.encoding import load_model
 from svmbench.search.model import Model
-from svmbench.search.preprocessing import Preprocessor
 
 
 @dataclass(frozen=True)
@@ -43,19 +40,6 @@ class TunedModel(Model):
         if values := self.layout.get("label_values"):  # a model of format 1 has none, and answers in text
             return np.array([values[name] for name in self.classes])
         return np.array(self.classes, dtype=object)
-
-
-_RECORDS = (Model, TunedModel, Preprocessor)
-
-
-def save_model(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted svmbench estimator, a fitted `SweepSearchCV`'s best model, or a loaded model."""
-    saved.save(Path(path), model.model_ if isinstance(model, SweepSearchCV) else model, _RECORDS)
-
-
-def load_model(path: str | PathLike[str]) -> Any:
-    """Read what `save_model` or `svmbench tune` wrote."""
-    return saved.load(Path(path), _RECORDS)
 
 
 def load_tuned(path: Path) -> TunedModel:

@@ -1,40 +1,53 @@
-"""Fitted estimators as a zip of JSON and .npy files. Loading unpickles nothing and runs none of the file.
-
-A class is stored by its bare name, which is looked up among svmbench's own estimators and frozen records.
-"""
+"""Between the objects of a model and the JSON and arrays of its file."""
 
 import dataclasses
-import importlib
-import pkgutil
 import zipfile
-from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
-from svmbench import estimators, solvers
 from svmbench.errors import InputError
-from svmbench.estimators import archive
-
-FORMAT = "svmbench model"
-FORMAT_VERSION = 2
+from svmbench.model_files import archive
+from svmbench.model_files.registry import FITTED, FORMAT, FORMAT_VERSION, KINDS, NAMES
 
 
-def save(path: Path, value: Any, also: Sequence[type] = ()) -> None:
-    """`also` lists further frozen dataclasses that `value` may hold."""
-    writer = _Writer(_by_name(also))
-    index = {"format": FORMAT, "format_version": FORMAT_VERSION, "value": writer.encode(value)}
-    archive.write(path, index, (array for _, array in writer.arrays.values()))
+def save_model(model: Any, path: str | PathLike[str]) -> None:
+    """Write a model to a file that later releases will open.
+
+    Parameters
+    ----------
+    model : object
+        A fitted svmbench estimator, a fitted `SweepSearchCV`, whose best model is saved, or a loaded model.
+    path : str or path-like
+        The file. An existing one is replaced only once the new one is whole.
+    """
+    if hasattr(model, "best_params_"):
+        check_savable(model.model_.estimator)
+        model = model.model_
+    writer = _Writer()
+    index = {"format": FORMAT, "format_version": FORMAT_VERSION, "value": writer.encode(model)}
+    archive.write(Path(path), index, (array for _, array in writer.arrays.values()))
 
 
-def load(path: Path, also: Sequence[type] = ()) -> Any:
-    classes = _by_name(also)
+def load_model(path: str | PathLike[str]) -> Any:
+    """Read what `save_model` or `svmbench tune` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model file.
+
+    Returns
+    -------
+    model : object
+        It has `predict` and `decision_function`, and takes rows as the saved model did.
+    """
     try:
         with zipfile.ZipFile(path) as packed:
-            content = archive.Archive(packed, path)
+            content = archive.Archive(packed, Path(path))
             index = content.index
             if index["format"] != FORMAT:
                 raise ValueError("it is of another format")
@@ -44,7 +57,7 @@ def load(path: Path, also: Sequence[type] = ()) -> Any:
                     f"reads up to {FORMAT_VERSION}: upgrade svmbench"
                 )
             content.check_memory()
-            return _Reader(content, classes).decode(index["value"])
+            return _Reader(content).decode(index["value"])
     except (InputError, MemoryError):
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -55,32 +68,11 @@ def load(path: Path, also: Sequence[type] = ()) -> Any:
 
 def check_savable(estimator: Any) -> None:
     """Refuse, before it is fitted, an estimator that `save` would refuse afterwards."""
-    _Writer(_by_name()).encode(estimator)
-
-
-def savable_classes() -> list[type]:
-    modules = [
-        importlib.import_module(module.name)
-        for package in (estimators, solvers)
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-    ]
-    return [
-        value
-        for module in modules
-        for value in vars(module).values()
-        if isinstance(value, type)
-        and value.__module__ == module.__name__
-        and (issubclass(value, BaseEstimator) or dataclasses.is_dataclass(value))
-    ]
-
-
-def _by_name(also: Sequence[type] = ()) -> dict[str, type]:
-    return {kind.__name__: kind for kind in (*savable_classes(), *also)}
+    _Writer().encode(estimator)
 
 
 class _Writer:
-    def __init__(self, classes: dict[str, type]) -> None:
-        self.classes = classes
+    def __init__(self) -> None:
         self.arrays: dict[int, tuple[int, np.ndarray]] = {}  # by identity: a shared array is stored once
 
     def encode(self, value: Any) -> Any:
@@ -105,21 +97,18 @@ class _Writer:
         return self._instance(value)
 
     def _instance(self, value: Any) -> dict[str, Any]:
-        kind: Any = type(value)
-        name = kind.__name__
-        if self.classes.get(name) is not kind:
+        name = NAMES.get(f"{type(value).__module__}:{type(value).__qualname__}")
+        if name is None:
             raise InputError(
-                f"{getattr(value, '__name__', name)} cannot be saved: a model file holds no code, so it "
-                "takes only svmbench's own methods and kernels"
+                f"{getattr(value, '__name__', type(value).__name__)} cannot be saved: a model file holds no "
+                "code, so it takes only svmbench's own methods and kernels"
             )
-        if isinstance(value, BaseEstimator):
-            arguments = value.get_params(deep=False)
-            state = {key: item for key, item in vars(value).items() if _is_fitted_state(key)}
+        if fields := KINDS[name].fields:
+            pairs = zip(fields.split(), dataclasses.fields(value), strict=True)
+            arguments = {stored: getattr(value, field.name) for stored, field in pairs}
         else:
-            arguments = {
-                f.name: getattr(value, f.name) for f in dataclasses.fields(self.classes[name]) if f.init
-            }
-            state = {}
+            arguments = value.get_params(deep=False)
+        state = {key: item for key, item in vars(value).items() if key in FITTED}
         return {
             "class": name,
             "arguments": {key: self.encode(item) for key, item in arguments.items()},
@@ -128,9 +117,8 @@ class _Writer:
 
 
 class _Reader:
-    def __init__(self, content: archive.Archive, classes: dict[str, type]) -> None:
+    def __init__(self, content: archive.Archive) -> None:
         self.content = content
-        self.classes = classes
         self.arrays: dict[int, np.ndarray] = {}
 
     def decode(self, stored: Any) -> Any:
@@ -161,12 +149,13 @@ class _Reader:
         return self.arrays[number]
 
     def _instance(self, name: str, arguments: dict[str, Any], state: dict[str, Any]) -> Any:
-        if name not in self.classes:
+        if name not in KINDS:
             raise ValueError(f"this svmbench has no class {name!r}")
-        instance = self.classes[name](**{key: self.decode(item) for key, item in arguments.items()})
-        vars(instance).update({key: self.decode(state[key]) for key in filter(_is_fitted_state, state)})
-        return instance
-
-
-def _is_fitted_state(attribute: str) -> bool:
-    return attribute.endswith("_") and not attribute.startswith("__")
+        kind = KINDS[name]
+        arguments = {key: self.decode(item) for key, item in arguments.items()}
+        if kind.fields:
+            # A field that a later format added is absent from older files, and stands for "none".
+            return kind.load_class()(*map(arguments.get, kind.fields.split()))
+        estimator = kind.load_class()(**kind.format_1 | arguments)
+        vars(estimator).update({key: self.decode(state[key]) for key in FITTED if key in state})
+        return estimator
