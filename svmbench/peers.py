@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from svmbench.errors import NotInstalledError
 from svmbench.estimators.explicit import WeightModel
 from svmbench.estimators.kernel import KernelModel
+from svmbench.linalg.kernels import Gaussian
 from svmbench.methods import METHODS
-from svmbench.solvers.kernels import Gaussian
 
 CACHE_MB = 6000
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from tabulate import tabulate
 
-from svmbench.data.text import quote
+from svmbench.data.readers.text import quote
 
 MATRIX_CLASSES = 30  # a larger matrix is wider than a terminal
 NAMED_WIDTH = 70  # labels head the matrix's columns if together they are no longer

@@ -15,7 +15,7 @@ from svmbench.errors import InputError
 )
 def coefficients(model: Path, top: int, labels: tuple[str, ...]) -> None:
     """Show the largest coefficients of a saved LINEAR, POLY-2 or GAUSS-m model, by monomial."""
-    from svmbench.data.files import feature_names
+    from svmbench.data.readers.files import feature_names
     from svmbench.model_files.tuned import load_tuned
     from svmbench.report.text import one_line
 

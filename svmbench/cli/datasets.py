@@ -9,8 +9,8 @@ def datasets(names: tuple[str, ...]) -> None:
     """List the catalogue, or give the source, preparation, caveats and credit of the named sets."""
     from tabulate import tabulate
 
-    from svmbench.data.catalogue import CATALOGUE, find
-    from svmbench.data.download import is_fetched
+    from svmbench.data.catalogue.download import is_fetched
+    from svmbench.data.catalogue.entries import CATALOGUE, find
 
     entries = [find(name) for name in names] or list(CATALOGUE.values())
     rows = [

@@ -11,9 +11,9 @@ def fetch(names: tuple[str, ...], offline: bool) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TimeRemainingColumn
 
-    from svmbench.data.catalogue import find
-    from svmbench.data.download import cache_folder
-    from svmbench.data.prepared import load_entry
+    from svmbench.data.catalogue.download import cache_folder
+    from svmbench.data.catalogue.entries import find
+    from svmbench.data.catalogue.prepared import load_entry
     from svmbench.errors import UnavailableError
 
     entries = {entry.name: entry for entry in map(find, names)}

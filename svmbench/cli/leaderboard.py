@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from svmbench.cli import class_report
 from svmbench.data.dataset import Dataset
-from svmbench.data.text import quote
+from svmbench.data.readers.text import quote
 from svmbench.report.text import parameters, significant
 from svmbench.search.balance import RARE, class_shares, smallest_class
 from svmbench.search.tuning import Comparison, Entry

@@ -34,7 +34,7 @@ def writing(output: Path) -> Iterator[None]:
 def read_options(given: dict[str, Any]) -> Any:
     from pydantic import ValidationError
 
-    from svmbench.data.options import ReadOptions
+    from svmbench.data.readers.options import ReadOptions
 
     try:
         return ReadOptions(**{name: value for name, value in given.items() if value not in (None, ())})

@@ -34,7 +34,7 @@ def predict(
         check_writable(output, model, file)
     read_options(reading)
 
-    from svmbench.data.files import read_like
+    from svmbench.data.readers.files import read_like
     from svmbench.model_files.tuned import load_tuned
 
     tuned = load_tuned(model)

@@ -46,8 +46,8 @@ def run(
     stored at once, so the same command goes on from wherever a run stopped.
     """
     from svmbench.config.library import find_config
-    from svmbench.experiment.machine import default_jobs
-    from svmbench.experiment.pool import Pool
+    from svmbench.execution.machine import default_jobs
+    from svmbench.execution.pool import Pool
 
     if os.name != "posix":
         raise InputError("`svmbench run` needs Linux, macOS or WSL")

@@ -10,10 +10,10 @@ from svmbench.cli.display import Display
 from svmbench.config.document import unknown
 from svmbench.config.schema import Experiment
 from svmbench.errors import InputError
-from svmbench.experiment.machine import budget
-from svmbench.experiment.pool import Pool
+from svmbench.execution.machine import budget
+from svmbench.execution.pool import Pool
+from svmbench.execution.tasks import Executor, size_text
 from svmbench.experiment.study import Name, Study
-from svmbench.experiment.tasks import Executor, size_text
 from svmbench.report.tables import write_tables
 from svmbench.results.records import Run
 from svmbench.results.store import Store
@@ -55,7 +55,7 @@ def executor_for(
         pool.most_threads = experiment.settings.threads
         return pool
     try:
-        from svmbench.experiment.cluster import Cluster
+        from svmbench.execution.cluster import Cluster
     except ImportError:
         raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
     cluster = Cluster(scheduler, jobs, display.on_message)

@@ -88,9 +88,9 @@ def tune(
     click.get_current_context().call_on_close(partial(signal.signal, signal.SIGTERM, before))
 
     from svmbench.cli import leaderboard
-    from svmbench.data.examination import examined
-    from svmbench.data.files import describe, read_dataset
-    from svmbench.experiment.machine import budget, cores
+    from svmbench.data.readers.files import describe, read_dataset
+    from svmbench.execution.machine import budget, cores
+    from svmbench.experiment.examination import examined
     from svmbench.model_files.encoding import save_model
     from svmbench.model_files.tuned import TunedModel
     from svmbench.search.balance import suitable_metric, with_weight

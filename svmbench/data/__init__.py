@@ -1,0 +1,1 @@
+"""Data sets: the catalogue, readers and generators, and rows in memory."""

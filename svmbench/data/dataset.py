@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from svmbench.search.sample import Sample
+from svmbench.data.sample import Sample
 
 __all__ = ["Dataset", "Sample"]
 

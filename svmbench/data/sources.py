@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from svmbench.data.catalogue import Entry, find
+from svmbench.data.catalogue.download import Progress
+from svmbench.data.catalogue.entries import Entry, find
+from svmbench.data.catalogue.prepared import load_entry
 from svmbench.data.dataset import Dataset, Sample
-from svmbench.data.download import Progress
-from svmbench.data.examination import examined
-from svmbench.data.files import read_dataset
 from svmbench.data.generators import GENERATORS
-from svmbench.data.options import ReadOptions, Strict
-from svmbench.data.prepared import load_entry
+from svmbench.data.readers.files import read_dataset
+from svmbench.data.readers.options import ReadOptions, Strict
 from svmbench.data.sampling import stratified, take
 from svmbench.errors import TooLargeError
 from svmbench.memory import memory_limit
@@ -92,8 +91,7 @@ def load(
 ) -> Dataset:
     """`seed` draws generated rows and subsamples. It never moves a catalogue's train/test split."""
     if isinstance(source, Files):
-        data = read_dataset(source.name, [path for path in (source.train, source.test) if path], source)
-        return examined(data, source.positive is not None)
+        return read_dataset(source.name, [path for path in (source.train, source.test) if path], source)
     if isinstance(source, Generated):
         return _generate(source, seed if source.seed is None else source.seed)
     data = load_entry(source.entry, offline, progress)

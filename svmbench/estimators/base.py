@@ -22,7 +22,7 @@ from svmbench.errors import InputError
 from svmbench.estimators import multiclass, platt
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers.duplicates import distinct_rows
+from svmbench.linalg.duplicates import distinct_rows
 from svmbench.solvers.solution import TOLERANCE, Budget, Solution
 
 POSITIVE = Interval(Real, 0, None, closed="neither")

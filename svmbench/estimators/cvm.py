@@ -9,9 +9,9 @@ from svmbench.estimators.contract import Shape
 from svmbench.estimators.kernel import KernelSVM, KernelTrainer
 from svmbench.estimators.sampled import GaussianSVM
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers.ball import BallPath
-from svmbench.solvers.kernels import Gaussian
-from svmbench.solvers.rows import as_rows
+from svmbench.linalg.kernels import Gaussian
+from svmbench.linalg.rows import as_rows
+from svmbench.solvers.kernel.ball import BallPath
 
 
 @parameters

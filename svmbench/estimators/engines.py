@@ -8,8 +8,8 @@ from sklearn.utils._param_validation import StrOptions
 from svmbench.estimators.base import POSITIVE, SVM, Distinct, parameters
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.explicit import data_bytes
-from svmbench.solvers.cache import CHUNK
-from svmbench.solvers.products import TILES_UP_TO
+from svmbench.linalg.cache import CHUNK
+from svmbench.linalg.products import TILES_UP_TO
 
 GAMMA = [POSITIVE, StrOptions({"scale"})]
 

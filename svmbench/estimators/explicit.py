@@ -12,14 +12,14 @@ from scipy import sparse
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Model, Trainer
-from svmbench.solvers import monomials
-from svmbench.solvers.curvature import LARGEST_FACTOR
-from svmbench.solvers.duplicates import runs_of_equal_rows
-from svmbench.solvers.hinge import hinge_path
-from svmbench.solvers.kernel_path import KernelPath
-from svmbench.solvers.kernels import Series
-from svmbench.solvers.mapped_rows import SMALL_STORE, MappedRows
-from svmbench.solvers.rows import Rows, SparseRows, as_rows, as_stored, rows_like
+from svmbench.linalg import monomials
+from svmbench.linalg.duplicates import runs_of_equal_rows
+from svmbench.linalg.kernels import Series
+from svmbench.linalg.mapped_rows import SMALL_STORE, MappedRows
+from svmbench.linalg.rows import Rows, SparseRows, as_rows, as_stored, rows_like
+from svmbench.solvers.kernel.path import KernelPath
+from svmbench.solvers.linear.curvature import LARGEST_FACTOR
+from svmbench.solvers.linear.path import hinge_path
 from svmbench.solvers.solution import Budget, Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates; a wider model is kept as its support rows

@@ -13,9 +13,9 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from svmbench.errors import InputError, TooLargeError
 from svmbench.estimators.base import SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.empirical import Features, Span
 from svmbench.estimators.explicit import data_bytes
 from svmbench.estimators.trainer import Trainer
+from svmbench.linalg.spaces import Features, Span
 from svmbench.solvers.hulls import Hulls
 from svmbench.solvers.solution import Budget, Solution
 

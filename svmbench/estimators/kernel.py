@@ -18,10 +18,10 @@ from svmbench.estimators.explicit import support_of
 from svmbench.estimators.linear_kernel import LinearKernelTrainer
 from svmbench.estimators.official import LibsvmSolver
 from svmbench.estimators.trainer import Model, Trainer
-from svmbench.solvers import kernels
-from svmbench.solvers.columns import mean_square, moved, nearest_origin
-from svmbench.solvers.kernel_path import KernelPath
-from svmbench.solvers.rows import as_rows, rows_like
+from svmbench.linalg import kernels
+from svmbench.linalg.columns import mean_square, moved, nearest_origin
+from svmbench.linalg.rows import as_rows, rows_like
+from svmbench.solvers.kernel.path import KernelPath
 from svmbench.solvers.solution import Budget, Solution
 
 NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {

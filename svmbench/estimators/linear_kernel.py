@@ -12,10 +12,10 @@ import numpy as np
 from svmbench.estimators.contract import Cell
 from svmbench.estimators.explicit import support_of, with_constant
 from svmbench.estimators.trainer import Model, Trainer
-from svmbench.solvers.columns import moved, nearest_origin
-from svmbench.solvers.duplicates import runs_of_equal_rows
-from svmbench.solvers.hinge import hinge_path
-from svmbench.solvers.rows import as_rows, as_stored
+from svmbench.linalg.columns import moved, nearest_origin
+from svmbench.linalg.duplicates import runs_of_equal_rows
+from svmbench.linalg.rows import as_rows, as_stored
+from svmbench.solvers.linear.path import hinge_path
 from svmbench.solvers.solution import Budget, Solution, refuse_overflow
 
 

@@ -19,9 +19,10 @@ from svmbench.estimators.explicit import HingeTrainer, Identity, Monomials, Rows
 from svmbench.estimators.official import LiblinearTrainer
 from svmbench.estimators.planes import Planes
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers import dcd, monomials
-from svmbench.solvers.columns import mean_square
-from svmbench.solvers.rows import nonzeros
+from svmbench.linalg import monomials
+from svmbench.linalg.columns import mean_square
+from svmbench.linalg.rows import nonzeros
+from svmbench.solvers.linear import dcd
 
 HIGHEST_ORDER = 10
 PASS_COUNT_CAP = 600  # in passes over all rows; shrinking makes most passes far shorter

@@ -15,7 +15,7 @@ from scipy import sparse
 from svmbench.errors import InputError, NotInstalledError
 from svmbench.estimators.contract import Cell
 from svmbench.estimators.explicit import WeightTrainer
-from svmbench.solvers.rows import Rows
+from svmbench.linalg.rows import Rows
 from svmbench.solvers.solution import Budget, Solution
 
 NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR

@@ -11,7 +11,7 @@ from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.explicit import Identity, WeightTrainer, data_bytes
 from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers.pegasos import pegasos
+from svmbench.solvers.linear.pegasos import pegasos
 from svmbench.solvers.solution import Budget, Solution
 
 

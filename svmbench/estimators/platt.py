@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit, log_expit, softmax
 
-from svmbench.solvers.jit import jit
+from svmbench.linalg.jit import jit
 
 FOLDS = 5
 SUREST = 1e-7  # how near a pair's probability may come to 0 or 1, as in LIBSVM

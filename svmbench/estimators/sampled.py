@@ -16,10 +16,10 @@ from svmbench.estimators.engines import GAMMA
 from svmbench.estimators.explicit import HingeTrainer, data_bytes, hinge_bytes
 from svmbench.estimators.kernel import KernelModel
 from svmbench.estimators.trainer import Model, Trainer
-from svmbench.solvers.columns import mean_square, moved, nearest_origin
-from svmbench.solvers.fourier import waves
-from svmbench.solvers.kernels import Gaussian, batches
-from svmbench.solvers.rows import DenseRows, Rows, as_rows, rows_like
+from svmbench.linalg.columns import mean_square, moved, nearest_origin
+from svmbench.linalg.fourier import waves
+from svmbench.linalg.kernels import Gaussian, batches
+from svmbench.linalg.rows import DenseRows, Rows, as_rows, rows_like
 from svmbench.solvers.solution import Solution
 
 NEGLIGIBLE = 1e-10  # a landmark's squared distance from the span of the others

@@ -16,10 +16,10 @@ from svmbench.estimators.base import POSITIVE, SVM, parameters
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.trainer import Trainer
 from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
+from svmbench.linalg.kernels import Gaussian
 from svmbench.memory import free_memory
-from svmbench.solvers.kernels import Gaussian
-from svmbench.solvers.planes import Side
 from svmbench.solvers.solution import Budget, Solution, refuse_overflow
+from svmbench.solvers.twin.side import Side
 
 COUNT = [Interval(Integral, 1, None, closed="left"), None]
 WIDTH = Interval(Real, 1e-60, 1e60, closed="both")

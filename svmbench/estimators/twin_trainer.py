@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.empirical import Features, KernelMap, Span, choose_landmarks
 from svmbench.estimators.trainer import Trainer
-from svmbench.solvers.columns import moved, nearest_origin
-from svmbench.solvers.kernels import Gaussian
-from svmbench.solvers.planes import Side
-from svmbench.solvers.rows import as_rows, rows_like
+from svmbench.linalg.columns import moved, nearest_origin
+from svmbench.linalg.kernels import Gaussian
+from svmbench.linalg.rows import as_rows, rows_like
+from svmbench.linalg.spaces import Features, KernelMap, Span, choose_landmarks
 from svmbench.solvers.solution import Budget, Solution
+from svmbench.solvers.twin.side import Side
 
 SHORTEST = 1e-30  # stands for the length of w = 0, whose plane is at infinity
 

@@ -12,8 +12,8 @@ from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.explicit import WIDEST_VECTOR, HingeTrainer, Identity, WeightModel, hinge_bytes
 from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.trainer import Model, Trainer
-from svmbench.solvers.contrasts import Contrasts
-from svmbench.solvers.hinge import hinge_path
+from svmbench.solvers.linear.contrasts import Contrasts
+from svmbench.solvers.linear.path import hinge_path
 from svmbench.solvers.solution import Budget, Solution
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from svmbench.config.classes import Importable
-from svmbench.experiment.machine import LIBRARIES, version
+from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
+from svmbench.execution.machine import LIBRARIES, version
 from svmbench.imports import Module, imported_from, imports, locate
-from svmbench.search.sample import Sample, is_table, numeric_part, text_columns
 
 ROOT = Path(__file__).parents[2]
 

@@ -5,10 +5,10 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from svmbench.execution.tasks import Done, Executor, Failed, Task, size_text
 from svmbench.experiment.digests import digest
 from svmbench.experiment.material import Material
 from svmbench.experiment.progress import Progress
-from svmbench.experiment.tasks import Done, Executor, Failed, Task, size_text
 from svmbench.results.store import Store
 
 

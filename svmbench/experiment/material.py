@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmbench.config.classes import Importable
+from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Split
 from svmbench.search.intake import dense_if_needed, prepares_rows
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample
 
 
 class Scope(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from svmbench.data.text import quote
+from svmbench.data.readers.text import quote
 from svmbench.estimators.contract import Cell
+from svmbench.execution.tasks import Done, Failed
 from svmbench.experiment.material import Scope
 from svmbench.experiment.plan import Plan
-from svmbench.experiment.tasks import Done, Failed
 from svmbench.results.records import Official, Outcome, Predictions
 from svmbench.search.choice import Choice
 

@@ -4,15 +4,15 @@ from functools import cached_property
 
 from svmbench.config.schema import DatasetEntry, Row
 from svmbench.data.dataset import Dataset
+from svmbench.data.sample import Sample, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape, Split
 from svmbench.experiment.digests import digest, sample_digest
 from svmbench.experiment.material import Folds, Material, Scope
+from svmbench.linalg.rows import nonzeros
 from svmbench.results.records import DatasetInfo, Protocol
 from svmbench.search import splits
 from svmbench.search.preprocessing import Preprocessor, Scale
-from svmbench.search.sample import Sample, numeric_part, text_columns
-from svmbench.solvers.rows import nonzeros
 
 
 class Partition:

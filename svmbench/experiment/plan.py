@@ -10,11 +10,11 @@ from svmbench.config.numbers import number
 from svmbench.config.schema import Row, Settings
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, Shape, Sized, can_count_passes, memory_advice
+from svmbench.execution.tasks import Task
 from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
 from svmbench.experiment.partition import Partition
-from svmbench.experiment.tasks import Task
 from svmbench.search.blocks import Block
 from svmbench.search.choice import Grid, choose
 from svmbench.search.intake import prepares_rows

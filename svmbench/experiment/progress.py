@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from svmbench.experiment.tasks import Done, Failed
+from svmbench.execution.tasks import Done, Failed
 from svmbench.results.records import Outcome
 
 

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Callable
 
 from svmbench.estimators.contract import Cell
+from svmbench.execution.tasks import Done, Failed, Task
 from svmbench.experiment.dispatch import Request
 from svmbench.experiment.material import Scope
 from svmbench.experiment.outcome import Findings, Refits, Searched
 from svmbench.experiment.plan import Plan, near
-from svmbench.experiment.tasks import Done, Failed, Task
 from svmbench.search.choice import Choice, Failure, Grid, choose
 from svmbench.search.metrics import Metric
 

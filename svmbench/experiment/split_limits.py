@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from svmbench.config.schema import DatasetEntry, Row
 from svmbench.data.dataset import Dataset
 from svmbench.errors import InputError, TooLargeError
-from svmbench.experiment.tasks import size_text
+from svmbench.execution.tasks import size_text
 from svmbench.memory import memory_limit
 
 MOST_SPLITS = 50_000  # nested cross-validation with 10 folds and 100 repeats makes 12,000

@@ -6,18 +6,19 @@ from collections.abc import Collection
 from typing import Any
 
 from svmbench.config.schema import Experiment, Row
-from svmbench.data.files import describe
+from svmbench.data.readers.files import describe
 from svmbench.data.sources import Catalogued, Files, load
 from svmbench.errors import UnavailableError
+from svmbench.execution.tasks import Executor
 from svmbench.experiment import fitting, protocol, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.dispatch import Dispatcher
+from svmbench.experiment.examination import examined
 from svmbench.experiment.outcome import outcome_of
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan, Workload
 from svmbench.experiment.progress import Progress, Tally
 from svmbench.experiment.split_limits import check_splits
-from svmbench.experiment.tasks import Executor
 from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run
 from svmbench.results.store import Store, assemble
 
@@ -84,6 +85,7 @@ class Study:
             self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
             return None
         if isinstance(entry.source, Files):
+            data = examined(data, entry.source.positive is not None)
             self.progress.on_message(
                 "\n  ".join([f"{dataset} was read as:", *describe(data.layout), *data.notes])
             )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.estimators.contract import Drawable
 from svmbench.search.model import Model
 from svmbench.search.preprocessing import Preprocessor, Scale
-from svmbench.search.sample import Sample, is_table, numeric_part, text_columns
 
 RESOLUTION = 100
 MARGIN = 0.08

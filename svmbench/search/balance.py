@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.data.sample import Sample
 from svmbench.search.metrics import Metric
-from svmbench.search.sample import Sample
 
 # The smallest class over the largest. Both are judgements: of two classes, 20% and 44% of the rows.
 RARE = 0.25

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from svmbench.data.sample import Sample, numeric_part, take_rows, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, HeldOut, Split, can_sweep
 from svmbench.search.intake import acceptable, fit_intake, needs_no_intake, prepares_rows
 from svmbench.search.metrics import Metric, Truth
 from svmbench.search.model import configured, decisions_of, fit_converges, gap_of
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample, numeric_part, take_rows, text_columns
 
 
 class Block(NamedTuple):

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from svmbench.data.sample import Sample, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
+from svmbench.linalg.rows import nonzeros
 from svmbench.search.choice import Grid
 from svmbench.search.preprocessing import Preprocessor, Scale
-from svmbench.search.sample import Sample, numeric_part, text_columns
-from svmbench.solvers.rows import nonzeros
 
 MANY_ROWS = 5000
 KERNEL_ROWS = 200_000

@@ -18,16 +18,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
+from svmbench.data.copies import with_copies
+from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
 from svmbench.search.choice import Choice, Grid
-from svmbench.search.copies import with_copies
 from svmbench.search.intake import needs_no_intake, prepares_rows
 from svmbench.search.local import search_locally
 from svmbench.search.metrics import METRICS, Metric
 from svmbench.search.model import evaluate, fit_model
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.search.splits import folds
 
 

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from svmbench.data.sample import comparable, is_table, numeric_part, text_columns
 from svmbench.search.preprocessing import Preprocessor, Scale, is_narrow, learns_nothing
-from svmbench.search.sample import comparable, is_table, numeric_part, text_columns
 
 
 class Untouched:

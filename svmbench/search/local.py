@@ -5,13 +5,13 @@ from typing import Any
 
 from sklearn.utils.parallel import Parallel, delayed
 
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
 from svmbench.search.blocks import Block, BlockScores, score_block
 from svmbench.search.choice import Choice, Failure, Grid, choose, drive
 from svmbench.search.metrics import Metric
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample
 
 
 def search_locally(

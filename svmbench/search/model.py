@@ -14,12 +14,12 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell
 from svmbench.search.intake import Intake, acceptable, fit_intake
 from svmbench.search.metrics import METRICS, Truth
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample
 from svmbench.search.splits import content_order
 
 Result = TypeVar("Result")

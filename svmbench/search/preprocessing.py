@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from svmbench.data.categories import AS_SPELT, merged, plain, positions
+from svmbench.data.sample import is_table, numeric_part, text_columns
 from svmbench.errors import InputError
-from svmbench.search.categories import AS_SPELT, merged, plain, positions
-from svmbench.search.sample import is_table, numeric_part, text_columns
 
 Scale = Literal["none", "minmax", "standard"]
 

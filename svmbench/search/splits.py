@@ -14,11 +14,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from svmbench.data.sample import Sample, coded
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
-from svmbench.search.sample import Sample, coded
-from svmbench.solvers.duplicates import row_hashes
-from svmbench.solvers.jit import in_order
+from svmbench.linalg.duplicates import row_hashes
+from svmbench.linalg.jit import in_order
 
 Names = Sequence[str] | None
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from svmbench.data.sample import Sample
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Sized, Split, memory_advice
 from svmbench.search.balance import searched_rows_of_each, suitable_class_weights
@@ -17,7 +18,6 @@ from svmbench.search.local import search_locally
 from svmbench.search.metrics import Metric
 from svmbench.search.model import Evaluation, Fit, configured, evaluate, fit_model
 from svmbench.search.preprocessing import Scale
-from svmbench.search.sample import Sample
 from svmbench.search.splits import Names, folds, holdouts, inner_folds, subsample
 
 NESTED_ROWS = 1000  # up to here a hold-out would be too noisy, and nested cross-validation is cheap

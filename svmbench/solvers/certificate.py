@@ -8,9 +8,9 @@ Solvers work with the signed β and the residual r = y − f, so that one copy o
 
 import numpy as np
 
-from svmbench.solvers.jit import jit
+from svmbench.linalg.jit import jit
+from svmbench.linalg.rows import Rows
 from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
-from svmbench.solvers.rows import Rows
 
 EPSILON = float(np.finfo(float).eps)
 # The rounding that a solver's running sums may gather, as a share of their terms, and the error in the gap

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from svmbench.data import download, prepared
-from svmbench.data.catalogue import CATALOGUE, Entry, Remote
+from svmbench.data.catalogue import download, prepared
+from svmbench.data.catalogue.entries import CATALOGUE, Entry, Remote
 from svmbench.data.sampling import stratified
 from svmbench.data.sources import Catalogued, Generated, load
 from svmbench.errors import UnavailableError

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file
 
-from svmbench.data import text
-from svmbench.data.files import describe, feature_names, read_like
+from svmbench.data.readers import text
+from svmbench.data.readers.files import describe, feature_names, read_like
 from svmbench.data.sources import Files, load
 from svmbench.errors import InputError
 

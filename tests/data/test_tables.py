@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from svmbench.data.files import describe, feature_names, read_like
+from svmbench.data.readers.files import describe, feature_names, read_like
 from svmbench.errors import InputError
 
 CLEAN = "age,income,city,churned\n31,1200.5,New York,yes\n45,,Zürich,no\n28,-0.25,,no\n52,7,Zürich,yes\n"

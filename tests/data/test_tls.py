@@ -16,8 +16,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from urllib3.util import ssl_
 
-from svmbench.data import download
-from svmbench.data.catalogue import Remote
+from svmbench.data.catalogue import download
+from svmbench.data.catalogue.entries import Remote
 from svmbench.errors import UnavailableError
 
 CONTENT = b"1 1:1\n"

@@ -13,8 +13,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 
 from svmbench import CoreVectorSVM, FourierSVM, LinearSVM, NystroemSVM, PegasosSVM, WestonWatkinsSVM
-from svmbench.solvers import pegasos
-from svmbench.solvers.rows import DenseRows
+from svmbench.linalg.rows import DenseRows
+from svmbench.solvers.linear import pegasos
 from svmbench.solvers.solution import Budget
 
 X, LABELS = make_moons(150, noise=0.3, random_state=0)

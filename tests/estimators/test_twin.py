@@ -12,9 +12,10 @@ from sklearn.base import clone
 from svmbench import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM, HullSVM
 from svmbench.data.generators import crossplanes, dense, moons
 from svmbench.estimators import twin_trainer
-from svmbench.estimators.empirical import KernelMap
-from svmbench.solvers import locality, planes
-from svmbench.solvers.kernels import Gaussian
+from svmbench.linalg.kernels import Gaussian
+from svmbench.linalg.spaces import KernelMap
+from svmbench.solvers.twin import locality
+from svmbench.solvers.twin import side as planes
 
 EXACT = {"C1": 0.3, "C2": 2.0, "tol": 1e-7}
 

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 from svmbench.cli import main, running
 from svmbench.config.load import load_experiment
 from svmbench.errors import InputError
+from svmbench.execution.tasks import Done
 from svmbench.experiment.progress import Progress, Tally
 from svmbench.experiment.study import Study
-from svmbench.experiment.tasks import Done
 from svmbench.methods import METHODS
 
 DOCS = Path(__file__).parents[2] / "docs"

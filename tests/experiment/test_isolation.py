@@ -8,9 +8,9 @@ from functools import partial
 
 import pytest
 
-from svmbench.experiment.machine import cores
-from svmbench.experiment.pool import Pool
-from svmbench.experiment.tasks import Task
+from svmbench.execution.machine import cores
+from svmbench.execution.pool import Pool
+from svmbench.execution.tasks import Task
 from svmbench.memory import memory_limit, shared_free
 
 DATA = "datasets: [{name: a, generator: dense, rows: 100, test_rows: 100}]\n"

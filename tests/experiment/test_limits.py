@@ -8,8 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from svmbench.cli import main
-from svmbench.experiment import machine, pool, split_limits
-from svmbench.experiment.tasks import Done, Task
+from svmbench.execution import machine, pool
+from svmbench.execution.tasks import Done, Task
+from svmbench.experiment import split_limits
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
 LIMIT = 1_500_000_000

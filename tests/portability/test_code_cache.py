@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import svmbench
-from svmbench.solvers.jit import jit
+from svmbench.linalg.jit import jit
 
 CALLER = f"""
 from {jit.__module__} import jit

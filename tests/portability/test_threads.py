@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import loky
 import pytest
 
-from svmbench.solvers import threads
+from svmbench.linalg import threads
 
 
 @pytest.mark.parametrize(("allowed", "slices"), [("", 6), ("0", 6), ("2", 2), ("1", 1)])

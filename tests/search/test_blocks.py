@@ -11,12 +11,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import HeldOut
 from svmbench.methods import METHODS
 from svmbench.search.blocks import Block, score_block
 from svmbench.search.model import evaluate, fit_model
-from svmbench.search.sample import Sample
 from svmbench.search.splits import folds
 
 X, y = load_wine(return_X_y=True)

@@ -5,9 +5,9 @@ from scipy import sparse
 from sklearn.model_selection import StratifiedKFold
 
 from svmbench import KernelSVM, SweepSearchCV
+from svmbench.data.copies import count_copies, count_shared, find_copies, with_copies
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
-from svmbench.search.copies import count_copies, count_shared, find_copies, with_copies
-from svmbench.search.sample import Sample
 from svmbench.search.splits import folds, holdouts, inner_folds, subsample
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
-from svmbench.search.sample import Sample
 from svmbench.search.splits import folds, holdouts, subsample
 
 

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from svmbench.solvers import curvature, hinge, newton
-from svmbench.solvers.duplicates import runs_of_equal_rows
-from svmbench.solvers.hinge import hinge_path
-from svmbench.solvers.mapped_rows import MappedRows
-from svmbench.solvers.row_factor import RowFactor
-from svmbench.solvers.rows import DenseRows, SparseRows
+from svmbench.linalg.duplicates import runs_of_equal_rows
+from svmbench.linalg.mapped_rows import MappedRows
+from svmbench.linalg.rows import DenseRows, SparseRows
+from svmbench.solvers.linear import curvature, newton
+from svmbench.solvers.linear import path as hinge
+from svmbench.solvers.linear.path import hinge_path
+from svmbench.solvers.linear.row_factor import RowFactor
 from svmbench.solvers.solution import Budget
 from tests.oracles import assert_certified, gauss_map, hinge_objective, hinge_optimum, overlapping
 

@@ -5,10 +5,10 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from svmbench.solvers.islands import islands
-from svmbench.solvers.kernel_path import KernelPath
-from svmbench.solvers.kernels import Gaussian, Series
-from svmbench.solvers.rows import as_rows
+from svmbench.linalg.islands import islands
+from svmbench.linalg.kernels import Gaussian, Series
+from svmbench.linalg.rows import as_rows
+from svmbench.solvers.kernel.path import KernelPath
 from svmbench.solvers.solution import Budget
 from tests.oracles import assert_certified, hinge_objective, kernel_optimum, overlapping
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from svmbench import GaussSVM, Poly2SVM
-from svmbench.solvers.gram import gram
+from svmbench.linalg.gram import gram
 from tests.oracles import gauss_map, overlapping
 
 

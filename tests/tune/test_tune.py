@@ -10,10 +10,10 @@ import pytest
 from scipy import sparse
 
 from svmbench import load_model
+from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Shape
 from svmbench.methods import METHODS
 from svmbench.search.defaults import Profile, suitable_grid, suitable_scale, too_slow
-from svmbench.search.sample import Sample
 from svmbench.search.tuning import Comparison, Settings
 
 DOC = (Path(__file__).parents[2] / "docs" / "own-data.md").read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The named data sets: what they are, and how they are fetched and prepared."""

@@ -1,0 +1,121 @@
+"""From labels as they are spelt to classes."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+
+from svmbench.data import categories
+from svmbench.data.readers.text import fault, listing, quote
+from svmbench.errors import InputError
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+SEVERAL = re.compile(r"[+-]?\d+(,[+-]?\d+)+")
+MANY = 20  # more classes than this must each have some rows to be believed
+
+
+@dataclass(frozen=True)
+class Labels:
+    path: Path
+    spellings: list[str]  # distinct; "" where a row has no label
+    codes: np.ndarray  # each row's position in `spellings`
+    lines: np.ndarray
+    decimal: str = "."
+
+    @classmethod
+    def of(cls, path: Path, cells: Sequence[str], lines: np.ndarray, decimal: str = ".") -> "Labels":
+        positions = {spelling: at for at, spelling in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
+        return cls(path, list(positions), codes, lines, decimal)
+
+    def classes(self, positive: str | None = None, hint: str = "") -> tuple[str, ...]:
+        """Numbers in order of value, then words in alphabetical order, each in its commonest spelling."""
+        self._refuse_malformed()
+        counts = np.bincount(self.codes)
+        names: dict[Decimal | str, str] = {}
+        sizes: dict[Decimal | str, int] = {}
+        for count, spelling in sorted(zip(counts, self.spellings, strict=True), key=lambda p: (-p[0], p[1])):
+            meaning = self._meaning(spelling)
+            names.setdefault(meaning, spelling)
+            sizes[meaning] = sizes.get(meaning, 0) + count
+        self._refuse_unless_classes(names, sizes, hint)
+        order = sorted(names, key=lambda m: (1, m.casefold(), m) if isinstance(m, str) else (0, m))
+        if positive is not None:
+            if len(order) != 2 or self._meaning(positive) not in names:
+                found = listing([names[meaning] for meaning in order])
+                raise InputError(f"{self.path}: `positive` must be one of two classes; the file has {found}")
+            order.sort(key=lambda meaning: meaning == self._meaning(positive))
+        return tuple(names[meaning] for meaning in order)
+
+    def positions(self, classes: Sequence[str]) -> np.ndarray:
+        """Each row's position in `classes`."""
+        self._refuse_malformed()
+        known = {self._meaning(name): at for at, name in enumerate(classes)}
+        found = [known.get(self._meaning(spelling), -1) for spelling in self.spellings]
+        for at, alike in enumerate(categories.positions(self.spellings, classes)):
+            # Labels decide the score, so they may differ in less than categories: `hi.` is not `hi`.
+            if found[at] < 0 and self.spellings[at].endswith(".") == classes[alike].endswith("."):
+                found[at] = alike
+        if -1 in found:
+            stranger = self.spellings[found.index(-1)]
+            raise self.fault(
+                stranger,
+                f"the label {quote(stranger)} is not a training class. "
+                f"This file has {listing(sorted(self.spellings))}; training had {listing(classes)}",
+            )
+        return np.array(found)[self.codes]
+
+    def values(self, classes: Sequence[str]) -> dict[str, bool | int | float]:
+        """Each class as a truth value, an integer or a float, if all are of that type."""
+        if {name.lower() for name in classes} == {"false", "true"}:
+            return {name: name.lower() == "true" for name in classes}
+        numbers = {name: meaning for name in classes if isinstance(meaning := self._meaning(name), Decimal)}
+        if len(numbers) < len(classes):
+            return {}
+        whole = all(name.lstrip("+-−").isdecimal() for name in classes)
+        return {name: int(number) if whole else float(number) for name, number in numbers.items()}
+
+    def _meaning(self, spelling: str) -> Decimal | str:
+        """`1`, `+1` and `1.0` are one class."""
+        plain = spelling.replace(self.decimal, ".").replace("−", "-")
+        return Decimal(plain) if NUMBER.fullmatch(plain) else unicodedata.normalize("NFC", spelling)
+
+    def fault(self, spelling: str, cause: str) -> InputError:
+        return fault(self.path, self.lines[np.argmax(self.codes == self.spellings.index(spelling))], cause)
+
+    def _refuse_malformed(self) -> None:
+        for spelling in self.spellings:
+            if spelling.lower() in ("", "?", "nan"):
+                raise self.fault(spelling, "this row has no label")
+            if SEVERAL.fullmatch(spelling) and isinstance(self._meaning(spelling), str):
+                raise self.fault(spelling, f"multi-label rows ({quote(spelling)}) are not supported")
+
+    def _refuse_unless_classes(self, names: dict, sizes: dict, hint: str) -> None:
+        first = self.spellings[0]
+        if len(names) == 1:
+            raise self.fault(first, f"only one class, {quote(first)}: a classifier needs two{hint}")
+        words = [meaning for meaning in names if isinstance(meaning, str)]
+        lone = sum(size == 1 for size in sizes.values())
+        fractions = [s for s in self.spellings if isinstance(m := self._meaning(s), Decimal) and m != int(m)]
+        scattered = len(names) > MANY and lone > len(names) / 4
+        if scattered or (fractions and len(names) > 2 and (lone or len(names) > MANY)):
+            kind = "an id or free text" if len(words) > len(names) / 2 else "a continuous target"
+            raise self.fault(
+                (fractions or [first])[0],
+                f"the labels take {len(names):,} values in {len(self.codes):,} rows "
+                f"({listing(self.spellings, 3)}): this is {kind}, not a set of classes{hint}",
+            )
+        folded: dict[str, str] = {}
+        for name in names.values():
+            # The classes of a set of letters may well be `a` and `A`.
+            key = categories.plain(name) if len(name) > 1 else unicodedata.normalize("NFKC", name)
+            if (twin := folded.setdefault(key, name)) != name:
+                raise self.fault(
+                    name,
+                    f"the labels {quote(name)} and {quote(twin)} differ only in case or form. "
+                    "Spell them alike if they are one class, or further apart if they are two",
+                )

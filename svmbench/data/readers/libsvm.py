@@ -1,0 +1,127 @@
+"""LIBSVM text: `label index:value index:value ...`, one row a line."""
+
+import re
+from collections.abc import Sequence
+from itertools import compress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from svmbench.data.readers.labels import Labels
+from svmbench.data.readers.scanner import MAX_INDEX, scan
+from svmbench.data.readers.text import fault, quote
+from svmbench.errors import InputError
+
+WIDE = 2**16  # past this width, a file that uses under half of its indices is taken to be hashed
+
+
+class Pairs(NamedTuple):
+    """A file's rows, laid out as in a CSR array. Stored zeros are included."""
+
+    values: np.ndarray
+    indices: np.ndarray  # unsigned, since hashes take all 64 bits
+    indptr: np.ndarray
+    lines: np.ndarray
+
+    def row(self, at: int) -> dict[int, float]:
+        entries = slice(self.indptr[at], self.indptr[at + 1])
+        return dict(zip(self.indices[entries].tolist(), self.values[entries].tolist(), strict=True))
+
+    def line_of(self, entry: int) -> int:
+        return self.lines[np.searchsorted(self.indptr, entry, side="right") - 1]
+
+
+def parse(path: Path, text: str, only: Sequence[str] = ()) -> tuple[Pairs, Labels]:
+    """The rows, or those with a label in `only`, each in order of index."""
+    content = text.encode() + b"\n"
+    most_rows, most_values = content.count(b"\n"), content.count(b":")
+    indptr, lines = np.zeros(most_rows + 1, np.int64), np.empty(most_rows, np.int64)
+    indices, values = np.empty(most_values, np.uint64), np.empty(most_values)
+    labels, hard = np.empty((2, len(content)), np.uint8)  # pages that are never written cost nothing
+    rows, label_bytes, hard_bytes, bad = scan(
+        np.frombuffer(content, np.uint8), indptr, lines, indices, values, labels, hard
+    )
+    if bad >= 0:
+        token = re.split(rb"[ \t\n]", content[bad : bad + 200])[0].decode(errors="replace")
+        raise fault(path, content.count(b"\n", 0, bad) + 1, _why_not_a_pair(token))
+    if not rows:
+        raise fault(path, 1, "the file holds only comments")
+    indptr, lines = indptr[: rows + 1], lines[:rows]
+    indices, values = indices[: indptr[-1]], values[: indptr[-1]]
+    if hard_bytes:
+        values[np.isnan(values)] = np.fromstring(hard[:hard_bytes].tobytes(), sep="\n")
+    pairs = _sorted(path, Pairs(values, indices, indptr, lines))
+    spellings = labels[: label_bytes - 1].tobytes().decode().split("\n")
+    if only:
+        kept = np.isin(spellings, only)
+        pairs = _chosen(pairs, kept)
+        spellings = list(compress(spellings, kept))
+    return pairs, Labels.of(path, spellings, pairs.lines)
+
+
+def _chosen(pairs: Pairs, rows: np.ndarray) -> Pairs:
+    lengths = np.diff(pairs.indptr)
+    entries = np.repeat(rows, lengths)
+    indptr = np.r_[0, np.cumsum(lengths[rows])]
+    return Pairs(pairs.values[entries], pairs.indices[entries], indptr, pairs.lines[rows])
+
+
+def _why_not_a_pair(token: str) -> str:
+    index, colon, value = token.partition(":")
+    if not colon:
+        return f"expected index:value, found {quote(token)}. If this file is a table, set `format` to table"
+    if not (index.isascii() and index.isdecimal()):
+        return f"the index in {quote(token)} is not a whole number of 0 or more"
+    if int(index) > MAX_INDEX:
+        return f"the index in {quote(token)} does not fit in 64 bits"
+    hint = "; LIBSVM text takes a decimal point, and spaces between pairs" if "," in value else ""
+    return f"the value in {quote(token)} is not a finite number{hint}"
+
+
+def _sorted(path: Path, pairs: Pairs) -> Pairs:
+    def refuse(entries: np.ndarray, cause: str) -> None:
+        if len(entries):
+            raise fault(path, pairs.line_of(entries[0]), f"index {pairs.indices[entries[0]]} {cause}")
+
+    def out_of_order() -> np.ndarray:
+        return np.setdiff1d(np.flatnonzero(pairs.indices[1:] <= pairs.indices[:-1]) + 1, pairs.indptr)
+
+    if len(out_of_order()):
+        rows = np.repeat(pairs.lines, np.diff(pairs.indptr))
+        order = np.lexsort((pairs.indices, rows))
+        pairs = pairs._replace(values=pairs.values[order], indices=pairs.indices[order])
+        refuse(out_of_order(), "appears twice")
+    refuse(np.flatnonzero(np.isinf(pairs.values)), "has a value too large for a 64-bit float")
+    return pairs
+
+
+def layout_of(path: Path, pairs: Pairs) -> dict[str, Any]:
+    """The columns that these training rows fix for every later file."""
+    if not len(pairs.indices):
+        raise InputError(f"{path}: no row has an index:value pair")
+    base = min(int(pairs.indices.min()), 1)
+    width = int(pairs.indices.max()) + 1 - base
+    if width > WIDE and len(used := np.unique(pairs.indices)) < width / 2:
+        return {"format": "libsvm", "base": base, "width": len(used), "indices": used.tolist()}
+    return {"format": "libsvm", "base": base, "width": width, "indices": None}
+
+
+def arrange(pairs: Pairs, layout: dict[str, Any]) -> csr_array:
+    """The rows in the layout's columns. Values at any other index are left out, and so are zeros."""
+    values, indptr, width = pairs.values, pairs.indptr, layout["width"]
+    if layout["indices"] is None:
+        columns = pairs.indices - np.uint64(layout["base"])
+        known = columns < width
+    else:
+        used = np.array(layout["indices"], np.uint64)
+        columns = np.searchsorted(used, pairs.indices).clip(max=width - 1)
+        known = used[columns] == pairs.indices
+    kept = known & (values != 0)
+    if not kept.all():
+        values, columns = values[kept], columns[kept]
+        indptr = indptr - np.searchsorted(np.flatnonzero(~kept), indptr)
+    return csr_array(
+        (values, columns.astype(np.int32), indptr.astype(np.int32)), shape=(len(pairs.lines), width)
+    )

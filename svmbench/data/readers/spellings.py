@@ -1,0 +1,70 @@
+"""A table's categories: spelt one way in training, and still known in a later file."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from svmbench.data import categories
+from svmbench.data.readers.text import listing, quote
+from svmbench.errors import InputError
+
+# Both are judgements: fewer rows may be slips or chance, and a smaller share moves few answers.
+MANY_ROWS = 20
+NOTABLE_SHARE = 0.1
+
+
+def unified(
+    name: str, cells: np.ndarray, advice: str, key: Callable[[str], object] = categories.plain
+) -> tuple[np.ndarray, list[str]]:
+    """The cells in their commonest spellings, and a note if the file may have meant some to differ."""
+    counts = _counts(cells)
+    usual = categories.usual_spellings(counts, key)
+    changed = [spelling for spelling in usual if usual[spelling] != spelling]
+    if not changed:
+        return cells, []
+    many = min(MANY_ROWS, max(2, NOTABLE_SHARE * len(cells)))
+    pairs = [
+        f"{quote(usual[other])} ({counts[usual[other]]:,} rows) and {quote(other)} ({counts[other]:,})"
+        for other in changed
+        if counts[other] >= many
+    ]
+    note = (
+        f"column {quote(name)}: read as one category: {'; '.join(pairs[:3])}"
+        f"{f'; and {len(pairs) - 3:,} more' if pairs[3:] else ''}. If they differ, {advice}"
+    )
+    return np.array([usual.get(cell, cell) for cell in cells], object), [note] if pairs else []
+
+
+def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> list[str]:
+    """A note on each column in which many rows have a new category. It is refused if all of them do."""
+    notes = []
+    for name, names in known.items():
+        counts = _counts(X[name].to_numpy())
+        names = [category for category in names if category]
+        new = [cell for cell, at in zip(counts, categories.positions(counts, names), strict=True) if at < 0]
+        rows = sum(counts[cell] for cell in new)
+        if not names or rows < NOTABLE_SHARE * len(X):
+            continue
+        where = f"{path}: column {quote(name)}"
+        examples = f"This file has {listing(new, 4)}; training had {listing(names, 4)}"
+        if rows == counts.total() >= MANY_ROWS:
+            raise InputError(
+                f"{where}: none of its {rows:,} values is a category from training. {examples}. "
+                "Spell them as in training, or train without the column (`drop`)"
+            )
+        notes.append(
+            f"{where}: {rows:,} of {len(X):,} rows have a new category, which is ignored. {examples}"
+        )
+    return notes
+
+
+def empty_columns(path: Path, X: pd.DataFrame) -> list[str]:
+    empty = X.columns[X.isna().all()].tolist() if len(X) >= MANY_ROWS else []
+    return [f"{path}: all {len(X):,} rows lack a value in column {listing(empty)}"] if empty else []
+
+
+def _counts(cells: np.ndarray) -> Counter[str]:
+    return Counter(cells[~pd.isna(cells)].tolist())

@@ -1,0 +1,102 @@
+"""The program that a worker process runs: one task after another, on data sets that it keeps."""
+
+import gc
+import random
+import re
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numba.core import event
+
+import svmbench.search.model  # noqa: F401  (loaded while the parent is still reading the data)
+from svmbench.errors import InputError, TooLargeError
+from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Failed, Task
+
+FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")  # a cause becomes a footnote, which may be published
+
+
+class Clock(event.Listener):
+    """Stands still while Numba compiles. Reports the seconds used on starting, and None on stopping."""
+
+    def __init__(self, report: Callable[[float | None], None]) -> None:
+        self.report, self.lock = report, threading.Lock()
+        self.origin = self.stopped = 0.0
+        self.depth = 0
+
+    def restart(self) -> None:
+        with self.lock:
+            self.report(0.0)
+            self.origin = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self.origin
+
+    def on_start(self, _: event.Event) -> None:
+        with self.lock:
+            self.depth += 1
+            if self.depth == 1:
+                self.stopped = self.seconds
+                self.report(None)
+
+    def on_end(self, _: event.Event) -> None:
+        with self.lock:
+            self.depth -= 1
+            if self.depth == 0:
+                self.report(self.stopped)
+                self.origin = time.perf_counter() - self.stopped
+
+
+def serve(parent: Connection) -> None:
+    clock = Clock(parent.send)
+    event.register("numba:compiler_lock", clock)
+    # A batch system sends this to every process of a job. It is the parent's to act on, and fails no task.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    gc.freeze()  # the libraries' objects are not worth scanning again
+    held: dict[str, Any] = {}
+    warm: set[str] = set()
+    while True:
+        try:
+            task, arriving, released = parent.recv()
+        except MemoryError:
+            sys.exit(OUT_OF_MEMORY)
+        held = {key: data for key, data in held.items() if key not in released} | arriving
+        if task.kind not in warm:
+            warm.add(task.kind)
+            clock.restart()
+            # A few rows may be too few for the method. The task itself decides whether it works.
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):
+                task.warm_up(held[task.data])
+        parent.send(perform(task, held[task.data], clock))
+
+
+def perform(task: Task, data: Any, clock: Clock) -> Done | Failed:
+    # For classes that draw from the global generators.
+    random.seed(task.seed)
+    np.random.seed(task.seed)
+    clock.restart()
+    try:
+        return Done(task.work(data), clock.seconds)
+    except (TooLargeError, MemoryError) as error:
+        return Failed(str(error) or "out of memory", "skipped")
+    except InputError as error:
+        return Failed(str(error))
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        message = FOLDERS.sub("", " ".join(str(error).split())[:500])
+        return Failed(f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})")
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])))

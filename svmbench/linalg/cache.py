@@ -1,0 +1,203 @@
+"""Rows of a block-diagonal kernel matrix, computed when first needed and kept in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from svmbench.linalg.jit import in_order, jit
+from svmbench.linalg.kernels import Kernel
+from svmbench.linalg.products import BATCH
+from svmbench.linalg.rows import Rows
+from svmbench.linalg.threads import in_slices, in_threads
+from svmbench.memory import free_memory
+
+CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
+UNASKED = 2**24  # entries that are taken without asking how much memory is free
+SHARES = 64  # into which a row is cut, for threads to add
+
+Compute = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # rising rows, a store, and their places in it
+
+
+class KernelCache:
+    """A row spans its own island alone. Once the store is full, further rows pass through a spare chunk."""
+
+    def __init__(self, edges: np.ndarray, compute: Compute, dtype: Any, size: float) -> None:
+        self.edges, self.compute, self.size = edges, compute, size
+        lengths = np.diff(edges)
+        self.island = np.repeat(np.arange(len(lengths)), lengths)
+        self.first, self.length = edges[self.island], lengths[self.island]
+        whole = int(self.length.sum())
+        if whole > UNASKED:
+            size = min(size, free_memory() / 2)
+        self.capacity = min(whole, int(size) // np.dtype(dtype).itemsize)
+        spare = 0 if self.capacity == whole else CHUNK * int(lengths.max())
+        self.store = np.empty(self.capacity + spare, dtype)
+        self.offset = np.full(edges[-1], -1)
+        self.used, self.full = 0, False
+
+    @classmethod
+    def of_kernel(
+        cls, kernel: Kernel, rows: Rows, edges: np.ndarray, dtype: Any, size: float
+    ) -> "KernelCache":
+        fills: dict[int, Any] = {}
+
+        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
+            cuts, lengths = np.searchsorted(index, edges), np.diff(edges)
+            sizes = np.diff(cuts) * lengths
+
+            def fill_island(island: int) -> None:
+                if island not in fills:
+                    members = np.arange(edges[island], edges[island + 1])
+                    fills[island] = kernel.against(rows if len(edges) == 2 else rows.take(members), dtype)
+                for start in range(cuts[island], cuts[island + 1], CHUNK):
+                    chunk = index[start : min(start + CHUNK, cuts[island + 1])]
+                    out = store[places[start] :][: len(chunk) * lengths[island]]
+                    fills[island](rows.take(chunk), out.reshape(len(chunk), -1))
+
+            in_threads(fill_island, np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist(), sizes.sum())
+
+        return cls(edges, compute, dtype, size)
+
+    def subset(self, members: np.ndarray, size: float) -> "KernelCache":
+        """The matrix of some rows, in rising order, among themselves. Its rows are short, so quick to add."""
+        edges = np.searchsorted(members, self.edges)
+
+        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
+            self._copy(members[index], members, edges[self.island[members[index]]], store, places)
+
+        return KernelCache(edges, compute, self.store.dtype, size)
+
+    def block(self, index: np.ndarray) -> np.ndarray:
+        out, diagonal = np.zeros((len(index), len(index)), self.store.dtype), np.arange(len(index))
+        # Reading is bound by memory, so only the upper triangle is read.
+        self._copy(index, index, diagonal, out.ravel(), diagonal * (len(index) + 1))
+        _mirror(out, np.searchsorted(index, self.first[index] + self.length[index]))
+        return out
+
+    def add(self, index: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> float:
+        """total += K[:, index] @ coefficients, for a rising index. Returns how many entries that took."""
+        for chunk, offsets in self._fetch(index):
+            rows = index[chunk]
+            lengths = self.length[rows]
+            add = partial(
+                _add_rows, self.store, offsets, self.first[rows], lengths, coefficients[chunk], total
+            )
+            in_slices(add, SHARES, lengths.sum() / 4)
+        return float(self.length[index].sum())
+
+    def make_room(self, wanted: np.ndarray) -> None:
+        """If the store has filled up, forget the rows outside a mask, once that frees enough to pay."""
+        if self.full and 4 * self.length[(self.offset >= 0) & ~wanted].sum() > self.capacity:
+            self.offset[~wanted] = -1
+            kept = np.flatnonzero(self.offset >= 0)
+            self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
+            self.full = False
+
+    def _copy(
+        self, index: np.ndarray, columns: np.ndarray, starts: np.ndarray, out: np.ndarray, places: np.ndarray
+    ) -> None:
+        """Copy each row's entries, from its start among the columns to its island's end, to its place."""
+        first = self.first[index]
+        spans = np.column_stack([starts, np.searchsorted(columns, first + self.length[index])])
+        for chunk, offsets in self._fetch(index):
+            bases, wanted = offsets - first[chunk], spans[chunk]
+            gather = partial(_gather, self.store, bases, wanted, columns, out, places[chunk])
+            in_slices(gather, len(bases), 3 * (wanted[:, 1] - wanted[:, 0]).sum())
+
+    def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Chunks of the index with their rows' places in the store, each good until the next."""
+        missing = index[self.offset[index] < 0]
+        if self.used + self.length[missing].sum() <= self.capacity:
+            self.offset[missing], self.used = self._write(missing, self.used)
+            yield slice(None), self.offset[index]
+            return
+        for start in range(0, len(index), CHUNK):
+            rows = index[start : start + CHUNK]
+            offsets = self.offset[rows]
+            absent = offsets < 0
+            if self.used + self.length[rows[absent]].sum() <= self.capacity:
+                offsets[absent], self.used = self._write(rows[absent], self.used)
+                self.offset[rows] = offsets
+            else:
+                offsets[absent], _ = self._write(rows[absent], self.capacity)
+                self.full = True
+            yield slice(start, start + CHUNK), offsets
+
+    def _write(self, rows: np.ndarray, at: int) -> tuple[np.ndarray, int]:
+        lengths = self.length[rows]
+        offsets = at + np.cumsum(lengths) - lengths
+        if len(rows):
+            self.compute(rows, self.store, offsets)
+        return offsets, at + int(lengths.sum())
+
+
+@in_order
+def _add_rows(
+    store: np.ndarray,
+    offsets: np.ndarray,
+    firsts: np.ndarray,
+    lengths: np.ndarray,
+    coefficients: np.ndarray,
+    total: np.ndarray,
+    shares: slice,
+) -> None:
+    """Add some of the shares into which each row is cut."""
+    k = 0
+    while k < len(offsets):
+        start, stop = lengths[k] * shares.start // SHARES, lengths[k] * min(shares.stop, SHARES) // SHARES
+        line, p = total[firsts[k] + start : firsts[k] + stop], store[offsets[k] + start :]
+        if k % 4 == 0 and k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
+            q, r, s = (
+                store[offsets[k + 1] + start :],
+                store[offsets[k + 2] + start :],
+                store[offsets[k + 3] + start :],
+            )
+            a, b, c, d = coefficients[k : k + 4]
+            for j in range(len(line)):
+                line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
+            k += 4
+        else:
+            a = coefficients[k]
+            for j in range(len(line)):
+                line[j] += a * p[j]
+            k += 1
+
+
+@jit
+def _gather(
+    store: np.ndarray,
+    bases: np.ndarray,
+    spans: np.ndarray,
+    columns: np.ndarray,
+    out: np.ndarray,
+    places: np.ndarray,
+    part: slice,
+) -> None:
+    for i in range(part.start, min(part.stop, len(bases))):
+        base, line, wanted = bases[i], out[places[i] :], columns[spans[i, 0] : spans[i, 1]]
+        for j in range(len(wanted)):
+            line[j] = store[np.uint64(base + wanted[j])]
+
+
+@jit
+def _mirror(K: np.ndarray, ends: np.ndarray) -> None:
+    """Fill the lower triangle, given where each row's island ends."""
+    for start in range(0, len(K), 8):
+        for i in range(start + 1, ends[min(start + 7, len(K) - 1)]):
+            for j in range(start, min(start + 8, i)):
+                K[i, np.uint64(j)] = K[np.uint64(j), i]
+
+
+@jit
+def _compact(store: np.ndarray, rows: np.ndarray, offset: np.ndarray, length: np.ndarray) -> int:
+    used = 0
+    for i in rows:
+        if offset[i] != used:
+            source, target = store[offset[i] :], store[used:]
+            for j in range(length[i]):
+                target[j] = source[j]
+        offset[i] = used
+        used += length[i]
+    return used

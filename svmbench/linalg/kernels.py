@@ -1,0 +1,254 @@
+"""Kernels, each as a way to fill a block of its matrix."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics.pairwise import manhattan_distances
+
+from svmbench.linalg.jit import jit
+from svmbench.linalg.mapped_rows import apply_series
+from svmbench.linalg.products import BATCH, DOUBLE_UP_TO, Products, exact_gaussians, gaussians
+from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
+from svmbench.linalg.threads import in_slices
+
+Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
+
+SINGLE_UP_TO = 300  # the size of a Gaussian's exponent terms at which float32 loses too much to cancellation
+EXACT_UP_TO = 512  # support vectors, below which float32 would save no time worth having
+
+
+class Kernel(ABC):
+    @abstractmethod
+    def against(self, Z: Rows, dtype: Any) -> Fill: ...
+
+    def cost(self, Z: Rows) -> float:
+        """Of one entry, in sparse multiplications, if it is known."""
+        return np.inf
+
+    def rounding(self, Z: Rows) -> float:
+        """A bound on the usual float32 error of an entry."""
+        return np.inf
+
+    @property
+    def reach(self) -> float:
+        """The distance beyond which the kernel is lost in float32 rounding."""
+        return np.inf
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        """For each row, an s such that k(x, z) is rounded as a number of size s(x) s(z) is."""
+        return np.ones(Z.shape[0])
+
+    @property
+    def slope(self) -> float | None:
+        """c, if the kernel is c x·z plus a function of x − z. With a free bias, no origin is then special."""
+        return None
+
+    def matrix(self, X: Any, Z: Any) -> np.ndarray:
+        """k(X, Z) in float64, for arrays or CSR arrays."""
+        columns, out = as_rows(Z), np.empty((X.shape[0], Z.shape[0]))
+        fill, rows = self.against(columns, float), rows_like(columns, X)
+        for batch in batches(*out.shape):
+            fill(rows.take(batch), out[batch[0] : batch[-1] + 1])
+        return out
+
+    def sums(self, X: Rows, Z: Rows, coefficients: np.ndarray, dtype: Any = float) -> np.ndarray:
+        """k(X, Z) @ coefficients, a few rows at a time."""
+        totals = np.zeros((X.shape[0], coefficients.shape[1]))
+        if Z.shape[0] and X.shape[0]:
+            fill, parts = self.against(Z, dtype), batches(X.shape[0], Z.shape[0])
+            block = np.empty((len(parts[0]), Z.shape[0]), dtype)
+            for batch in parts:
+                entries = block[: len(batch)]
+                fill(X.take(batch), entries)
+                totals[batch] = _times(entries, coefficients)
+        return totals
+
+    def decisions(self, X: Rows, Z: Rows, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
+        """`sums` plus the biases. Float32 does the bulk, and float64 any row whose sign is in doubt."""
+        quick = Z.shape[0] > EXACT_UP_TO and coefficients.shape[1] == 1
+        doubt = self.rounding(Z) * np.linalg.norm(coefficients) if quick else np.inf
+        if not doubt < 0.5:
+            return self.sums(X, Z, coefficients) + biases
+        values = self.sums(X, Z, coefficients, np.float32) + biases
+        unsure = np.flatnonzero(~(abs(values[:, 0]) > doubt))
+        values[unsure] = self.sums(X.take(unsure), Z, coefficients) + biases
+        return values
+
+
+def batches(rows: int, columns: int) -> list[np.ndarray]:
+    height = BATCH * max(2, 2**18 // (BATCH * max(columns, 1)))
+    return [np.arange(start, min(start + height, rows)) for start in range(0, rows, height)]
+
+
+@dataclass(frozen=True)
+class Gaussian(Kernel):
+    """exp(−γ‖x − z‖²)"""
+
+    gamma: float
+    slope = 0.0
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        # Distances do not depend on the origin, and ‖x‖² + ‖z‖² − 2x·z cancels least about the mean.
+        # Dense rows are moved there. Sparse rows stay, and Z alone is moved, inside the product.
+        origin = Z.arrays.mean(axis=0) if isinstance(Z, DenseRows) else None
+        moved = lambda rows: rows if origin is None else DenseRows(rows.arrays - origin)  # noqa: E731
+        products = Products(
+            moved(Z),
+            float if np.dtype(dtype) == float or self._magnitude(Z) > SINGLE_UP_TO else dtype,
+            origin is None,
+        )
+        centre = products.centre
+        norms = moved(Z).squared_norms()
+        by_column = -self.gamma * (norms - centre @ centre)
+        magnitude = self.gamma * norms.max()
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            near = moved(X)
+            by_row = -self.gamma * (near.squared_norms() - 2 * near.dot(centre) + centre @ centre)
+            exact_gaussians(products(near), self.gamma, by_row, by_column, X, Z, magnitude, out)
+
+        return fill
+
+    def cost(self, Z: Rows) -> float:
+        return 0.7 + Z.cost / Z.shape[0] / BLAS_GAIN
+
+    def _magnitude(self, Z: Rows) -> float:
+        """Of the exponent's terms, which cancel."""
+        if isinstance(Z, DenseRows):
+            return self.gamma * DenseRows(Z.arrays - Z.arrays.mean(axis=0)).squared_norms().max()
+        norms, mean = Z.squared_norms(), Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
+        if self.gamma * norms.max() > DOUBLE_UP_TO:
+            return self.gamma * norms.max()
+        return self.gamma * np.sqrt(norms.max() * abs(norms - 2 * Z.dot(mean) + mean @ mean).max())
+
+    def rounding(self, Z: Rows) -> float:
+        return 1e-7 * (2 + min(self._magnitude(Z), SINGLE_UP_TO))
+
+    @property
+    def reach(self) -> float:
+        return float(np.sqrt(16 / self.gamma))
+
+
+@dataclass(frozen=True)
+class Series(Kernel):
+    """Σₖ cₖ (x·z)ᵏ: the linear and polynomial kernels, and those of the explicit maps."""
+
+    coefficients: tuple[float, ...]
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        products, series = Products(Z, dtype), np.array(self.coefficients, dtype=float)
+        return lambda X, out: apply_series(products(X), series, out)
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        return np.sqrt(np.polynomial.polynomial.polyval(Z.squared_norms(), np.abs(self.coefficients)))
+
+    @property
+    def slope(self) -> float | None:
+        return None if len(self.coefficients) > 2 else sum(self.coefficients[1:])
+
+
+@dataclass(frozen=True)
+class Sigmoid(Kernel):
+    """tanh(γ x·z + coef0), which is not positive semidefinite."""
+
+    gamma: float
+    coef0: float
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        products = Products(Z, dtype)
+        return lambda X, out: np.copyto(out, np.tanh(self.gamma * products(X) + self.coef0))
+
+
+@dataclass(frozen=True)
+class Laplacian(Kernel):
+    """exp(−γ‖x − z‖₁)"""
+
+    gamma: float
+    slope = 0.0
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        columns = Z.stored()
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            distances = manhattan_distances(X.stored(), columns)
+            gaussians(distances, -self.gamma, np.zeros(X.shape[0]), np.zeros(Z.shape[0]), out)
+
+        return fill
+
+
+@dataclass(frozen=True)
+class Function(Kernel):
+    """A user's function of two dense arrays of rows, which returns their kernel matrix."""
+
+    function: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        columns = Z.dense()
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            values = np.asarray(self.function(X.dense(), columns))
+            if values.shape != out.shape or not np.isfinite(values).all():
+                raise ValueError("a kernel function k(X, Z) must return a finite len(X) × len(Z) matrix")
+            out[:] = values
+
+        return fill
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        parts = [Z.take(index).dense() for index in batches(Z.shape[0], 2**18)]
+        return np.sqrt(np.concatenate([np.abs(np.diagonal(self.function(part, part))) for part in parts]))
+
+
+@dataclass(frozen=True)
+class Combination(Kernel):
+    """The sum or the product of two kernels."""
+
+    left: Kernel
+    right: Kernel
+    multiply: bool
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        left, right = self.left.against(Z, dtype), self.right.against(Z, dtype)
+
+        def fill(X: Rows, out: np.ndarray) -> None:
+            other = np.empty_like(out)
+            left(X, out)
+            right(X, other)
+            (np.multiply if self.multiply else np.add)(out, other, out=out)
+
+        return fill
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        return (np.multiply if self.multiply else np.hypot)(self.left.sizes(Z), self.right.sizes(Z))
+
+    @property
+    def slope(self) -> float | None:
+        left, right = self.left.slope, self.right.slope
+        if left is None or right is None:
+            return None
+        if not self.multiply or left == right == 0:
+            return left + right
+        for factor, other in ((self.left, right), (self.right, left)):
+            if isinstance(factor, Series) and len(factor.coefficients) == 1:
+                return factor.coefficients[0] * other
+        return None
+
+
+def _times(entries: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """The matrix product, summed in float64 whatever the entries are."""
+    if coefficients.shape[1] > 1:
+        return entries @ coefficients
+    totals, vector = np.empty((len(entries), 1)), coefficients.ravel()
+    in_slices(lambda part: _times_vector(entries[part], vector, totals[part]), len(entries), entries.size / 4)
+    return totals
+
+
+@jit
+def _times_vector(entries: np.ndarray, vector: np.ndarray, totals: np.ndarray) -> None:
+    for i in range(len(entries)):
+        total = 0.0
+        for j in range(len(vector)):
+            total += entries[i, j] * vector[j]
+        totals[i, 0] = total

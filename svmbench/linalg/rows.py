@@ -1,0 +1,176 @@
+"""The few operations that the hinge solvers need of their rows, and the dense and sparse rows."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.linalg.jit import jit
+from svmbench.linalg.monomials import ONE
+from svmbench.linalg.one_row import SparseArrays, row_add, row_dot
+from svmbench.linalg.threads import in_slices
+
+DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
+BLAS_GAIN = 20  # a matrix product does about this many multiplications in the time of one sparse one
+
+
+class Rows(ABC):
+    shape: tuple[int, int]
+    arrays: Any  # what `row_dot` and `row_add` take in compiled code
+    cost: float  # of one pass, in sparse multiplications
+
+    def dot(self, w: np.ndarray) -> np.ndarray:
+        products = np.empty(self.shape[0])
+        in_slices(
+            lambda part: _dot(self._own_arrays(), part.start, w, products[part]), len(products), self.cost
+        )
+        return products
+
+    def _own_arrays(self) -> Any:
+        """The arrays, with any scratch space private to the caller's thread."""
+        return self.arrays
+
+    def dot_each(self, vectors: Any) -> np.ndarray:
+        """One column of products for each vector."""
+        return np.column_stack([self.dot(np.require(w, float, "W")) for w in vectors])
+
+    def combine(self, coefficients: np.ndarray) -> np.ndarray:
+        """Σ cᵢ xᵢ, at the cost of the rows whose coefficient is not zero."""
+        total = np.zeros(self.shape[1])
+        _combine(self.arrays, coefficients, total)
+        return total
+
+    @abstractmethod
+    def take(self, index: np.ndarray) -> "Rows": ...
+
+    @abstractmethod
+    def squared(self) -> "Rows":
+        """Each entry squared."""
+
+    @abstractmethod
+    def squared_norms(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def stored(self) -> Any:
+        """The rows as an array or a CSR array."""
+
+    def quickest(self) -> "Rows":
+        """The same rows, written out if that is small and makes them quicker."""
+        return self
+
+    def dense(self) -> np.ndarray:
+        X = self.stored()
+        return X.toarray() if sparse.issparse(X) else X
+
+
+def nonzeros(X: Any) -> int:
+    return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
+
+
+def as_rows(X: Any) -> Rows:
+    """X in the form that is quicker for its density, however it was stored."""
+    return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
+
+
+def as_stored(X: Any) -> Rows:
+    """X as it is, for one pass, which would not repay a conversion."""
+    return _in_form(X, dense=not sparse.issparse(X))
+
+
+def rows_like(other: Rows, X: Any) -> Rows:
+    """X in the same form as other rows."""
+    return _in_form(X, dense=isinstance(other, DenseRows))
+
+
+def _in_form(X: Any, dense: bool) -> Rows:
+    if dense:
+        return DenseRows(X.toarray() if sparse.issparse(X) else X)
+    return SparseRows(sparse.csr_array(X))
+
+
+class DenseRows(Rows):
+    def __init__(self, X: np.ndarray) -> None:
+        self.arrays = np.require(X, np.float64, ["C", "W"])
+        self.shape, self.cost = X.shape, X.size / 3
+
+    def dot(self, w: np.ndarray) -> np.ndarray:
+        return self.arrays @ w
+
+    def dot_each(self, vectors: Any) -> np.ndarray:
+        return self.arrays @ np.transpose(vectors)
+
+    def take(self, index: np.ndarray) -> Rows:
+        return DenseRows(self.arrays.take(index, axis=0))
+
+    def squared(self) -> Rows:
+        return DenseRows(self.arrays**2)
+
+    def squared_norms(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.arrays, self.arrays)
+
+    def stored(self) -> np.ndarray:
+        return self.arrays
+
+
+class SparseRows(Rows):
+    def __init__(self, X: Any, arrays: SparseArrays | None = None) -> None:
+        """From a CSR array, or from its parts and its shape."""
+        self.shape = X if arrays else X.shape
+        self.arrays = arrays or SparseArrays(
+            X.indptr.astype(np.int64), np.require(X.indices, np.int32, "W"), np.require(X.data, float, "W")
+        )
+        self.cost = len(self.arrays.values) + 4.0 * self.shape[0]
+
+    def take(self, index: np.ndarray) -> "SparseRows":
+        return SparseRows((len(index), self.shape[1]), SparseArrays(*_take(self.arrays, index)))
+
+    def squared(self) -> Rows:
+        return SparseRows(self.shape, self.arrays._replace(values=self.arrays.values**2))
+
+    def squared_norms(self) -> np.ndarray:
+        return _squared_norms(self.arrays)
+
+    def stored(self) -> Any:
+        starts, columns, values = self.arrays
+        return sparse.csr_array(
+            (values, columns, starts.astype(np.int32) if starts[-1] < 2**31 else starts), self.shape
+        )
+
+
+@jit
+def _dot(rows: Any, first: int, w: np.ndarray, products: np.ndarray) -> None:
+    for i in range(len(products)):
+        products[i] = row_dot(rows, first + i, w)
+
+
+@jit
+def _combine(rows: Any, coefficients: np.ndarray, total: np.ndarray) -> None:
+    for i in range(len(coefficients)):
+        if coefficients[i] != 0:
+            row_add(rows, i, coefficients[i], total)
+
+
+@jit
+def _take(rows: SparseArrays, index: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    starts = np.zeros(len(index) + 1, dtype=np.int64)
+    for at, i in enumerate(index):
+        starts[at + 1] = starts[at] + rows.starts[i + 1] - rows.starts[i]
+    columns, values = np.empty(starts[-1], dtype=np.int32), np.empty(starts[-1])
+    to = np.uint64(0)
+    for i in index:
+        for k in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
+            columns[to], values[to] = rows.columns[k], rows.values[k]
+            to += ONE
+    return starts, columns, values
+
+
+@jit
+def _squared_norms(rows: SparseArrays) -> np.ndarray:
+    norms = np.empty(len(rows.starts) - 1)
+    for i in range(len(norms)):
+        total = 0.0
+        for k in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
+            total += rows.values[k] * rows.values[k]
+        norms[i] = total
+    return norms

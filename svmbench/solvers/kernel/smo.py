@@ -1,0 +1,134 @@
+"""Sequential minimal optimisation on a block of the kernel matrix that fits in the processor's cache.
+
+Maximise rᵀΔ − ½ ΔᵀKΔ over low ≤ β + Δ ≤ high. With Σ Δ = 0 a step moves a pair, chosen by the second-order
+rule of Fan, Chen and Lin (JMLR 6, 2005); without it, a step moves the one coordinate that gains most.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from svmbench.linalg.jit import inlined, jit
+
+LARGEST_BLOCK = 1024
+FLAT = 1e-12  # stands in for a curvature that is zero or negative, so that the step runs to a bound
+
+
+@inlined
+def _key(score: float, k: int) -> np.int32:
+    """An integer that sorts as the score does, with k in its low bits. Max vectorises; argmax does not."""
+    bits = np.float32(score).view(np.int32)
+    ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+    return np.int32((ordered & -LARGEST_BLOCK) | k)
+
+
+@jit
+def move_pairs(
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    shrink: float,
+    steps: int,
+) -> int:
+    """Step until the worst violation has fallen by `shrink`. Changes r and β, and returns the steps taken."""
+    kind, count = K.dtype.type, len(r)
+    zero, flat, never = kind(0), kind(FLAT), kind(1e30)
+    diagonal = np.diag(K).copy()
+    size = max(diagonal.max(), kind(1))  # keeps the gains of a huge K within the range of the keys
+    no_rise = np.where(beta < high, zero, never).astype(K.dtype)
+    no_fall = np.where(beta > low, zero, never).astype(K.dtype)
+    i, j, length, shift, enough = 0, 0, zero, zero, zero
+    for step in range(steps):
+        first, second, best = K[i], K[j], np.int32(-(2**31))
+        for k in range(count):
+            r[k] -= length * (first[k] - second[k]) + shift
+            best = max(best, _key(r[k] - no_rise[k], k))
+        i = int(best & (LARGEST_BLOCK - 1))
+        first, top, own, best, worst = K[i], r[i] - no_rise[i], diagonal[i], np.int32(0), np.int32(0)
+        for k in range(count):
+            violation = max(top - r[k] - no_fall[k], zero)
+            curvature = max(own + diagonal[k] - first[k] - first[k], flat)
+            best = max(best, _key(size * violation * violation / curvature, k))
+            worst = max(worst, np.float32(violation).view(np.int32))
+        j, violation = int(best & (LARGEST_BLOCK - 1)), np.int32(worst).view(np.float32)
+        if step == 0:
+            enough = kind(shrink * violation)
+        if violation <= enough or best < LARGEST_BLOCK:
+            return step
+        rise, fall = high[i] - beta[i], beta[j] - low[j]
+        moved = min((top - r[j]) / max(own + diagonal[j] - 2 * first[j], FLAT), rise, fall)
+        beta[i] = high[i] if moved == rise else beta[i] + moved
+        beta[j] = low[j] if moved == fall else beta[j] - moved
+        for k in (i, j):
+            no_rise[k], no_fall[k] = never * (beta[k] >= high[k]), never * (beta[k] <= low[k])
+        # Only differences of r matter, and the keys are sharpest near zero.
+        length, shift = kind(moved), top
+    return steps
+
+
+@jit
+def move_singles(
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    shrink: float,
+    steps: int,
+) -> int:
+    """As `move_pairs`, where there is no bias and so no equality to keep."""
+    kind, count = K.dtype.type, len(r)
+    zero = kind(0)
+    diagonal = np.maximum(np.diag(K), FLAT)
+    reach = np.sqrt(diagonal.max() / diagonal).astype(K.dtype)
+    rise, fall = (reach * (beta < high)).astype(K.dtype), (-reach * (beta > low)).astype(K.dtype)
+    i, length, enough = 0, zero, 0.0
+    for step in range(steps):
+        row, best = K[i], np.int32(0)
+        for k in range(count):
+            r[k] -= length * row[k]
+            best = max(best, _key(max(r[k] * rise[k], r[k] * fall[k]), k))
+        i = int(best & (LARGEST_BLOCK - 1))
+        if step == 0:
+            enough = shrink * abs(r[i])
+        if abs(r[i]) <= enough or best < LARGEST_BLOCK:
+            return step
+        moved = min(max(beta[i] + r[i] / np.float64(K[i, i]), low[i]), high[i])
+        length, beta[i] = kind(moved - beta[i]), moved
+        rise[i], fall[i] = reach[i] * (moved < high[i]), -reach[i] * (moved > low[i])
+    return steps
+
+
+def move_free_rows(
+    K: np.ndarray,
+    r: np.ndarray,
+    beta: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    has_bias: bool,
+    work: float,
+) -> None:
+    """Newton steps on the free rows, each until one meets its bound. They end the zigzags of a flat K."""
+    while work > 0 and len(free := np.flatnonzero((low < beta) & (beta < high))) > has_bias:
+        block = K[np.ix_(free, free)]
+        ridge = 1e-12 * np.trace(block) * np.eye(len(free))
+        _, solved, failed = lapack.dposv(block + ridge, np.c_[r[free], np.ones(len(free))])
+        if failed:
+            return
+        direction, level = solved.T
+        if has_bias:
+            direction = direction - level * direction.sum() / level.sum()
+            direction -= direction.mean()
+        rise, bend = r[free] @ direction, direction @ block @ direction
+        if not rise > 0:
+            return
+        ends = np.where(direction > 0, high[free], low[free])
+        with np.errstate(divide="ignore"):
+            room = abs((ends - beta[free]) / direction)
+        length = min(room.min(), rise / bend if bend > 0 else np.inf)
+        beta[free] = np.where(room <= length, ends, beta[free] + length * direction)
+        r -= length * direction @ K[free]
+        if length < room.min():
+            return
+        work -= len(free) ** 3 / 20 + 200_000

@@ -1,0 +1,1 @@
+"""The planes of the twin SVMs."""
