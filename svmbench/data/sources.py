@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from svmbench.data.catalogue.download import Progress
-from svmbench.data.catalogue.entries import Entry, find
+from svmbench.data.catalogue.entries import CatalogueEntry, find
 from svmbench.data.catalogue.prepared import load_entry
 from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.generators import GENERATORS
@@ -26,7 +26,7 @@ class Catalogued(Strict):
     rows: int | None = Field(default=None, ge=2)  # a stratified subsample of the training rows
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> CatalogueEntry:
         return find(self.dataset or self.name)
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from svmbench.data.catalogue import download, prepared
-from svmbench.data.catalogue.entries import CATALOGUE, Entry, Remote
+from svmbench.data.catalogue.entries import CATALOGUE, CatalogueEntry, Remote
 from svmbench.data.sampling import stratified
 from svmbench.data.sources import Catalogued, Generated, load
 from svmbench.errors import UnavailableError
@@ -63,7 +63,9 @@ def toy(server, monkeypatch):
     def toy(url=f"{server.url}/toy", sha256=SUM, member=None, offline=False, progress=None, **fields):
         fields = {"train_rows": 40, "features": 3, "credit": ""} | fields
         files = [Remote(url=url, sha256=sha256, member=member)]
-        monkeypatch.setitem(CATALOGUE, "toy", Entry(name="toy", format="libsvm", files=files, **fields))
+        monkeypatch.setitem(
+            CATALOGUE, "toy", CatalogueEntry(name="toy", format="libsvm", files=files, **fields)
+        )
         return load(Catalogued(name="toy"), offline=offline, progress=progress)
 
     return toy

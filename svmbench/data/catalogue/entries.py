@@ -23,7 +23,7 @@ class Remote(Strict):
         return self.member or self.upstream_name
 
 
-class Entry(Strict):
+class CatalogueEntry(Strict):
     name: str
     aliases: tuple[str, ...] = ()
     format: Literal["libsvm", "table", "bundled"]
@@ -47,14 +47,14 @@ class Entry(Strict):
 
 
 CATALOGUE = {
-    name: Entry(name=name, **fields)
+    name: CatalogueEntry(name=name, **fields)
     for name, fields in tomllib.loads(
         files(__package__).joinpath("catalogue.toml").read_text("utf-8")
     ).items()
 }
 
 
-def find(name: str) -> Entry:
+def find(name: str) -> CatalogueEntry:
     known = {alias: entry for entry in CATALOGUE.values() for alias in (entry.name, *entry.aliases)}
     if name not in known:
         close = difflib.get_close_matches(name.lower(), known, n=1)

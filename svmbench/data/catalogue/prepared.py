@@ -14,7 +14,7 @@ from filelock import FileLock
 from scipy.sparse import csr_array, issparse
 
 from svmbench.data.catalogue.download import Progress, advice, cache_folder, file_sum, obtain
-from svmbench.data.catalogue.entries import Entry
+from svmbench.data.catalogue.entries import CatalogueEntry
 from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.readers.files import read_dataset
 from svmbench.data.sampling import stratified, take
@@ -24,7 +24,7 @@ from svmbench.files import replacing
 VERSION = 1  # raise it when the same file and entry would give other arrays
 
 
-def load_entry(entry: Entry, offline: bool, progress: Progress | None) -> Dataset:
+def load_entry(entry: CatalogueEntry, offline: bool, progress: Progress | None) -> Dataset:
     if entry.format == "bundled":
         return _bundled_wdbc(entry.name)
     folder = cache_folder()
@@ -48,7 +48,7 @@ def _bundled_wdbc(name: str) -> Dataset:
     )
 
 
-def _checked(entry: Entry, paths: list[Path]) -> Dataset:
+def _checked(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
     try:
         data = _prepare(entry, paths)
         found = (
@@ -73,7 +73,7 @@ def _checked(entry: Entry, paths: list[Path]) -> Dataset:
     return data
 
 
-def _prepare(entry: Entry, paths: list[Path]) -> Dataset:
+def _prepare(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
     data = read_dataset(entry.name, paths, entry.read.model_copy(update={"format": entry.format}), entry.only)
     train, test, classes = data.train, data.test, data.classes
     if entry.format == "table":
@@ -92,7 +92,7 @@ def _prepare(entry: Entry, paths: list[Path]) -> Dataset:
     )
 
 
-def _parsed_path(entry: Entry, paths: list[Path]) -> Path:
+def _parsed_path(entry: CatalogueEntry, paths: list[Path]) -> Path:
     sums = [remote.sha256 or file_sum(path) for remote, path in zip(entry.files, paths, strict=True)]
     recipe = entry.model_dump_json(exclude={"aliases", "files", "preparation", "caveat", "credit"})
     key = hashlib.sha256(f"{VERSION} {sums} {recipe}".encode()).hexdigest()[:16]

@@ -24,7 +24,7 @@ ONLY_PAIRS = re.compile(r"\s*[^\s,;]+( +\w+:[^\s,;:]+)+ *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Rows:
+class FileToPredict:
     """A file to predict."""
 
     X: Any
@@ -54,7 +54,7 @@ def read_dataset(name: str, paths: Sequence[Path], options: ReadOptions, only: S
     return Dataset(name, train, test, tuple(layout["classes"]), scale, layout)
 
 
-def read_like(path: Path, layout: Layout, known: Categories | None = None, **overrides: Any) -> Rows:
+def read_like(path: Path, layout: Layout, known: Categories | None = None, **overrides: Any) -> FileToPredict:
     """Read a file to predict.
 
     `known` holds the model's categories, by column.
@@ -69,11 +69,11 @@ def read_like(path: Path, layout: Layout, known: Categories | None = None, **ove
     X, labels, _, remarks = _read_by(Path(path), layout, options, scored=False)
     remarks += _new_categories(path, X, known)
     if labels is None or labels.spellings == [""]:
-        return Rows(X, None, remarks=remarks)
+        return FileToPredict(X, None, remarks=remarks)
     try:
-        return Rows(X, labels.positions(layout["classes"]), remarks=remarks)
+        return FileToPredict(X, labels.positions(layout["classes"]), remarks=remarks)
     except InputError as error:  # files to predict often carry placeholders for labels
-        return Rows(X, None, str(error), remarks)
+        return FileToPredict(X, None, str(error), remarks)
 
 
 def feature_names(layout: Layout) -> list[str]:
