@@ -129,7 +129,7 @@ def squared_loss(model, X, y, penalties, gamma):
 @pytest.mark.parametrize(("C", "tol"), [(0.1, 1e-6), (30, 1e-6), (30, 0.1)])
 def test_cvm_finds_the_least_enclosing_ball(C, tol):
     alpha, tilde = cp.Variable(len(Y), nonneg=True), np.outer(Y, Y) * (rbf_kernel(X, gamma=2) + 1)
-    objective = 1000 * cp.quad_form(alpha, tilde + np.diag(1 / (C * WEIGHTS)))
+    objective = 1000 * cp.quad_form(alpha, cp.psd_wrap(tilde + np.diag(1 / (C * WEIGHTS))))
     least = cp.Problem(cp.Minimize(objective), [cp.sum(alpha) == 1]).solve(cp.CLARABEL) / 1000
     model = CoreVectorSVM(C=C, gamma=2, tol=tol).fit(X, Y, WEIGHTS)
     assert_certified(model, squared_loss(model, X, Y, C * WEIGHTS, 2), 1 / (2 * least))
