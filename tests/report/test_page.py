@@ -100,7 +100,7 @@ def test_a_run_without_scores_has_a_report_and_loses_only_stale_figures(report, 
     assert "0 of 7 results" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")  # older Matplotlibs earn some
 def test_a_flat_grid_and_a_constant_model_are_drawn(tmp_path):
     row = outcome("a", "kernel", 50, **searched(), surface=surface({"hull 1": [[0, 0]], "hull 2": []}))
     row.surface.decisions = np.ones_like(row.surface.decisions).tolist()
