@@ -8,8 +8,8 @@ from sklearn import svm
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from svmbench.errors import NotInstalledError
-from svmbench.estimators.explicit import WeightModel
-from svmbench.estimators.kernel import KernelModel
+from svmbench.estimators.training.kernel import KernelModel
+from svmbench.estimators.training.weight_models import WeightModel
 from svmbench.linalg.kernels import Gaussian
 from svmbench.methods import METHODS
 

@@ -4,19 +4,43 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from svmbench.estimators.base import POSITIVE, parameters
 from svmbench.estimators.contract import Shape
-from svmbench.estimators.kernel import KernelSVM, KernelTrainer
-from svmbench.estimators.sampled import GaussianSVM
-from svmbench.estimators.trainer import Trainer
+from svmbench.estimators.footprint import kernel_bytes
+from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.sampled import RBFApproximation
+from svmbench.estimators.training.kernel import KernelTrainer
+from svmbench.estimators.training.trainer import Trainer
 from svmbench.linalg.kernels import Gaussian
 from svmbench.linalg.rows import as_rows
-from svmbench.solvers.kernel.ball import BallPath
+from svmbench.solvers.kernel.ball import Ball
+from svmbench.solvers.kernel.path import KernelPath
 
 
 @parameters
-class CoreVectorSVM(GaussianSVM):
-    """The Gaussian-kernel SVM with a squared loss and a penalised bias. `tol` sets how approximate it is."""
+class CoreVectorSVM(RBFApproximation):
+    """The core vector machine: the Gaussian-kernel SVM with a squared loss and a penalised bias.
+
+    Parameters
+    ----------
+    tol : float, default=0.01
+        The relative duality gap at which a fit stops. It sets how approximate the enclosing ball is.
+    cache_mb : float, default=6000
+        The most memory for kernel rows, in MiB.
+
+    Attributes
+    ----------
+    core_vectors_ : array or sparse array of shape (n_core, n_features)
+        The distinct training rows that any machine rests on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import CoreVectorSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = CoreVectorSVM(C=8, gamma=2).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     tol: float = 0.01
     cache_mb: float = 6000
@@ -24,11 +48,14 @@ class CoreVectorSVM(GaussianSVM):
     _parameter_constraints: ClassVar[dict] = {"cache_mb": [POSITIVE]}
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        kernel, memory = Gaussian(self._gamma(X, weights)), self.cache_mb * 2**20
-        return KernelTrainer(X, kernel, lambda rows: BallPath(kernel, as_rows(rows), memory))
+        kernel = Gaussian(self._gamma(X, weights))
+        memory = self.cache_mb * 2**20
+        return KernelTrainer(
+            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory, np.ones(rows.shape[0]), Ball)
+        )
 
     def memory_needed(self, shape: Shape) -> int:
-        return KernelSVM(cache_mb=self.cache_mb).memory_needed(shape)
+        return int(kernel_bytes(shape, self.cache_mb) + 8 * shape.rows * shape.classes**2)
 
     @property
     def core_vectors_(self) -> Any:

@@ -5,20 +5,27 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 
-from svmbench.estimators.base import POSITIVE, SVM, Distinct, parameters
-from svmbench.estimators.contract import Shape
-from svmbench.estimators.explicit import data_bytes
-from svmbench.linalg.cache import CHUNK
-from svmbench.linalg.products import TILES_UP_TO
-
-GAMMA = [POSITIVE, StrOptions({"scale"})]
+from svmbench.estimators.base import SVM
+from svmbench.estimators.parameters import POSITIVE, parameters
 
 
 @parameters
 class TwoEngines(SVM):
+    """A method that LIBLINEAR or LIBSVM can fit too.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The penalty on rows that fall short of their margin.
+    engine : {"native", "official"}, default="native"
+        Our solvers, or the papers' LIBLINEAR and LIBSVM, which give no gap and take no sample weights.
+    cache_mb : float, default=6000
+        The most memory for kernel rows, in MiB. It is taken only as rows are stored.
+    """
+
     C: float = 1.0
     engine: str = "native"
-    cache_mb: float = 6000  # for kernel rows. Memory is touched only as rows are stored.
+    cache_mb: float = 6000
 
     _parameter_constraints: ClassVar[dict] = {
         "C": [POSITIVE],
@@ -26,16 +33,7 @@ class TwoEngines(SVM):
         "cache_mb": [POSITIVE],
     }
 
-    def _distinct(self, X: Any, labels: np.ndarray) -> Distinct:
+    def _merged(self, X: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.engine == "official":  # they get the rows as they came, as in the papers
-            return Distinct(X, labels, np.arange(len(labels)))
-        return super()._distinct(X, labels)
-
-    def _kernel_bytes(self, shape: Shape) -> float:
-        tiles = 8 * min(shape.rows * shape.features, TILES_UP_TO * (shape.nonzeros + 4 * shape.rows))
-        return (
-            data_bytes(shape)
-            + tiles
-            + 24 * CHUNK * shape.rows
-            + min(self.cache_mb * 2**20, 6 * shape.rows**2)
-        )
+            return np.arange(len(codes)), np.arange(len(codes))
+        return super()._merged(X, codes)

@@ -1,7 +1,6 @@
 """The hard margin, the nearest points of two hulls, and the scaled hull of Tian, Liu and Liu (2007)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -10,39 +9,46 @@ from scipy import linalg, sparse
 from scipy.spatial import ConvexHull, QhullError
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from svmbench.errors import InputError, TooLargeError
-from svmbench.estimators.base import SVM, parameters
-from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.explicit import data_bytes
-from svmbench.estimators.trainer import Trainer
-from svmbench.linalg.spaces import Features, Span
-from svmbench.solvers.hulls import Hulls
-from svmbench.solvers.solution import Budget, Solution
-
-MOST_DIMENSIONS = 1000  # the smaller of the numbers of rows and of features in use
-SOFT_MARGIN = "a soft margin (linear, or kernel)"
-
-
-@dataclass(frozen=True)
-class HullModel:
-    """Every array has one entry for each machine. Of a pair of points, the negative class's is first."""
-
-    normals: np.ndarray
-    biases: np.ndarray
-    factors: np.ndarray  # λ
-    centroids: np.ndarray
-    nearest: np.ndarray
-
-    def decide(self, X: Any) -> np.ndarray:
-        return X @ self.normals.T + self.biases
+from svmbench.estimators.classifier import Classifier
+from svmbench.estimators.contract import Shape
+from svmbench.estimators.footprint import data_bytes
+from svmbench.estimators.parameters import parameters
+from svmbench.estimators.training.hull import MOST_DIMENSIONS, HullTrainer
+from svmbench.estimators.training.trainer import Trainer
 
 
 @parameters
-class HullSVM(SVM):
-    """The hard-margin plane of two classes, each shrunk about its centroid by λ = shrink × min(1, λ*).
+class HullSVM(Classifier):
+    """The hard-margin plane of two classes, each shrunk about its centroid (Tian, Liu and Liu 2007).
 
-    λ* is where their hulls touch. `shrink=1` shrinks nothing, and so refuses classes that overlap.
-    `normal` sets the length of w: "margin" puts the hulls at ±1, and "difference" makes it c − d.
+    The classes shrink by λ = shrink × min(1, λ*), where λ* is the factor at which their convex hulls touch.
+
+    Parameters
+    ----------
+    shrink : float, default=0.5
+        In (0, 1]. At 1 nothing shrinks, and classes that overlap are refused.
+    normal : {"margin", "difference"}, default="margin"
+        The length of w. "margin" puts the hulls at ±1, and "difference" joins their nearest points.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_machines, n_features)
+        Each machine's w. Under "ovo" the machines are pairs of classes: (0, 1), (0, 2), ..., (1, 2), ...
+    intercept_ : ndarray of shape (n_machines,)
+        Each machine's bias.
+    lambda_ : ndarray of shape (n_machines,)
+        Each machine's λ.
+    nearest_points_ : ndarray of shape (n_machines, 2, n_features)
+        The nearest points of the shrunken hulls, the negative class's first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import HullSVM
+    >>> X, y = make_blobs(200, centers=2, random_state=1)
+    >>> model = HullSVM(shrink=0.5).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
     """
 
     shrink: float = 0.5
@@ -91,75 +97,6 @@ class HullSVM(SVM):
         reach = (points - foot) @ along
         lines["plane 1"] = foot + np.outer([reach.min(), reach.max()], along)
         return {name: line.tolist() for name, line in lines.items()}
-
-
-class HullTrainer(Trainer):
-    """A solution's coefficients are one machine's entries of a `HullModel`."""
-
-    def __init__(self, X: Any, normal: str) -> None:
-        super().__init__(X)
-        self.normal = normal
-
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
-        kept = np.flatnonzero(weights)
-        X, y, weights = self.X[kept], y[kept], weights[kept]
-        space = _dense_space(X)
-        hulls, shrinks = (
-            Hulls(space.rows, y, weights, budget.capped),
-            [cell["shrink"] for cell in cells],
-        )
-        if hulls.concentric:
-            raise InputError(
-                "the classes have equal centroids, so their hulls overlap however far they shrink; "
-                "use a non-linear method, such as kernel"
-            )
-        whole = hulls.nearest(1.0, budget.tolerance)
-        if whole.touching and 1 in shrinks:
-            raise InputError(
-                "the classes overlap, so no plane separates them and there is no hard margin; "
-                f"use scaled_hull with shrink below 1, or {SOFT_MARGIN}"
-            )
-        limit, reached = (1.0, True) if whole.gap < 1 or min(shrinks) == 1 else hulls.limit()
-        sides = np.array([y < 0, y > 0])
-        centroids = sides * weights / (sides @ weights)[:, None] @ X
-        solutions = []
-        for shrink in shrinks:
-            factor = shrink * min(limit, 1.0)
-            found = whole if factor == 1 else hulls.nearest(factor, budget.tolerance)
-            (w,) = space.pull_back(found.w[None])
-            length = 1.0 if self.normal == "margin" else 2 / (w @ w)
-            nearest = centroids + factor * (sides * found.alpha @ X - centroids)
-            machine = length * w, length * (found.b - space.shift(w)), factor, centroids, nearest
-            converged = reached and found.gap <= budget.tolerance
-            solutions.append(Solution(machine, float(found.gap), bool(converged), found.rounds, "nnls"))
-        return solutions
-
-    def model(self, solutions: Sequence[Solution]) -> HullModel:
-        return HullModel(*map(np.array, zip(*(solution.coefficients for solution in solutions), strict=True)))
-
-
-class _Columns(Features):
-    """The features that are in use."""
-
-    def __init__(self, X: Any, used: np.ndarray) -> None:
-        super().__init__(X[:, used])
-        self.used, self.width = used, X.shape[1]
-
-    def pull_back(self, W: np.ndarray) -> np.ndarray:
-        return np.array([np.bincount(self.used, w, self.width) for w in W])
-
-
-def _dense_space(X: Any) -> Features:
-    """Dense coordinates that keep the rows' distances."""
-    used = np.flatnonzero((X != 0).sum(axis=0))
-    if min(X.shape[0], len(used)) > MOST_DIMENSIONS:
-        raise TooLargeError(
-            f"the hull methods take at most {MOST_DIMENSIONS:,} features or at most {MOST_DIMENSIONS:,} "
-            f"rows, not {len(used):,} and {X.shape[0]:,}; use {SOFT_MARGIN}"
-        )
-    return _Columns(X, used) if len(used) <= MOST_DIMENSIONS else Span(X, np.arange(X.shape[0]))
 
 
 def _closed_hull(points: np.ndarray) -> np.ndarray:

@@ -2,8 +2,7 @@
 
 import ast
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -11,18 +10,19 @@ import numpy as np
 from sklearn.utils._param_validation import Interval
 
 from svmbench.errors import InputError
-from svmbench.estimators.base import parameters
-from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.engines import GAMMA, TwoEngines
-from svmbench.estimators.explicit import support_of
-from svmbench.estimators.linear_kernel import LinearKernelTrainer
-from svmbench.estimators.official import LibsvmSolver
-from svmbench.estimators.trainer import Model, Trainer
+from svmbench.estimators.classifier import Classifier
+from svmbench.estimators.contract import Shape
+from svmbench.estimators.engines import TwoEngines
+from svmbench.estimators.footprint import kernel_bytes
+from svmbench.estimators.parameters import GAMMA, parameters
+from svmbench.estimators.training.kernel import KernelTrainer
+from svmbench.estimators.training.linear_kernel import LinearKernelTrainer
+from svmbench.estimators.training.official import LibsvmSolver
+from svmbench.estimators.training.trainer import Trainer
 from svmbench.linalg import kernels
-from svmbench.linalg.columns import mean_square, moved, nearest_origin
-from svmbench.linalg.rows import as_rows, rows_like
+from svmbench.linalg.columns import mean_square, nearest_origin
+from svmbench.linalg.rows import as_rows
 from svmbench.solvers.kernel.path import KernelPath
-from svmbench.solvers.solution import Budget, Solution
 
 NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
     "linear": lambda gamma, degree, coef0: kernels.Series((0.0, 1.0)),
@@ -36,10 +36,40 @@ NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
 
 
 @parameters
-class KernelSVM(TwoEngines):
-    """`kernel` is a name, a function k(X, Z), or sums and products such as "rbf(gamma=2) + 0.5 * linear".
+class KernelSVM(TwoEngines, Classifier):
+    """KERNEL: the SVM with an exact kernel and an unpenalised bias.
 
-    `gamma="scale"` is 1 / mean ‖x − mean‖².
+    Parameters
+    ----------
+    kernel : str or callable, default="rbf"
+        "rbf", "linear", "poly", "laplacian" or "sigmoid"; sums and products of them, such as
+        "rbf(gamma=2) + 0.5 * linear"; or a function k(X, Z) of two dense arrays that returns their matrix.
+    gamma : float or "scale", default="scale"
+        The kernel's γ. "scale" is 1 / mean ‖x − mean‖² over the training rows.
+    degree : int, default=3
+        The power in "poly", (γ x·z + coef0)^degree.
+    coef0 : float, default=0.0
+        The constant in "poly", and in "sigmoid", tanh(γ x·z + coef0).
+
+    Attributes
+    ----------
+    support_vectors_ : array or sparse array of shape (n_support, n_features)
+        The distinct training rows that any machine rests on.
+    dual_coef_ : ndarray of shape (n_machines, n_support)
+        Each machine's coefficient on each support vector.
+    intercept_ : ndarray of shape (n_machines,)
+        Each machine's bias.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import KernelSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = KernelSVM(C=8, gamma=2).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    >>> model.converged_ and model.gap_ <= 0.001
+    True
     """
 
     kernel: str | Callable = "rbf"
@@ -88,7 +118,9 @@ class KernelSVM(TwoEngines):
         return KernelTrainer(X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory), origin)
 
     def memory_needed(self, shape: Shape) -> int:
-        return int(self._kernel_bytes(shape) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2)
+        return int(
+            kernel_bytes(shape, self.cache_mb) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2
+        )
 
     @property
     def support_vectors_(self) -> Any:
@@ -118,61 +150,3 @@ def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:
                 _parse(left, settings), _parse(right, settings), isinstance(operator, ast.Mult)
             )
     raise ValueError(node)
-
-
-@dataclass(frozen=True)
-class KernelModel:
-    """Σ βᵢ k(xᵢ − origin, x − origin) + b, with one column of β for each machine."""
-
-    kernel: kernels.Kernel
-    support: Any
-    coefficients: np.ndarray
-    biases: np.ndarray
-    origin: np.ndarray | None = None
-
-    @property
-    def intercepts(self) -> np.ndarray:
-        """The biases that go with Σ βᵢ k(xᵢ, x)."""
-        if self.origin is None or not self.kernel.slope:
-            return self.biases
-        return (
-            self.biases
-            - self.kernel.slope * (moved(self.support, self.origin) @ self.origin) @ self.coefficients
-        )
-
-    def decide(self, X: Any) -> np.ndarray:
-        support = as_rows(moved(self.support, self.origin))
-        rows = rows_like(support, moved(X, self.origin))
-        return self.kernel.decisions(rows, support, self.coefficients, self.biases)
-
-
-class KernelTrainer(Trainer):
-    def __init__(
-        self,
-        X: Any,
-        kernel: kernels.Kernel,
-        solver_for: Callable[[Any], Any],
-        origin: np.ndarray | None = None,
-    ) -> None:
-        super().__init__(X)
-        self.kernel, self.origin = kernel, origin
-        self.solver_for = lambda rows: solver_for(moved(rows, origin))
-        self.shared: Any = None
-
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
-        used, Cs = np.flatnonzero(weights), [cell["C"] for cell in cells]
-        # A pair among many classes has few rows: their own short kernel rows beat the shared long ones.
-        alone = 3 * len(used) < len(y)
-        if not alone and self.shared is None:
-            self.shared = self.solver_for(self.X)
-        solver, rows = (self.solver_for(self.X[used]), used) if alone else (self.shared, slice(None))
-        solutions = solver.solve(y[rows], weights[rows], Cs, budget)
-        self.conversion_seconds += vars(solver).pop("conversion_seconds", 0.0)
-        return [solution.among(used, len(y)) for solution in solutions] if alone else solutions
-
-    def model(self, solutions: Sequence[Solution]) -> Model:
-        support, beta = support_of([solution.coefficients for solution in solutions])
-        biases = np.array([solution.bias for solution in solutions])
-        return KernelModel(self.kernel, self.X[support], beta, biases, self.origin)

@@ -11,25 +11,36 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import InputError
-from svmbench.estimators import explicit
-from svmbench.estimators.base import POSITIVE, parameters
+from svmbench.estimators.base import TrainingSet
+from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
-from svmbench.estimators.engines import GAMMA, TwoEngines
-from svmbench.estimators.explicit import HingeTrainer, Identity, Monomials, RowsTrainer
-from svmbench.estimators.official import LiblinearTrainer
+from svmbench.estimators.engines import TwoEngines
+from svmbench.estimators.footprint import data_bytes, kernel_bytes, linear_bytes
+from svmbench.estimators.parameters import GAMMA, POSITIVE, parameters
 from svmbench.estimators.planes import Planes
-from svmbench.estimators.trainer import Trainer
+from svmbench.estimators.training.feature_maps import Identity, Monomials
+from svmbench.estimators.training.official import LiblinearTrainer
+from svmbench.estimators.training.trainer import Trainer
+from svmbench.estimators.training.weights import WIDEST_MODEL, LinearTrainer, MapKernelTrainer
 from svmbench.linalg import monomials
 from svmbench.linalg.columns import mean_square
 from svmbench.linalg.rows import nonzeros
 from svmbench.solvers.linear import dcd
 
-HIGHEST_ORDER = 10
+HIGHEST_ORDER = 10  # far past any map that fits in memory on more than a few features
 PASS_COUNT_CAP = 600  # in passes over all rows; shrinking makes most passes far shorter
 
 
 @parameters
-class MapSVM(TwoEngines):
+class MapSVM(TwoEngines, Classifier):
+    """A classifier that is linear in an explicit map φ.
+
+    Parameters
+    ----------
+    solver : {"auto", "dcd", "newton", "smo"}, default="auto"
+        Coordinate descent, Newton steps, or SMO on the map's kernel. "auto" chooses by the shape of the data.
+    """
+
     solver: str = "auto"
 
     _parameter_constraints: ClassVar[dict] = {"solver": [StrOptions({"auto", "dcd", "newton", "smo"})]}
@@ -47,18 +58,21 @@ class MapSVM(TwoEngines):
         if isinstance(features, Monomials) and self._by_kernel_rows(
             Shape(X.shape[0], X.shape[1], nonzeros(X))
         ):
-            return RowsTrainer(X, features, self.cache_mb * 2**20)
+            return MapKernelTrainer(X, features, self.cache_mb * 2**20)
         if self.solver == "smo":
             raise InputError(
                 "solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear"
             )
-        return HingeTrainer(X, features, self.solver)
+        return LinearTrainer(X, features, self.solver)
 
     def _by_kernel_rows(self, shape: Shape) -> bool:
-        """Where φ(x) is long beside the number of rows, or w beside all of φ, kernel rows are cheaper."""
+        """Where φ(x) is long beside the number of rows, or w beside all of φ, kernel rows are cheaper.
+
+        The two thresholds were set by timing the grids of docs/performance.md.
+        """
         length, width = self._lengths(shape)
         long_rows = length > 1000 and shape.rows < 32 * length
-        long_w = width > min(shape.rows * length, explicit.WIDEST_MODEL)
+        long_w = width > min(shape.rows * length, WIDEST_MODEL)
         return self.solver == "smo" or (self.solver == "auto" and (long_rows or long_w))
 
     def _lengths(self, shape: Shape) -> tuple[float, float]:
@@ -70,21 +84,19 @@ class MapSVM(TwoEngines):
         length, width = self._lengths(shape)
         if self.engine == "official":
             # Rows differ in length, and the long ones weigh more than their share.
-            return int(explicit.data_bytes(shape) + 40 * shape.rows * min(1.3 * length, width) + 24 * width)
+            return int(data_bytes(shape) + 40 * shape.rows * min(1.3 * length, width) + 24 * width)
         models = 8 * width * (shape.classes * (shape.classes - 1) // 2)
         if self._order() > 1 and self._by_kernel_rows(shape):
-            return int(self._kernel_bytes(shape) + (2 * models if width <= explicit.WIDEST_MODEL else 0))
-        return int(explicit.hinge_bytes(shape, width) + 2 * models)
+            return int(kernel_bytes(shape, self.cache_mb) + (2 * models if width <= WIDEST_MODEL else 0))
+        return int(linear_bytes(shape, width) + 2 * models)
 
     def count_passes(self, X: Any, y: np.ndarray) -> tuple[int, bool]:
-        classes, labels = np.unique(y, return_inverse=True)
-        weights, present = self._weigh(labels, np.ones(len(y)), classes)
-        rows, counts = self._map(X, weights).rows(X), []
-        for signs, shares in self._problems(labels, weights, present):
-            used = np.flatnonzero(shares)
-            counts.append(
-                dcd.count_passes(rows.take(used), signs[used], self.C * shares[used], PASS_COUNT_CAP)
-            )
+        """The passes that our coordinate descent takes under LIBLINEAR's stopping rule, and if it was met."""
+        levels, codes = np.unique(y, return_inverse=True)
+        ones = np.ones(len(y))
+        weights = self._weighed(TrainingSet(X, levels, codes, np.arange(len(y)), ones), ones)
+        rows = self._map(X, weights).rows(X)
+        counts = [dcd.count_passes(rows, p, self.C, PASS_COUNT_CAP) for p in self._problems(codes, weights)]
         return max(passes for passes, _ in counts), all(met for _, met in counts)
 
     def monomials(
@@ -105,7 +117,24 @@ class MapSVM(TwoEngines):
 
 @parameters
 class LinearSVM(Planes, MapSVM):
-    """The linear SVM. The bias is one more feature, of value 1, and so is penalised with the rest."""
+    """LINEAR: the SVM on the features themselves.
+
+    Parameters
+    ----------
+    bias : bool, default=True
+        Whether to add a feature of value 1. Its weight is the bias, and is penalised with the rest.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import LinearSVM
+    >>> X, y = make_blobs(200, centers=2, random_state=1)
+    >>> model = LinearSVM(C=4).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    >>> model.coef_.shape
+    (1, 2)
+    """
 
     bias: bool = True
 
@@ -120,6 +149,14 @@ class LinearSVM(Planes, MapSVM):
 
 @parameters
 class PolynomialMapSVM(MapSVM):
+    """A classifier on a map of monomials.
+
+    Parameters
+    ----------
+    gamma : float or "scale", default="scale"
+        The kernel's γ. "scale" is 1 / mean ‖x‖² over the training rows.
+    """
+
     gamma: float | str = "scale"
 
     _parameter_constraints: ClassVar[dict] = {"gamma": GAMMA}
@@ -133,7 +170,17 @@ class PolynomialMapSVM(MapSVM):
 
 @parameters
 class Poly2SVM(PolynomialMapSVM):
-    """POLY-2: the kernel (γ x·z + 1)², through its explicit map. `gamma="scale"` is 1 / mean ‖x‖²."""
+    """POLY-2: the kernel (γ x·z + 1)², through its explicit map (Chang et al. 2010).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from svmbench import Poly2SVM
+    >>> X, y = make_circles(200, noise=0.05, factor=0.5, random_state=0)
+    >>> model = Poly2SVM(C=8).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     def _map(self, X: Any, weights: np.ndarray) -> Monomials:
         gamma = self._gamma(X, weights)
@@ -145,9 +192,28 @@ class Poly2SVM(PolynomialMapSVM):
 
 @parameters
 class GaussSVM(PolynomialMapSVM):
-    """GAUSS-m: the Gaussian kernel's Taylor series, exp(−γ‖x‖² − γ‖z‖²) Σ_{k ≤ order} (2γ x·z)ᵏ / k!.
+    """GAUSS-m: the Gaussian kernel's Taylor series, through its explicit map (Liu, Jiang and Liao 2014).
 
-    `rho`, one value for each order from 0 up, puts the weight 1 / rho[k] in the place of (2γ)ᵏ.
+    The kernel is exp(−γ‖x‖² − γ‖z‖²) Σ (2γ x·z)ᵏ / k!, over k up to `order`. For the Gaussian kernel itself,
+    see `KernelSVM`.
+
+    Parameters
+    ----------
+    order : int, default=2
+        The highest power, m, up to 10.
+    rho : sequence of float or None, default=None
+        One value for each order from 0 up. It puts the weight 1 / rho[k] in the place of (2γ)ᵏ.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> from svmbench import GaussSVM
+    >>> X, y = make_circles(200, noise=0.05, factor=0.5, random_state=0)
+    >>> model = GaussSVM(C=8, gamma=0.5).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    >>> sorted(name for name, _ in model.monomials(top=3))
+    ['1', 'x1^2', 'x2^2']
     """
 
     order: int = 2

@@ -5,17 +5,23 @@ from itertools import combinations
 
 import numpy as np
 
+from svmbench.solvers.problem import Problem
 
-def binary_problems(
-    labels: np.ndarray, weights: np.ndarray, classes: np.ndarray, scheme: str
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each problem's signs and weights. Of two classes, the later is the positive one."""
+
+def present(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The classes that have any weight."""
+    return np.flatnonzero(np.bincount(codes, weights))
+
+
+def binary_problems(codes: np.ndarray, weights: np.ndarray, scheme: str) -> Iterator[Problem]:
+    """Of two classes, the later is the positive one."""
+    classes = present(codes, weights)
     if scheme == "ovr" and len(classes) > 2:
         for positive in classes:
-            yield np.where(labels == positive, 1.0, -1.0), weights
+            yield Problem.of_signs(np.where(codes == positive, 1.0, -1.0), weights)
         return
     for negative, positive in combinations(classes, 2):
-        yield np.where(labels == positive, 1.0, -1.0), weights * ((labels == positive) | (labels == negative))
+        yield Problem.of_signs(1.0 * (codes == positive) - (codes == negative), weights)
 
 
 def class_scores(decisions: np.ndarray, classes: int, scheme: str) -> np.ndarray:
@@ -34,3 +40,14 @@ def class_scores(decisions: np.ndarray, classes: int, scheme: str) -> np.ndarray
 
 def winners(scores: np.ndarray) -> np.ndarray:
     return (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+
+
+def with_absent_classes(scores: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
+    """A class that a split's training rows lack ranks last."""
+    if len(present) == classes:
+        return scores
+    if len(present) == 2:
+        scores = np.stack([-scores, scores], axis=-1)
+    widened = np.full((*scores.shape[:-1], classes), scores.min() - 1)
+    widened[..., present] = scores
+    return widened

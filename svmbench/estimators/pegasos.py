@@ -6,18 +6,38 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import check_random_state
 
-from svmbench.estimators.base import parameters
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.explicit import Identity, WeightTrainer, data_bytes
+from svmbench.estimators.footprint import data_bytes
+from svmbench.estimators.parameters import parameters
 from svmbench.estimators.planes import PlanesSVM
-from svmbench.estimators.trainer import Trainer
+from svmbench.estimators.training.feature_maps import Identity
+from svmbench.estimators.training.trainer import Trainer
+from svmbench.estimators.training.weights import WeightTrainer
+from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear.pegasos import pegasos
-from svmbench.solvers.solution import Budget, Solution
+from svmbench.solvers.problem import Problem, Solution
 
 
 @parameters
 class PegasosSVM(PlanesSVM):
-    """LINEAR's problem by Pegasos. Its gap falls only as 1 / epochs, so `tol` is looser than elsewhere."""
+    """The problem of `LinearSVM`, by Pegasos's stochastic subgradient steps.
+
+    Parameters
+    ----------
+    tol : float, default=0.02
+        The relative duality gap at which a fit stops. It falls only as 1 / epochs, so the default is loose.
+    random_state : int, RandomState or None, default=0
+        Shuffles the rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import PegasosSVM
+    >>> X, y = make_blobs(200, centers=2, random_state=1)
+    >>> model = PegasosSVM(C=0.1).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     tol: float = 0.02
     random_state: Any = 0
@@ -36,9 +56,10 @@ class PegasosTrainer(WeightTrainer):
         super().__init__(X, features)
         self.random_state = random_state
 
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
-        order = check_random_state(self.random_state).permutation(np.flatnonzero(weights))
-        rows, y, weights = self.rows.take(order), y[order], weights[order]
-        return [pegasos(rows, y, cell["C"] * weights, budget, self.constant(y, weights)) for cell in cells]
+    def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
+        order = check_random_state(self.random_state).permutation(len(problem.rows))
+        shuffled = Problem(
+            *(part[order] for part in (problem.rows, problem.targets, problem.low, problem.high))
+        )
+        rows = self.rows.take(shuffled.rows)
+        return [pegasos(rows, shuffled, cell["C"], budget, self.constant(problem)) for cell in cells]

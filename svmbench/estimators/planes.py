@@ -4,11 +4,24 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from svmbench.estimators.base import POSITIVE, SVM, parameters
+from svmbench.estimators.classifier import Classifier
+from svmbench.estimators.parameters import POSITIVE, parameters
 
 
 class Planes:
-    """The attributes of a `WeightModel` on the features themselves, and perhaps a constant one."""
+    """The attributes of a `WeightModel` on the features themselves, and perhaps a constant one.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
+        w. Under "ovo" with three classes or more there is none, since the planes belong to pairs.
+    intercept_ : ndarray of shape (1,) or (n_classes,)
+        The biases that go with `coef_`.
+    machine_coef_ : ndarray of shape (n_machines, n_features)
+        Each machine's w. The pairs are (0, 1), (0, 2), ..., (1, 2), ..., each positive for the later class.
+    machine_intercept_ : ndarray of shape (n_machines,)
+        The biases that go with `machine_coef_`.
+    """
 
     model_: Any
     classes_: np.ndarray
@@ -42,8 +55,16 @@ class Planes:
 
 
 @parameters
-class PlanesSVM(Planes, SVM):
-    """The bias is one more feature, of value 1."""
+class PlanesSVM(Planes, Classifier):
+    """A linear method with no official engine.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The penalty on rows that fall short of their margin.
+    bias : bool, default=True
+        Whether to add a feature of value 1. Its weight is the bias, and is penalised with the rest.
+    """
 
     C: float = 1.0
     bias: bool = True

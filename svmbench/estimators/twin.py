@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,26 +12,45 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import TooLargeError
-from svmbench.estimators.base import POSITIVE, SVM, parameters
+from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.trainer import Trainer
-from svmbench.estimators.twin_trainer import Recipe, TwinTrainer
+from svmbench.estimators.parameters import COUNT, POSITIVE, parameters
+from svmbench.estimators.training.trainer import Trainer
+from svmbench.estimators.training.twin import Recipe, TwinTrainer
 from svmbench.linalg.kernels import Gaussian
 from svmbench.memory import free_memory
-from svmbench.solvers.solution import Budget, Solution, refuse_overflow
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.problem import Solution, refuse_overflow
+from svmbench.solvers.twin.locality import TILE
 from svmbench.solvers.twin.side import Side
 
-COUNT = [Interval(Integral, 1, None, closed="left"), None]
 WIDTH = Interval(Real, 1e-60, 1e60, closed="both")
-ALL_PAIRS_UP_TO = 100_000  # rows of one class
+ALL_PAIRS_UP_TO = 100_000  # rows of one class, which have five billion pairs
 SMALL = 2**27  # bytes that are taken without asking how many are free
 
-Planes = tuple[list[Solution], list[int]]
+Taken = tuple[list[Solution], list[int]]  # distinct planes, and which of them each cell takes
 
 
 @parameters
-class TwinSVM(SVM):
-    """Plane 1 lies near the positive class and plane 2 near the negative one. The nearer plane wins."""
+class TwinSVM(Classifier):
+    """Plane 1 lies near the positive class and plane 2 near the negative one. The nearer plane wins.
+
+    Parameters
+    ----------
+    kernel : {"linear", "rbf"}, default="linear"
+        Planes in the features, or in the empirical map of the kernel exp(−‖x − z‖² / 2σ²).
+    sigma : float, default=1.0
+        The kernel's σ.
+    landmarks : int or None, default=None
+        Keep w in the span of this many mapped rows, which bounds the time and memory. None takes every row.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_machines, 2, n_features)
+        The w of each machine's two planes, with the linear kernel.
+    intercept_ : ndarray of shape (n_machines, 2)
+        Their biases.
+    """
 
     kernel: str = "linear"
     sigma: float = 1.0
@@ -43,11 +62,11 @@ class TwinSVM(SVM):
     _parameter_constraints: ClassVar[dict] = {
         "kernel": [StrOptions({"linear", "rbf"})],
         "sigma": [WIDTH],
-        "landmarks": COUNT,
+        "landmarks": [COUNT, None],
     }
 
     @abstractmethod
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes: ...
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken: ...
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         largest = float(max(X.max(), -X.min()))
@@ -110,7 +129,17 @@ class TwinSVM(SVM):
 
 @parameters
 class PenalisedTwinSVM(TwinSVM):
-    """Plane 1 depends on C1 alone and plane 2 on C2 alone, so a grid of pairs needs only its two edges."""
+    """Plane 1 depends on C1 alone and plane 2 on C2 alone, so a grid of pairs needs only its two edges.
+
+    Parameters
+    ----------
+    C1 : float, default=1.0
+        The penalty on negative rows that come near plane 1.
+    C2 : float, default=1.0
+        The penalty on positive rows that come near plane 2.
+    distance : {"raw", "perpendicular"}, default="raw"
+        A row's distance from a plane: |w·x + b|, or that divided by ‖w‖.
+    """
 
     C1: float = 1.0
     C2: float = 1.0
@@ -123,7 +152,7 @@ class PenalisedTwinSVM(TwinSVM):
         "distance": [StrOptions({"raw", "perpendicular"})],
     }
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
         return self._along(side, Cs, budget), taken
 
@@ -133,12 +162,36 @@ class PenalisedTwinSVM(TwinSVM):
 
 @parameters
 class TSVM(PenalisedTwinSVM):
-    """The twin SVM. Plane 1 minimises ½‖Aw + b‖² + C1 Σ_B max(0, 1 + w·x + b)."""
+    """The twin SVM.
+
+    With A the positive rows and B the others, plane 1 minimises ½‖Aw + b‖² + C1 Σ_B max(0, 1 + w·x + b).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import TSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = TSVM(kernel="rbf", sigma=0.7).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
 
 @parameters
 class LSTSVM(PenalisedTwinSVM):
-    """The least-squares twin SVM. Plane 1 minimises ½‖Aw + b‖² + ½ C1 Σ_B (1 + w·x + b)²."""
+    """The least-squares twin SVM. It is solved directly, and so has no gap.
+
+    With A the positive rows and B the others, plane 1 minimises ½‖Aw + b‖² + ½ C1 Σ_B (1 + w·x + b)².
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import LSTSVM
+    >>> X, y = make_blobs(200, centers=2, random_state=1)
+    >>> model = LSTSVM().fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         return side.by_least_squares(Cs)
@@ -146,9 +199,26 @@ class LSTSVM(PenalisedTwinSVM):
 
 @parameters
 class PTSVM(PenalisedTwinSVM):
-    """The projection twin SVM. Plane 1 minimises ½ wᵀSw + C1 Σ_B max(0, 1 + w·(x − m)).
+    """The projection twin SVM.
 
-    m is the class's mean and S its scatter. `singular="auto"` is "ridge" for linear planes, else "pca".
+    With m the positive rows' mean, S their scatter and B the other rows, plane 1 minimises
+    ½ wᵀSw + C1 Σ_B max(0, 1 + w·(x − m)).
+
+    Parameters
+    ----------
+    singular : {"auto", "pca", "ridge"}, default="auto"
+        How a singular S is made regular. "auto" is "pca" with the "rbf" kernel or `components`, else "ridge".
+    components : int or None, default=None
+        The most directions that "pca" keeps. With "rbf", None means the class's distinct rows less two.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import PTSVM
+    >>> X, y = make_blobs(200, centers=2, random_state=1)
+    >>> model = PTSVM().fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
     """
 
     singular: str = "auto"
@@ -157,10 +227,10 @@ class PTSVM(PenalisedTwinSVM):
     free_bias: ClassVar[bool] = False
     _parameter_constraints: ClassVar[dict] = {
         "singular": [StrOptions({"auto", "pca", "ridge"})],
-        "components": COUNT,
+        "components": [COUNT, None],
     }
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         self._regularise(side)
         return super()._planes(side, number, cells, budget)
 
@@ -172,12 +242,32 @@ class PTSVM(PenalisedTwinSVM):
 
 @parameters
 class LPTSVM(PTSVM):
-    """The locality preserving twin SVM: PTSVM with Aᵀ(D − W)A for S, where Wᵢⱼ = exp(−‖xᵢ − xⱼ‖² / t)."""
+    """The locality preserving twin SVM (Hua and Ding 2014).
+
+    It is `PTSVM` with Aᵀ(D − W)A for S, where A holds a class's rows, Wᵢⱼ = exp(−‖xᵢ − xⱼ‖² / t), and D holds
+    W's row sums.
+
+    Parameters
+    ----------
+    t : float, default=1.0
+        The graph's width, a squared distance.
+    neighbors : int or None, default=None
+        Keep a pair only if one row is among the other's nearest so many. None keeps all pairs.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import LPTSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = LPTSVM(kernel="rbf", sigma=0.7).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     t: float = 1.0
     neighbors: int | None = None
 
-    _parameter_constraints: ClassVar[dict] = {"t": [WIDTH], "neighbors": COUNT}
+    _parameter_constraints: ClassVar[dict] = {"t": [WIDTH], "neighbors": [COUNT, None]}
 
     @property
     def path(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -187,7 +277,7 @@ class LPTSVM(PTSVM):
     def _path_values(self, cell: Cell) -> Cell:
         return super()._path_values(cell) | {"t": cell.get("t", self.t)}
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         self._regularise(side)
         Cs, by_C = _distinct([cell[f"C{number}"] for cell in cells])
         ts, by_t = _distinct([cell["t"] for cell in cells])
@@ -206,12 +296,32 @@ class LPTSVM(PTSVM):
     def _plane_bytes(self, rows: int, features: int) -> int:
         width, graphs = self._width(rows, features), 1 if self.kernel == "linear" else 5
         edges = rows * min(self.neighbors or 0, rows)
-        return super()._plane_bytes(rows, features) + 8 * graphs * (rows + width) * width + 100 * edges
+        tiles = 40 * min(rows, TILE) ** 2
+        return (
+            super()._plane_bytes(rows, features) + 8 * graphs * (rows + width) * width + 100 * edges + tiles
+        )
 
 
 @parameters
 class GEPSVM(TwinSVM):
-    """The generalised eigenvalue proximal SVM. Plane 1 minimises (‖Aw + b‖² + δ‖w‖²) / ‖Bw + b‖²."""
+    """The generalised eigenvalue proximal SVM. It is solved directly, and so has no gap.
+
+    With A the positive rows and B the others, plane 1 minimises (‖Aw + b‖² + δ‖w‖²) / ‖Bw + b‖².
+
+    Parameters
+    ----------
+    delta : float, default=0.001
+        δ, the weight on ‖w‖².
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import GEPSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = GEPSVM(kernel="rbf", sigma=0.7).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    """
 
     delta: float = 1e-3
 
@@ -220,7 +330,7 @@ class GEPSVM(TwinSVM):
     path: ClassVar[tuple[str, ...]] = ("delta",)
     _parameter_constraints: ClassVar[dict] = {"delta": [POSITIVE]}
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Planes:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         deltas, taken = _distinct([cell["delta"] for cell in cells])
         return [side.by_ratio(delta) for delta in deltas], taken
 

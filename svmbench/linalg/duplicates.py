@@ -37,13 +37,15 @@ def runs_of_equal_rows(X: Any) -> np.ndarray:
     return np.cumsum(np.r_[False, hashes[1:] != hashes[:-1]])
 
 
-def cancelling(runs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The β, at C = 1, that equal rows of opposite labels can take without any effect on w.
+def cancelling(runs: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The β that equal rows with opposite boxes can take without any effect on w.
 
     It is a pure gain in the dual, and a solver would find it only by a long zigzag.
     """
-    positive, negative = (np.bincount(runs, weights * (y == sign))[runs] for sign in (1, -1))
-    return y * weights * (np.minimum(positive, negative) / np.where(y > 0, positive, negative))
+    ends = low + high
+    rising = np.bincount(runs, np.maximum(ends, 0))[runs]
+    falling = np.bincount(runs, np.maximum(-ends, 0))[runs]
+    return ends * (np.minimum(rising, falling) / np.maximum(np.where(ends > 0, rising, falling), 1e-300))
 
 
 @jit

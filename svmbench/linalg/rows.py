@@ -1,4 +1,4 @@
-"""The few operations that the hinge solvers need of their rows, and the dense and sparse rows."""
+"""The few operations that the linear solvers need of their rows, and the dense and sparse rows."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -11,6 +11,7 @@ from svmbench.linalg.monomials import ONE
 from svmbench.linalg.one_row import SparseArrays, row_add, row_dot
 from svmbench.linalg.threads import in_slices
 
+# Rough ratios of speed on an x86-64 core with AVX2. They only choose between ways to the same result.
 DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
 BLAS_GAIN = 20  # a matrix product does about this many multiplications in the time of one sparse one
 
@@ -54,6 +55,10 @@ class Rows(ABC):
     @abstractmethod
     def stored(self) -> Any:
         """The rows as an array or a CSR array."""
+
+    def among(self, index: np.ndarray) -> "Rows":
+        """`take` for a rising index, with no copy if that holds every row."""
+        return self if len(index) == self.shape[0] else self.take(index)
 
     def quickest(self) -> "Rows":
         """The same rows, written out if that is small and makes them quicker."""

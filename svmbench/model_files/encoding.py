@@ -158,4 +158,6 @@ class _Reader:
             return kind.load_class()(*map(arguments.get, kind.fields.split()))
         estimator = kind.load_class()(**kind.format_1 | arguments)
         vars(estimator).update({key: self.decode(state[key]) for key in FITTED if key in state})
+        if "sigmoids_" in state:
+            vars(estimator).setdefault("coupled_", False)  # format 1 has one sigmoid for each class
         return estimator

@@ -45,21 +45,23 @@ KINDS = {
     "CoreVectorSVM": Kind("estimators.cvm:CoreVectorSVM"),
     "WestonWatkinsSVM": Kind("estimators.weston_watkins:WestonWatkinsSVM"),
     # Fitted machines
-    "WeightModel": Kind("estimators.explicit:WeightModel", "features inputs weights"),
-    "SupportModel": Kind("estimators.explicit:SupportModel", "features support coefficients"),
-    "KernelModel": Kind("estimators.kernel:KernelModel", "kernel support coefficients biases origin"),
-    "LinearKernelModel": Kind(
-        "estimators.linear_kernel:LinearKernelModel", "normals biases origin support coefficients"
+    "WeightModel": Kind("estimators.training.weight_models:WeightModel", "features inputs weights"),
+    "SupportModel": Kind("estimators.training.weight_models:SupportModel", "features support coefficients"),
+    "KernelModel": Kind(
+        "estimators.training.kernel:KernelModel", "kernel support coefficients biases origin"
     ),
-    "WavesModel": Kind("estimators.sampled:WavesModel", "features weights"),
-    "HullModel": Kind("estimators.hull:HullModel", "normals biases factors centroids nearest"),
+    "LinearKernelModel": Kind(
+        "estimators.training.linear_kernel:LinearKernelModel", "normals biases origin support coefficients"
+    ),
+    "WavesModel": Kind("estimators.training.sampled_maps:WavesModel", "features weights"),
+    "HullModel": Kind("estimators.training.hull:HullModel", "normals biases factors centroids nearest"),
     "TwinModel": Kind(
-        "estimators.twin_trainer:TwinModel", "kernel support normals biases units pairs origin"
+        "estimators.training.twin:TwinModel", "kernel support normals biases units pairs origin"
     ),
     # Feature maps and kernels
-    "Identity": Kind("estimators.explicit:Identity", "bias"),
-    "Monomials": Kind("estimators.explicit:Monomials", "series gamma"),
-    "Waves": Kind("estimators.sampled:Waves", "frequencies origin"),
+    "Identity": Kind("estimators.training.feature_maps:Identity", "bias"),
+    "Monomials": Kind("estimators.training.feature_maps:Monomials", "series gamma"),
+    "Waves": Kind("estimators.training.sampled_maps:Waves", "frequencies origin"),
     "Gaussian": Kind("linalg.kernels:Gaussian", "gamma"),
     "Laplacian": Kind("linalg.kernels:Laplacian", "gamma"),
     "Series": Kind("linalg.kernels:Series", "coefficients"),

@@ -1,5 +1,6 @@
 """The nearest points of two classes' convex hulls, each shrunk about its centroid: x′ = m + λ(x − m).
 
+After Tian, Liu and Liu, "Modified linear SVM" (2007), with the rule for λ that docs/survey.md gives.
 The nearest points c and d minimise ‖Σ αᵢyᵢx′ᵢ‖ over α ≥ 0 that sum to 1 in each class, and the plane halfway
 between them is the hard-margin plane. That problem, and the linear program for the λ* at which the hulls
 touch, rest on few rows: each is solved exactly on a working set, which the worst violators then join.
@@ -11,12 +12,13 @@ import numpy as np
 from scipy import linalg, optimize
 
 from svmbench.errors import InputError
-from svmbench.solvers.certificate import relative_gap
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.problem import relative_gap
 
-CAPPED_ROUNDS, UNCAPPED_ROUNDS = 30, 300
+SEARCH_ROUNDS = 30  # each adds half as many rows as there are features, and a solution needs about twice that
 ROUNDING = 1e-12  # of the data's size: a shorter distance counts as none
 WIDEST = 1e6  # times the typical column; at 1e10 the nearest points were lost
-BALANCE = 1e3  # the weight that holds the two classes' sums of α equal
+BALANCE = 1e3  # the weight that holds the two classes' sums of α equal, to about its inverse square
 
 
 class Nearest(NamedTuple):
@@ -31,10 +33,12 @@ class Nearest(NamedTuple):
 
 
 class Hulls:
-    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, capped: bool = False) -> None:
+    def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, budget: Budget) -> None:
         self.y, self.positive = y, y > 0
         # About one of the rows, a constant feature is exactly zero, and no rounding passes for a difference.
-        origin, sizes, X = X[0], abs(X).max(axis=0), X - X[0]
+        origin = X[0]
+        sizes = abs(X).max(axis=0)
+        X = X - origin
         plus, minus = (np.average(X, 0, weights * side) for side in (self.positive, ~self.positive))
         self.between, self.middle = plus - minus, origin + (plus + minus) / 2
         self.concentric = bool((abs(self.between) <= ROUNDING * sizes).all())
@@ -45,7 +49,9 @@ class Hulls:
         # Least squares would take the other columns for rounding beside a far wider one. Narrowed, that one
         # is still so costly that the nearest points hardly differ in it.
         self.units = np.maximum(extents, min(extents.max(initial=0), WIDEST * typical) or 1.0)
-        self.rounds, self.batch = CAPPED_ROUNDS if capped else UNCAPPED_ROUNDS, max(X.shape[1] // 2, 32)
+        self.rounds = int(budget.work(SEARCH_ROUNDS))
+        self.tolerance = budget.tolerance
+        self.batch = max(X.shape[1] // 2, 32)
         self.working = self._deepest(self.offsets @ self.between)
 
     def limit(self) -> tuple[float, bool]:
@@ -64,7 +70,7 @@ class Hulls:
             working = wider
         return 1 / max(least, ROUNDING), reached
 
-    def nearest(self, factor: float, tolerance: float) -> Nearest:
+    def nearest(self, factor: float) -> Nearest:
         """At λ = `factor`. The working set is kept, for the next λ."""
         for rounds in range(1, self.rounds + 1):  # noqa: B007
             signed = self.between / 2 + factor * self.offsets[self.working]
@@ -78,7 +84,7 @@ class Hulls:
             parted = apart and above + below > 0
             gap = relative_gap((linalg.norm(w) * distance) ** 2, (above + below) ** 2) if parted else 1.0
             deepest = self._deepest(heights)
-            if ended := gap <= tolerance or not apart or np.isin(deepest, self.working).all():
+            if ended := gap <= self.tolerance or not apart or np.isin(deepest, self.working).all():
                 break
             self.working = np.union1d(support, deepest)
         stretch = 2 / (above + below) if parted else 1.0

@@ -29,7 +29,7 @@ from svmbench import (
     Poly2SVM,
     WestonWatkinsSVM,
 )
-from svmbench.solvers.certificate import relative_gap
+from svmbench.solvers.problem import relative_gap
 from tests.oracles import gauss_map, hinge_objective, kernel_optimum, overlapping
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -112,8 +112,7 @@ def test_the_linear_kernel(case):
 def test_planes(method, case):
     X, y, weights, store = case
     with pytest.MonkeyPatch.context() as patch:  # first-order methods would spend long on these units
-        patch.setattr("svmbench.solvers.linear.path.UNCAPPED_PASSES", 10)
-        patch.setattr("svmbench.solvers.linear.pegasos.UNCAPPED_EPOCHS", 10)
+        patch.setattr("svmbench.solvers.budget.UNCAPPED", 0.1)
         model = clone(method).fit(store(X), y, weights)
     planes = np.c_[model.coef_[:, :3], model.intercept_]
     w, features = planes[-1] - planes[:-1].sum(axis=0), np.c_[X, np.ones(len(y))]
@@ -136,8 +135,7 @@ def test_planes(method, case):
 def test_polynomials_converge_only_where_their_numbers_survive(method, case):
     X, y, weights, store = case
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("svmbench.solvers.linear.path.UNCAPPED_PASSES", 10)
-        patch.setattr("svmbench.solvers.kernel.path.UNCAPPED_PASSES", 5)
+        patch.setattr("svmbench.solvers.budget.UNCAPPED", 0.1)
         model = clone(method).fit(store(X), y, weights)
     # Without the last column the optimum can only be higher, and without ‖w‖ the objective only lower.
     features = gauss_map(X[:, :2], 1, 2) * np.exp((X[:, :2] ** 2).sum(axis=1))[:, None] / np.sqrt(2)

@@ -1,5 +1,7 @@
 """What every line of the method table must do."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,18 +49,22 @@ def test_storage_and_row_order_change_nothing(name):
 @every_method
 @pytest.mark.parametrize("scheme", ["ovo", "ovr"])
 def test_a_sweep_gives_what_cold_fits_give(name, scheme):
-    estimator, grid = METHODS[name].build(), METHODS[name].grid
+    """By their decision values, on classes that overlap wherever the method allows it."""
+    estimator, grid = METHODS[name].build(tol=1e-3 if name == "pegasos" else 1e-8), METHODS[name].grid
+    rows = X + np.random.default_rng(0).normal(0, 0.4 * bool(grid), X.shape)
     options = {"multiclass": scheme, "class_weight": "balanced"}
     estimator.set_params(**{key: value for key, value in options.items() if key in estimator.get_params()})
-    fixed = {key: values[len(values) // 2] for key, values in grid.items()}
+    fixed = {key: values[1 if key == "C" else len(values) // 2] for key, values in grid.items()}
     moving = [key for key in estimator.set_params(**fixed).path if key in grid]
     cells = [fixed, fixed | {key: grid[key][len(grid[key]) // 2 + 1] for key in moving}]
     splits = list(StratifiedKFold(3).split(X, NAMES))
-    for (train, held), answers in zip(splits, estimator.sweep(X, NAMES, splits, cells), strict=True):
+    for (train, held), answers in zip(splits, estimator.sweep(rows, NAMES, splits, cells), strict=True):
         for cell, answer in zip(cells, answers, strict=True):
-            cold = clone(estimator).set_params(**cell).fit(X[train], NAMES[train])
-            assert answer.converged == cold.converged_
-            assert np.mean(answer.predictions == cold.predict(X[held])) > 0.9
+            cold = clone(estimator).set_params(**cell).fit(rows[train], NAMES[train])
+            assert answer.converged and cold.converged_
+            assert answer.decisions == pytest.approx(cold.decision_function(rows[held]), abs=2e-3)
+            assert (answer.predictions == cold.predict(rows[held])).all()
+        assert not moving or not np.allclose(answers[0].decisions, answers[1].decisions, atol=2e-3)
 
 
 @every_method
@@ -83,9 +89,21 @@ def test_in_a_pipeline_in_a_grid_search_with_probabilities(name):
 
 
 @every_method
-def test_memory_estimates_grow_with_the_rows(name):
-    needed = METHODS[name].build().memory_needed
-    assert 0 < needed(Shape(1000, 20, 20_000)) < needed(Shape(100_000, 20, 2_000_000))
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("density", [1, 0.1])
+def test_a_fit_stays_within_its_memory_estimate(name, density):
+    random = np.random.default_rng(0)
+    y = np.arange(3000) % 3
+    rows = random.random((len(y), 30)) * (random.random((len(y), 30)) < density)
+    rows[:, :3] += np.eye(3)[y] * (0.5 if METHODS[name].grid else 5)
+    shape = Shape(*rows.shape, np.count_nonzero(rows), classes=3)
+    rows = rows if density == 1 else sparse.csr_array(rows)
+    estimator = METHODS[name].build().fit(rows, y)  # compiling takes memory of its own
+    tracemalloc.start()
+    estimator.fit(rows, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < estimator.memory_needed(shape) < 1e9
 
 
 def test_a_class_missing_from_a_splits_training_rows_ranks_last():

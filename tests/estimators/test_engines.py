@@ -13,7 +13,7 @@ from sklearn.svm import SVC, LinearSVC
 
 from svmbench import GaussSVM, KernelSVM, LinearSVM, PegasosSVM, Poly2SVM
 from svmbench.errors import InputError
-from svmbench.estimators import explicit
+from svmbench.estimators.training import weights
 from tests.oracles import assert_certified, gauss_map, hinge_objective, kernel_optimum, overlapping
 
 X, Y = overlapping(200, 6, zeros=0.3)
@@ -118,9 +118,9 @@ def test_an_underflowing_map_keeps_its_signs(solver):
     assert (fitted.predict(sphere) == np.sign((1 + t + t**2 / 2) @ Y)).all()
 
 
-@pytest.mark.parametrize("widest", [explicit.WIDEST_MODEL, 1], ids=["weights", "support rows"])
+@pytest.mark.parametrize("widest", [weights.WIDEST_MODEL, 1], ids=["weights", "support rows"])
 def test_the_monomials_are_the_model(monkeypatch, widest):
-    monkeypatch.setattr(explicit, "WIDEST_MODEL", widest)
+    monkeypatch.setattr(weights, "WIDEST_MODEL", widest)
     fitted = GaussSVM(gamma=0.1, order=3).fit(X, Y)
     terms, columns = fitted.monomials(list("abcdef")), dict(zip("abcdef", UNSEEN.T, strict=True))
     polynomial = sum(value * eval(name.replace("^", "**"), columns) for name, value in terms)

@@ -9,6 +9,7 @@ from svmbench import HullSVM
 from svmbench.data.sources import Catalogued, load
 from svmbench.errors import InputError, TooLargeError
 from svmbench.methods import METHODS
+from svmbench.solvers.budget import Budget
 from svmbench.solvers.hulls import Hulls
 
 
@@ -31,7 +32,7 @@ def shrunken(X, y, factor):
 
 
 def limit(X, y):
-    value, reached = Hulls(X, y, np.ones(len(y))).limit()
+    value, reached = Hulls(X, y, np.ones(len(y)), Budget()).limit()
     assert reached
     return value
 

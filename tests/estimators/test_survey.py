@@ -14,8 +14,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from svmbench import CoreVectorSVM, FourierSVM, LinearSVM, NystroemSVM, PegasosSVM, WestonWatkinsSVM
 from svmbench.linalg.rows import DenseRows
+from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear import pegasos
-from svmbench.solvers.solution import Budget
+from svmbench.solvers.problem import Problem
 
 X, LABELS = make_moons(150, noise=0.3, random_state=0)
 Y = 2.0 * LABELS - 1
@@ -55,13 +56,15 @@ def test_pegasos_takes_the_published_steps():
         x, y = X[(t - 1) % len(Y)], Y[(t - 1) % len(Y)]
         w = (1 - 1 / t) * w + (y * (w @ x) < 1) * y * x * C * len(Y) / t
         iterates.append(w)
-    solution = pegasos.pegasos(DenseRows(X), Y, np.full(len(Y), C), Budget(tolerance=1), np.zeros(2))
+    solution = pegasos.pegasos(
+        DenseRows(X), Problem.of_signs(Y, np.ones(len(Y))), C, Budget(tolerance=0.999), np.zeros(2)
+    )
     averaged = np.average(iterates, 0, np.arange(1, len(iterates) + 1))
     assert solution.coefficients / solution.coefficients[0] == pytest.approx(averaged / averaged[0])
 
 
 def test_pegasos_says_when_it_stops_short(monkeypatch):
-    monkeypatch.setattr(pegasos, "UNCAPPED_EPOCHS", 1)
+    monkeypatch.setattr(pegasos, "SEARCH_EPOCHS", 0.01)
     with pytest.warns(ConvergenceWarning, match="duality gap"):
         model = PegasosSVM(C=1000).fit(X, Y)
     assert not model.converged_

@@ -11,7 +11,7 @@ from sklearn.base import clone
 
 from svmbench import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM, HullSVM
 from svmbench.data.generators import crossplanes, dense, moons
-from svmbench.estimators import twin_trainer
+from svmbench.estimators.training import twin as twin_trainer
 from svmbench.linalg.kernels import Gaussian
 from svmbench.linalg.spaces import KernelMap
 from svmbench.solvers.twin import locality
@@ -214,8 +214,9 @@ def test_a_sweep_shares_its_work(monkeypatch):
 
         monkeypatch.setattr(module, name, recorded)
 
-    for name in ("hinge_path", "principal_axes", "local_scatters"):
+    for name in ("principal_axes", "local_scatters"):
         record(planes, name)
+    record(planes.LinearPath, "solve")
     record(twin_trainer, "KernelMap")
     record(twin_trainer, "TwinModel")
     X, y = clouds()
@@ -224,7 +225,7 @@ def test_a_sweep_shares_its_work(monkeypatch):
     (answers,) = LPTSVM(kernel="rbf").sweep(X, y, [(np.arange(45), np.arange(45, 60))], cells)
     assert len(answers) == 2 * 49
     assert [len(calls[name]) for name in ("KernelMap", "principal_axes", "local_scatters")] == [1, 2, 2]
-    assert sum(map(len, calls["hinge_path"])) == len(calls["TwinModel"][0].normals) == 2 * 14
+    assert sum(map(len, calls["solve"])) == len(calls["TwinModel"][0].normals) == 2 * 14
 
 
 @pytest.mark.parametrize("kind", [TSVM, PTSVM, LPTSVM, GEPSVM, LSTSVM])

@@ -8,8 +8,9 @@ from threadpoolctl import threadpool_limits
 from svmbench.linalg.islands import islands
 from svmbench.linalg.kernels import Gaussian, Series
 from svmbench.linalg.rows import as_rows
+from svmbench.solvers.budget import Budget
 from svmbench.solvers.kernel.path import KernelPath
-from svmbench.solvers.solution import Budget
+from svmbench.solvers.problem import Problem
 from tests.oracles import assert_certified, hinge_objective, kernel_optimum, overlapping
 
 
@@ -18,8 +19,8 @@ def gaussian(X, Z, gamma):
 
 
 def objective_of(solution, K, y, bounds):
-    f = K @ solution.coefficients
-    return hinge_objective(solution.coefficients @ f, f + solution.bias, y, bounds)
+    f = K[:, solution.rows] @ solution.beta
+    return hinge_objective(solution.beta @ f[solution.rows], f + solution.bias, y, bounds)
 
 
 def with_categories(rows):
@@ -45,11 +46,11 @@ def test_the_objective_is_the_optimum_and_held_out_rows_are_predicted(free_bias)
     weights, scale = np.random.default_rng(1).choice([0.0, 1.0, 3.0], len(y)), np.linspace(0.5, 1, len(y))
     K = gaussian(X, X, 0.2) * (1 if free_bias else np.outer(scale, scale))
     path, Cs = KernelPath(Gaussian(0.2), as_rows(X), 1e8, None if free_bias else scale), [0.01, 1, 3, 500]
-    for C, solution in zip(Cs, path.solve(y, weights, Cs, Budget()), strict=True):
+    for C, solution in zip(Cs, path.solve(Problem.of_signs(y, weights), Cs, Budget()), strict=True):
         optimum = kernel_optimum(K, y, C * weights, free_bias)
         assert_certified(objective_of(solution, K, y, C * weights), optimum, solution.gap)
-        assert solution.decisions == pytest.approx(K @ solution.coefficients + solution.bias)
-        assert not solution.coefficients[weights == 0].any()
+        assert solution.decisions == pytest.approx(K[:, solution.rows] @ solution.beta + solution.bias)
+        assert weights[solution.rows].all()
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,9 @@ def test_the_objective_is_the_optimum_and_held_out_rows_are_predicted(free_bias)
 )
 def test_float32_rows_and_active_sets_reach_libsvms_objective(X, y, gamma):
     K, Cs = gaussian(X, X, gamma), [1.0, 8.0, 64.0]
-    solutions = KernelPath(Gaussian(gamma), as_rows(X), 1e9).solve(y, np.ones(len(y)), Cs, Budget())
+    solutions = KernelPath(Gaussian(gamma), as_rows(X), 1e9).solve(
+        Problem.of_signs(y, np.ones(len(y))), Cs, Budget()
+    )
     for C, solution in zip(Cs, solutions, strict=True):
         peer = SVC(C=C, kernel="precomputed", tol=1e-5).fit(K, y)
         beta = peer.dual_coef_[0]
@@ -87,13 +90,16 @@ def test_neither_memory_nor_threads_change_a_bit(sample, gamma):
     for memory, threads in [(1e9, 1), (2e7, 1), (1e9, 2)]:
         with threadpool_limits(threads):
             path = KernelPath(Gaussian(gamma), as_rows(sparse.csr_array(X)), memory)
-            answers.append(path.solve(y, np.ones(len(y)), [1.0, 4.0], Budget())[-1].coefficients)
+            answers.append(path.solve(Problem.of_signs(y, np.ones(len(y))), [1.0, 4.0], Budget())[-1].beta)
     assert all(np.array_equal(answers[0], other) for other in answers[1:])
 
 
 def test_float32_is_given_up_where_it_cannot_hold_the_margins():
     X, y = overlapping(1200, 3)
     X = X + 300
-    (solution,) = KernelPath(Series((0.0, 1.0)), as_rows(X), 1e9).solve(y, np.ones(len(y)), [1.0], Budget())
+    path = KernelPath(Series((0.0, 1.0)), as_rows(X), 1e9)
+    assert path.cache.store.dtype == np.float32
+    (solution,) = path.solve(Problem.of_signs(y, np.ones(len(y))), [1.0], Budget())
+    assert path.cache.store.dtype == np.float64
     K = X @ X.T
     assert_certified(objective_of(solution, K, y, 1.0), kernel_optimum(K, y, np.ones(len(y))), solution.gap)

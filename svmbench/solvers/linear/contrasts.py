@@ -1,4 +1,4 @@
-"""Weston and Watkins's joint problem, as the rows of a binary hinge problem.
+"""Weston and Watkins's joint problem (ESANN 1999), as the rows of a binary hinge problem.
 
     minimise ½ Σₖ ‖wₖ‖² + C Σᵢ Σ_{k ≠ yᵢ} max(0, 1 − (w_yᵢ − wₖ)·xᵢ)
 

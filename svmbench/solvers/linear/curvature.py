@@ -1,4 +1,8 @@
-"""The Newton system (I + σ Σ_F vᵢ xᵢxᵢᵀ) d = g, solved in whichever space is cheapest."""
+"""The Newton system (I + σ Σ_F vᵢ xᵢxᵢᵀ) d = g, solved in whichever space is cheapest.
+
+F holds the free rows of newton.py, v their weights, g the gradient and d the direction. The matrix has a
+row for each feature. Woodbury's identity gives one as large as F, and conjugate gradients need neither.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +13,16 @@ from svmbench.linalg.jit import jit
 from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, Rows
 from svmbench.solvers.linear.row_factor import RowFactor, factor_cost
 
-LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored
-LARGEST_SCATTER = 3000
+LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored, which takes 290 MB
+LARGEST_SCATTER = 3000  # the same for columns, where a second copy is kept and updated
+# These were set by timing the grids of docs/performance.md.
 SMALL_FACTOR = 300  # rows, up to which factoring afresh is quicker than updating
 STEP_OVERHEAD = 10_000  # of one round trip through Python, in multiplications
-ILL_CONDITIONED = 1e12  # a condition number that leaves a direction four digits
-CG_ACCURACY = 0.2
+CG_ACCURACY = 0.2  # the share of the gradient that a direction may leave unsolved
 CG_STEPS = 200
 JACOBI = 0.05  # the diagonal's weight in the preconditioner; at 1 it would scatter the many eigenvalues of 1
+
+ILL_CONDITIONED = 1e12  # a condition number that leaves a direction four digits
 
 
 class Curvature:

@@ -1,7 +1,7 @@
-"""Dual coordinate descent with shrinking, for the problem of certificate.py.
+"""Dual coordinate descent with shrinking, for the problem of problem.py with no free bias.
 
 Hsieh, Chang, Lin, Keerthi and Sundararajan, "A dual coordinate descent method for large-scale linear SVM",
-ICML 2008: αᵢ ← clip(αᵢ − (yᵢ w·xᵢ − 1) / ‖xᵢ‖², 0, Cᵢ), in random order.
+ICML 2008. In random order, βᵢ ← clip(βᵢ + rᵢ / ‖xᵢ‖²) to its box, where rᵢ = tᵢ − w·xᵢ, and w follows.
 """
 
 from typing import Any
@@ -11,64 +11,73 @@ import numpy as np
 from svmbench.linalg.jit import jit
 from svmbench.linalg.one_row import row_add, row_dot, row_prefetch
 from svmbench.linalg.rows import Rows
-from svmbench.solvers.certificate import Certificate
+from svmbench.solvers.linear.certificate import Certificate
+from svmbench.solvers.problem import Problem
 
-LIBLINEAR_TOLERANCE = 0.1  # on the spread of the projected gradient
+LIBLINEAR_TOLERANCE = 0.1  # on the range of the projected gradient
+PASS_OVERHEAD = 2000  # a round trip through Python, roughly, in multiplications
 
 
 class Descent:
     """A dual point β and its w = Σ βᵢxᵢ, which move together."""
 
-    def __init__(self, rows: Rows, y: np.ndarray) -> None:
-        self.rows, self.y, self.norms = rows, y, rows.squared_norms()
-        self.beta, self.w = np.zeros(len(y)), np.zeros(rows.shape[1])
-        self.order = np.arange(len(y))
-        self.passes, self.work = 0, 0.0
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.norms = rows.squared_norms()
+        self.beta = np.zeros(rows.shape[0])
+        self.w = np.zeros(rows.shape[1])
+        self.order = np.arange(rows.shape[0])
+        self.passes = 0
+        self.work = 0.0
 
-    def descend(
-        self, bounds: np.ndarray, spread: float, work: float, shuffle: bool = True
-    ) -> tuple[bool, bool]:
+    def descend(self, box: tuple, spread: float, work: float, shuffle: bool = True) -> tuple[bool, bool]:
         """Make passes over ever fewer rows, until their projected gradients are within `spread`.
 
         Returns whether that happened within the given work, and whether no row had been set aside.
         """
-        rows, active, limits = self.rows, len(self.y), (-np.inf, np.inf)
+        active = n_rows = len(self.order)
+        limits = (-np.inf, np.inf)
         stop = self.work + work
         while self.work < stop:
-            self.work += 2 * rows.cost * active / len(self.y) + 2000
+            self.work += 2 * self.rows.cost * active / n_rows + PASS_OVERHEAD
             self.passes += 1
             if shuffle:
                 _shuffle(self.order[:active], self.passes)
-            active, low, high = _one_pass(
-                rows.arrays, self.y, bounds, self.norms, self.beta, self.w, self.order[:active], limits
+            active, least, most = _one_pass(
+                self.rows.arrays, box, self.norms, self.beta, self.w, self.order[:active], limits
             )
-            if max(high, 0) - min(low, 0) <= spread:
-                return True, active == len(self.y)
-            limits = (low if low < 0 else -np.inf, high if high > 0 else np.inf)
+            if max(most, 0) - min(least, 0) <= spread:
+                return True, active == n_rows
+            limits = (least if least < 0 else -np.inf, most if most > 0 else np.inf)
         return False, False
 
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
-        stop, spread = self.work + work, 1.0
+        """Descend to an ever narrower spread, and check the gap after each, or after 20 passes' work."""
+        stop = self.work + work
+        spread = 1.0
         while True:
-            self.descend(certificate.bounds, spread, min(stop - self.work, 40 * self.rows.cost + 1e6))
+            self.descend(certificate.box, spread, min(stop - self.work, 40 * self.rows.cost + 1e6))
             self.work += self.rows.cost
-            gap = certificate.offer(self.w, self.y - self.rows.dot(self.w), self.beta, self.w)
+            gap = certificate.offer(self.w, certificate.box[0] - self.rows.dot(self.w), self.beta, self.w)
             if gap <= tolerance or self.work >= stop:
                 return
             spread *= np.clip(tolerance / gap, 0.1, 0.6)
 
 
-def count_passes(rows: Rows, y: np.ndarray, bounds: np.ndarray, full_passes: float) -> tuple[int, bool]:
+def count_passes(rows: Rows, problem: Problem, C: float, full_passes: float) -> tuple[int, bool]:
     """How many passes LIBLINEAR's stopping rule takes, and whether it was met within the cap on work."""
-    descent, cap = Descent(rows, y), full_passes * (2 * rows.cost + 2000)
+    descent = Descent(rows.among(problem.rows))
+    box = problem.targets, C * problem.low, C * problem.high
+    cap = full_passes * (2 * descent.rows.cost + PASS_OVERHEAD)
     while True:
-        met, on_all_rows = descent.descend(bounds, LIBLINEAR_TOLERANCE, cap - descent.work)
+        met, on_all_rows = descent.descend(box, LIBLINEAR_TOLERANCE, cap - descent.work)
         if on_all_rows or not met:
             return descent.passes, met
 
 
 @jit
 def _shuffle(order: np.ndarray, seed: int) -> None:
+    """Fisher and Yates's shuffle, on Knuth's 64-bit linear congruential generator."""
     state = np.uint64(seed)
     for k in range(len(order) - 1, 0, -1):
         state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -79,30 +88,34 @@ def _shuffle(order: np.ndarray, seed: int) -> None:
 @jit
 def _one_pass(
     rows: Any,
-    y: np.ndarray,
-    bounds: np.ndarray,
+    box: tuple,
     norms: np.ndarray,
     beta: np.ndarray,
     w: np.ndarray,
     order: np.ndarray,
-    limits: tuple[float, float],
+    limits: tuple,
 ) -> tuple[int, float, float]:
-    """Visit the rows of `order`, and move those that stay active to its front."""
-    active, low, high = 0, np.inf, -np.inf
+    """Visit the rows of `order`, and move those that stay active to its front.
+
+    As in the paper, a gradient is that of α = |β|, so that a positive one presses a row towards zero.
+    """
+    targets, low, high = box
+    active, least, most = 0, np.inf, -np.inf
     for k in range(len(order)):
         i = order[k]
         row_prefetch(rows, order[min(k + 4, len(order) - 1)])
-        alpha, gradient = y[i] * beta[i], y[i] * row_dot(rows, i, w) - 1
-        if (alpha == 0 and gradient > limits[1]) or (alpha == bounds[i] and gradient < limits[0]):
+        residual = targets[i] - row_dot(rows, i, w)
+        gradient = -residual if high[i] > 0 else residual
+        blocked = beta[i] >= high[i] if residual > 0 else beta[i] <= low[i]
+        if blocked and not limits[0] <= gradient <= limits[1]:
             continue
         order[k], order[active] = order[active], i
         active += 1
-        if (alpha == 0 and gradient > 0) or (alpha == bounds[i] and gradient < 0):
-            gradient = 0.0
-        low, high = min(low, gradient), max(high, gradient)
+        gradient = 0.0 if blocked else gradient
+        least, most = min(least, gradient), max(most, gradient)
         if gradient != 0:
-            # Where ‖x‖² has underflowed, the step is infinite and α goes to its bound.
-            moved = y[i] * min(max(alpha - gradient / norms[i], 0.0), bounds[i])
+            # Where ‖x‖² has underflowed, the step is infinite and β goes to its bound.
+            moved = min(max(beta[i] + residual / norms[i], low[i]), high[i])
             row_add(rows, i, moved - beta[i], w)
             beta[i] = moved
-    return active, low, high
+    return active, least, most

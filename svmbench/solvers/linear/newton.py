@@ -1,8 +1,16 @@
-"""The semismooth Newton augmented Lagrangian method, for the problem of certificate.py.
+"""The semismooth Newton augmented Lagrangian method, for the problem of problem.py.
 
-Around a dual point β, with a step σ and row weights v, let a(w) = clip(β + σ v (y − Xw)) to β's box.
-Newton steps solve w = Xᵀa(w); then β ← a and σ grows. Only the free rows, those that are not clipped,
-enter the Newton matrix, and only the rows near them are visited between two passes over all rows.
+After Niu, Wang, Tang, Wang and Chen, "A sparse semismooth Newton based augmented Lagrangian method for
+large-scale support vector machines" (2019). Around a dual point called the centre, with a step σ and row
+weights v, let
+
+    a(w) = clip(centre + σ v (t − Xw)) to β's box.
+
+Newton steps solve w = Xᵀa(w); then the centre moves to a, and σ grows. A row is free if it is not clipped.
+Only free rows enter the Newton matrix, and only rows near them are visited between two passes over all rows.
+
+The duality gap has two parts. The Newton gap, ½‖w − Xᵀa‖², falls with each step. The smoothing gap is what a
+finite σ leaves, and falls as σ grows.
 """
 
 import copy
@@ -10,56 +18,57 @@ import copy
 import numpy as np
 
 from svmbench.linalg.jit import jit
-from svmbench.linalg.rows import Rows
-from svmbench.solvers.certificate import Certificate
+from svmbench.solvers.linear.certificate import Certificate
 from svmbench.solvers.linear.curvature import STEP_OVERHEAD, Curvature
 
-# σ is set through a width: the span of margins over which a typical row is free.
+# σ is set through a width: the span of residuals over which a typical row is free. These constants were set
+# by timing the grids of docs/performance.md.
 WIDEST = 0.2
 NARROWING = 3.0  # at most, from one σ to the next
+GAP_EXPONENT = 0.7  # the width needed goes roughly as this power of the smoothing gap
 SOLVED = 10.0  # a σ is left once the Newton gap is below this many times the smoothing gap
 STEPS_BETWEEN_PASSES = 8
-MOST_STEPS = 2000  # for one C; by then rounding is in the way
-ALIGNED = 1e-16  # ½‖w − Σ βᵢxᵢ‖² as a share of the objective, at which the two agree to eight digits
-ALIGNING_STEPS = 20
 WORTH_SHRINKING = 300_000  # the cost of a pass, above which a working set pays
+
+MOST_STEPS = 2000  # for one C; by then rounding is in the way
+ALIGNED = 1e-16  # the Newton gap, as a share of the objective, at which w and Xᵀa agree to eight digits
+ALIGNING_STEPS = 20
 
 
 class Point:
     """w and a(w), on all rows or on a working set. Rows outside a working set keep their a."""
 
-    PER_ROW = ("index", "y", "bounds", "weights", "centre", "a", "residuals")
+    PER_ROW = ("index", "targets", "low", "high", "weights", "centre", "a", "residuals")
 
     def __init__(
-        self,
-        rows: Rows,
-        y: np.ndarray,
-        weights: np.ndarray,
-        C: float,
-        beta: np.ndarray,
-        w: np.ndarray,
-        free_bias: bool,
+        self, certificate: Certificate, weights: np.ndarray, beta: np.ndarray, w: np.ndarray
     ) -> None:
-        self.free_bias = free_bias
-        self.rows, self.y, self.weights, self.bounds = rows, y, weights, C * weights
-        self.index = np.arange(len(y))
-        self.centre, self.a, self.combined = beta.copy(), beta.copy(), w.copy()
-        self.w, self.residuals = w.copy(), y - rows.dot(w)
-        self.sigma, self.free, self.lately_free = 1.0, self.index[:0], self.index[:0]
+        self.rows = certificate.rows
+        self.free_bias = certificate.free_bias
+        self.targets, self.low, self.high = certificate.box
+        self.weights = weights
+        self.index = np.arange(len(beta))
+        self.centre = beta.copy()
+        self.a = beta.copy()
+        self.w = w.copy()
+        self.combined = w.copy()  # Xᵀa
+        self.residuals = self.targets - self.rows.dot(w)
+        self.sigma = 1.0
+        self.free = self.lately_free = self.index[:0]
 
     def take(self, index: np.ndarray) -> "Point":
         part = copy.copy(self)
-        part.rows, part.w, part.combined = self.rows.take(index), self.w.copy(), self.combined.copy()
+        part.rows = self.rows.take(index)
+        part.w = self.w.copy()
+        part.combined = self.combined.copy()
         for name in self.PER_ROW:
             setattr(part, name, getattr(self, name)[index])
-        part.free, part.lately_free = (
-            np.searchsorted(index, self.free),
-            np.searchsorted(index, self.lately_free),
-        )
+        part.free = np.searchsorted(index, self.free)
+        part.lately_free = np.searchsorted(index, self.lately_free)
         return part
 
     def project(self) -> None:
-        """Bring a up to date, with the two parts of the gap: the one that σ leaves, and ½‖w − Xᵀa‖²."""
+        """Bring a up to date, with the gradient and the two parts of the gap."""
         change, self.free, self.smoothing_gap = _project(self.state(), self.a)
         self.combined += self.rows.combine(change)
         self.gradient = self.combined - self.w
@@ -71,20 +80,21 @@ class Point:
     def wants_larger_sigma(self, allowed: float) -> bool:
         return self.smoothing_gap > 0.9 * allowed and self.newton_gap <= SOLVED * self.smoothing_gap
 
-    def model(self) -> tuple[np.ndarray, np.ndarray]:
+    def next_system(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows to treat as free in the next step, and the gradient if they are.
 
         A new σ or C clips many rows that will soon be free again, and Newton steps would win them back a
         few at a time. So the first step takes them to be free still.
         """
-        if not len(self.lately_free):
+        kept = self.lately_free
+        if not len(kept):
             return self.free, self.gradient
-        kept, excess = self.lately_free, np.zeros(len(self.y))
-        excess[kept] = (
+        clipped = np.zeros(len(self.a))
+        clipped[kept] = (
             self.centre[kept] + self.sigma * self.weights[kept] * self.residuals[kept] - self.a[kept]
         )
-        excess[self.free] = 0
-        return np.union1d(self.free, kept), self.gradient + self.rows.combine(excess)
+        clipped[self.free] = 0
+        return np.union1d(self.free, kept), self.gradient + self.rows.combine(clipped)
 
     def move(self, direction: np.ndarray, slopes: np.ndarray) -> float:
         """Go to the least point along a direction, given its product with each row."""
@@ -96,41 +106,48 @@ class Point:
         return length
 
     def state(self) -> tuple:
-        return self.y, self.bounds, self.weights, self.centre, self.residuals, self.sigma
+        return self.low, self.high, self.weights, self.centre, self.residuals, self.sigma
 
 
 class Newton:
     """Solves for one C after another, each from the last one's solution."""
 
-    def __init__(self, start: Point, idle: np.ndarray) -> None:
-        """`idle` is the part of β, at C = 1, that has no effect on w."""
-        self.point, self.idle_share = start, idle / start.weights
+    def __init__(self, start: Point, idle: np.ndarray, C: float) -> None:
+        """`idle` is the part of β, at C = 1, that cancels between equal rows and so has no effect on w."""
+        self.point = start
+        self.idle = idle
+        self.C = C
         self.curvature = Curvature(start.rows, start.weights)
-        self.steps, self.typical, self.width = 0, 1.0, WIDEST
-        self.movement = self.trend = np.full(len(idle), np.inf)  # of each margin: lately, and over a C
+        self.steps = 0
+        self.typical = 1.0  # the size of a support row's β, for each unit of its weight
+        self.width = WIDEST
+        self.movement = self.trend = np.full(len(idle), np.inf)  # of each residual: lately, and over a C
 
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
-        point, stop = self.point, self.curvature.work + work
-        start, last_step = point.residuals.copy(), self.steps + MOST_STEPS
-        centre, self.typical = _carry_over(
-            point.a, self.idle_share, point.bounds, certificate.bounds, point.weights
-        )
-        point.bounds, self.movement = certificate.bounds, self.trend
-        self._recentre(centre, min(WIDEST, NARROWING**2 * self.width))
+        point = self.point
+        stop = self.curvature.work + work
+        last_step = self.steps + MOST_STEPS
+        start = point.residuals.copy()
+        centre, self.typical = _carry_over(point.state(), point.a, self.idle, self.C, certificate.C)
+        self.C = certificate.C
+        _, point.low, point.high = certificate.box
+        self.movement = self.trend
+        self._recentre(np.clip(centre, point.low, point.high), min(WIDEST, NARROWING**2 * self.width))
         while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
             if self.curvature.work > stop or self.steps > last_step:
                 break
             allowed = tolerance * certificate.primal
             if point.wants_larger_sigma(allowed):
-                # The smoothing gap falls a little faster than the width. Aim at half of what is allowed.
-                narrowing = min((2 * point.smoothing_gap / allowed) ** 0.7, NARROWING)
+                # Aim at a smoothing gap of half of what is allowed.
+                narrowing = min((2 * point.smoothing_gap / allowed) ** GAP_EXPONENT, NARROWING)
                 self._recentre(point.a.copy(), self.width / narrowing)
             self._approach(allowed, stop)
         self.trend = start - point.residuals
 
     def aligned(self, certificate: Certificate, tolerance: float, work: float) -> Certificate:
         """The certificate of a point at which w and Σ βᵢxᵢ agree, for a caller who needs both."""
-        point, stop = self.point, self.curvature.work + work
+        point = self.point
+        stop = self.curvature.work + work
         for tighter in (tolerance / 4, tolerance / 16, tolerance / 64):
             for _ in range(ALIGNING_STEPS):
                 if point.newton_gap <= ALIGNED * certificate.primal:
@@ -144,17 +161,19 @@ class Newton:
         return certificate
 
     def _recentre(self, centre: np.ndarray, width: float) -> None:
-        point = self.point
-        point.centre, point.sigma, self.width = centre, self.typical / width, width
-        point.lately_free = point.free
-        point.project()
+        self.width = width
+        self.point.centre = centre
+        self.point.sigma = self.typical / width
+        self.point.lately_free = self.point.free
+        self.point.project()
 
     def _approach(self, allowed: float, stop: float) -> None:
         """Take Newton steps on the rows that may change their state, and then bring in the others."""
-        point, near = self.point, self.point.index
+        point = self.point
+        near = point.index
         if point.rows.cost > WORTH_SHRINKING:
             near = _near(point.state(), self.movement, self.width, point.lately_free)
-        if 2 * len(near) > len(point.y):
+        if 2 * len(near) > len(point.a):
             self.movement = self._step(point)
             return
         part = point.take(near)
@@ -170,7 +189,8 @@ class Newton:
         self.curvature.work += point.rows.cost
 
     def _step(self, point: Point) -> np.ndarray:
-        free, gradient = point.model()
+        """Returns how far each row's decision value moved."""
+        free, gradient = point.next_system()
         direction = self.curvature.solve(point.index[free], point.sigma, gradient)
         slopes = point.rows.dot(direction)
         self.steps += 1
@@ -180,38 +200,44 @@ class Newton:
 
 @jit
 def _carry_over(
-    a: np.ndarray, idle_share: np.ndarray, old: np.ndarray, new: np.ndarray, weights: np.ndarray
+    state: tuple, a: np.ndarray, idle: np.ndarray, old: float, new: float
 ) -> tuple[np.ndarray, float]:
-    """β for new bounds, and its typical size, its idle part aside.
+    """A guess at β as C goes from `old` to `new`, and the typical size of the part of it that makes up w.
 
-    The more of it was held by its bounds, the more it grows.
+    Rows at a bound follow that bound. The others grow too, and the more so the more of β is at its bounds.
     """
-    held, total, support, busy = 0.0, 0.0, 0.0, a - idle_share * old
+    low, high, weights = state[:3]
+    busy = a - idle * old
+    at_bound = (a != 0) & ((a <= low) | (a >= high))
+    held = total = support = 0.0
     for i in range(len(a)):
         total += abs(busy[i])
-        held += abs(busy[i]) * (abs(a[i]) >= old[i])
+        held += abs(busy[i]) * at_bound[i]
         support += weights[i] * (busy[i] != 0)
     if total == 0:
-        return idle_share * new, new[0] / weights[0]
-    ratio = new[0] / old[0]
+        return idle * new, new
+    ratio = new / old
     growth = min(ratio, ratio ** min(1.0, 2 * held / total))
-    centre = np.where(np.abs(a) >= old, np.sign(a) * new, growth * busy + idle_share * new)
-    return centre, growth * total / support
+    return np.where(at_bound, 2 * ratio * a, growth * busy + idle * new), growth * total / support
 
 
 @jit
 def _project(state: tuple, a: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    y, bounds, weights, centre, residuals, sigma = state
-    change, gap = np.empty(len(y)), 0.0
-    for i in range(len(y)):
-        alpha = min(max(y[i] * (centre[i] + sigma * weights[i] * residuals[i]), 0.0), bounds[i])
-        change[i], a[i] = y[i] * alpha - a[i], y[i] * alpha
-        gap += bounds[i] * max(y[i] * residuals[i], 0.0) - a[i] * residuals[i]
-    free, count = np.empty(len(y), dtype=np.int64), 0
-    for i in range(len(y)):
-        free[count] = i
-        count += (a[i] != 0) & (abs(a[i]) < bounds[i])
-    return change, free[:count], gap
+    """Update a in place. Returns its change, the free rows and the smoothing gap."""
+    low, high, weights, centre, residuals, sigma = state
+    change = np.empty(len(a))
+    gap = 0.0
+    for i in range(len(a)):
+        clipped = min(max(centre[i] + sigma * weights[i] * residuals[i], low[i]), high[i])
+        change[i] = clipped - a[i]
+        a[i] = clipped
+        gap += max(high[i] * residuals[i], low[i] * residuals[i]) - clipped * residuals[i]
+    free = np.empty(len(a), dtype=np.int64)
+    n_free = 0
+    for i in range(len(a)):
+        free[n_free] = i
+        n_free += (low[i] < a[i]) & (a[i] < high[i])
+    return change, free[:n_free], gap
 
 
 @jit
@@ -219,38 +245,39 @@ def _line_search(
     state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float, squared_length: float
 ) -> float:
     """The root of the derivative along the direction, which is piecewise linear and rising."""
-    y, bounds, weights, centre, residuals, sigma = state
+    low, high, weights, centre, residuals, sigma = state
     if descent <= 0:
         return 0.0
-    low, high = 0.0, descent / squared_length
-    t = min(1.0, high)
+    shortest, longest = 0.0, descent / squared_length
+    length = min(1.0, longest)
     for _ in range(60):
-        derivative, bend = t * squared_length - descent, squared_length
-        for i in range(len(y)):
-            wanted = y[i] * (centre[i] + sigma * weights[i] * (residuals[i] - t * slopes[i]))
-            alpha = min(max(wanted, 0.0), bounds[i])
-            derivative -= (y[i] * alpha - a[i]) * slopes[i]
-            bend += sigma * weights[i] * slopes[i] * slopes[i] if alpha == wanted else 0.0
+        derivative = length * squared_length - descent
+        bend = squared_length
+        for i in range(len(a)):
+            wanted = centre[i] + sigma * weights[i] * (residuals[i] - length * slopes[i])
+            clipped = min(max(wanted, low[i]), high[i])
+            derivative -= (clipped - a[i]) * slopes[i]
+            bend += sigma * weights[i] * slopes[i] * slopes[i] if clipped == wanted else 0.0
         if abs(derivative) <= 1e-3 * descent:
             break
-        low, high = (t, high) if derivative < 0 else (low, t)
-        t -= derivative / bend
-        if not low < t < high:
-            t = (low + high) / 2 if low > 0 else high / 8
-    return t
+        shortest, longest = (length, longest) if derivative < 0 else (shortest, length)
+        length -= derivative / bend
+        if not shortest < length < longest:
+            length = (shortest + longest) / 2 if shortest > 0 else longest / 8
+    return length
 
 
 @jit
 def _near(state: tuple, movement: np.ndarray, least: float, kept: np.ndarray) -> np.ndarray:
-    """The rows that are free, or would be if their margins moved as far again as they lately did."""
-    y, bounds, weights, centre, residuals, sigma = state
-    typical = np.abs(movement).mean() + least
-    radius = np.abs(movement) + typical
+    """The rows that are free, or would be if their residuals moved as far again as they lately did."""
+    low, high, weights, centre, residuals, sigma = state
+    radius = np.abs(movement) + (np.abs(movement).mean() + least)
     radius[kept] = np.inf
-    near, count = np.empty(len(y), dtype=np.int64), 0
-    for i in range(len(y)):
+    near = np.empty(len(low), dtype=np.int64)
+    n_near = 0
+    for i in range(len(low)):
         step = sigma * weights[i]
-        wanted = y[i] * (centre[i] + step * residuals[i])
-        near[count] = i
-        count += max(-wanted, wanted - bounds[i]) <= step * radius[i]
-    return near[:count]
+        wanted = centre[i] + step * residuals[i]
+        near[n_near] = i
+        n_near += max(low[i] - wanted, wanted - high[i]) <= step * radius[i]
+    return near[:n_near]

@@ -1,6 +1,7 @@
 """LPTSVM's matrix, Z = Yᵀ(D − W)Y = Σ_{i<j} Wᵢⱼ (yᵢ − yⱼ)(yᵢ − yⱼ)ᵀ with Wᵢⱼ = vᵢvⱼ exp(−‖xᵢ − xⱼ‖² / t).
 
 X holds a class's rows, Y the same rows centred and in Z's coordinates, and v their weights.
+D holds W's row sums. From Hua and Ding, "Locality preserving twin support vector machines" (2014).
 """
 
 from collections.abc import Sequence

@@ -2,6 +2,9 @@
 
 The plane is w·(x − m) + b, where m is A's mean. Nearness is ½ wᵀMw + ½ |A| b², for a matrix M that the
 method chooses. Whitening turns that into ½‖u‖², and what is left is a problem on B's whitened rows.
+
+TSVM, PTSVM and LPTSVM follow Hua and Ding, "Locality preserving twin support vector machines" (2014), and the
+ratio is from Mangasarian and Wild's GEPSVM.
 """
 
 from collections.abc import Sequence
@@ -13,8 +16,9 @@ from scipy.linalg import eigh
 
 from svmbench.linalg.rows import DenseRows
 from svmbench.linalg.whitening import NEGLIGIBLE, Factor, principal_axes, scatter, spread
-from svmbench.solvers.linear.path import hinge_path
-from svmbench.solvers.solution import Budget, Solution
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.linear.path import LinearPath
+from svmbench.solvers.problem import Problem, Solution
 from svmbench.solvers.twin.locality import local_scatters
 
 
@@ -28,7 +32,9 @@ class Side:
     """The rows as one class sees them, and its planes. A solution's coefficients and bias give w·x + bias."""
 
     def __init__(self, space: Space, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
-        X, self.measured, self.own = space.rows, space.measured, own
+        X = space.rows
+        self.measured = space.measured
+        self.own = own
         self.A, self.own_weights = X[own], weights[own]
         self.B, self.other_weights = X[~own], weights[~own]
         self.free_bias = free_bias
@@ -60,13 +66,13 @@ class Side:
     def by_hinge(self, M: np.ndarray, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """Nearness + C Σ_B max(0, 1 + f(x)), for each C."""
         factor, Z = self._whitened(M)
-        below = np.full(len(Z), -1.0)
+        problem = Problem.of_signs(np.full(len(Z), -1.0), self.other_weights)
         # Where classes overlap, the optimum can be w = 0, with b = −1 if it is free.
         constant = np.zeros(Z.shape[1])
         constant[-1] = -1 / self._bias_feature if self.free_bias else 0
         # All of B on the margin is a good plane, and not a sign of a weak ranking.
         budget = budget._replace(ranked=False)
-        solutions = hinge_path(DenseRows(Z), below, self.other_weights, Cs, budget, constant=constant)
+        solutions = LinearPath(DenseRows(Z), problem, constant=constant).solve(Cs, budget)
         return self._restored(factor, solutions)
 
     def by_least_squares(self, Cs: Sequence[float]) -> list[Solution]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from svmbench import save_model
-from svmbench.estimators import explicit
+from svmbench.estimators.training import weights
 from svmbench.methods import METHODS
 
 HERE = Path(__file__).parent
@@ -36,7 +36,7 @@ def every_family():
     estimators += [METHODS["lptsvm"].build(kernel="rbf"), METHODS["kernel"].build(engine="official")]
     estimators.append(METHODS["kernel"].build(kernel="laplacian * poly + 0.1 * sigmoid"))
     fitted = [estimator.fit(X, y) for estimator in estimators]
-    explicit.WIDEST_MODEL = 1  # as for very wide rows
+    weights.WIDEST_MODEL = 1  # as for very wide rows
     fitted.append(METHODS["gauss2"].build().fit(X, y))
     save_model([X, [[each, each.decision_function(X)] for each in fitted]], HERE / "estimators.model")
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.explicit import support_of, with_constant
-from svmbench.estimators.trainer import Model, Trainer
+from svmbench.estimators.training.feature_maps import with_constant
+from svmbench.estimators.training.trainer import Machines, Trainer, support_of
 from svmbench.linalg.columns import moved, nearest_origin
 from svmbench.linalg.duplicates import runs_of_equal_rows
 from svmbench.linalg.rows import as_rows, as_stored
-from svmbench.solvers.linear.path import hinge_path
-from svmbench.solvers.solution import Budget, Solution, refuse_overflow
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.linear.path import LinearPath
+from svmbench.solvers.problem import Problem, Solution, refuse_overflow
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class LinearKernelTrainer(Trainer):
 
     def __init__(self, X: Any) -> None:
         super().__init__(X)
-        self.origin, self.runs = nearest_origin(X), runs_of_equal_rows(X)
+        self.origin = nearest_origin(X)
+        self.runs = runs_of_equal_rows(X)
         near = moved(X, self.origin)
         with np.errstate(all="ignore"):
             norms = as_stored(near).squared_norms()
@@ -51,19 +53,15 @@ class LinearKernelTrainer(Trainer):
         self.constant = float(np.sqrt(norms.mean())) or 1.0
         self.rows = as_rows(with_constant(near, self.constant))
 
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
+    def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         constant = np.zeros(self.rows.shape[1])
-        constant[-1] = np.sign(y @ weights) / self.constant
-        Cs = [cell["C"] for cell in cells]
-        return hinge_path(
-            self.rows, y, weights, Cs, budget, constant=constant, free_bias=True, runs=self.runs
-        )
+        constant[-1] = problem.constant / self.constant
+        path = LinearPath(self.rows, problem, constant=constant, free_bias=True, runs=self.runs)
+        return path.solve([cell["C"] for cell in cells], budget)
 
-    def model(self, solutions: Sequence[Solution]) -> Model:
+    def machines(self, solutions: Sequence[Solution]) -> Machines:
         W = np.array([solution.coefficients for solution in solutions])
-        support, beta = support_of([solution.beta for solution in solutions])
+        support, beta = support_of(solutions)
         return LinearKernelModel(W[:, :-1], W[:, -1] * self.constant, self.origin, self.X[support], beta)
 
     def decide(self, solutions: Sequence[Solution], rows: np.ndarray) -> np.ndarray:

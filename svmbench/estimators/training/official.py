@@ -14,9 +14,10 @@ from scipy import sparse
 
 from svmbench.errors import InputError, NotInstalledError
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.explicit import WeightTrainer
+from svmbench.estimators.training.weights import WeightTrainer
 from svmbench.linalg.rows import Rows
-from svmbench.solvers.solution import Budget, Solution
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.problem import Problem, Solution
 
 NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR
 
@@ -27,24 +28,22 @@ _ONE_AT_A_TIME = threading.Lock()
 class LiblinearTrainer(WeightTrainer):
     """`-s 3`, the hinge loss by dual coordinate descent, on stored features at the default tolerance."""
 
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
+    def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         liblinear = _bindings("liblinear.liblinear")
-        library, used = liblinear.liblinear, np.flatnonzero(weights)
+        library = liblinear.liblinear
         started = time.perf_counter()
-        mapped = _stored(self.rows.take(used))
+        mapped = _stored(self.rows.take(problem.rows))
         mapping_seconds = time.perf_counter() - started
-        problem = liblinear.problem(y[used], mapped)
+        converted = liblinear.problem(problem.targets, mapped)
         del mapped
         self.conversion_seconds += time.perf_counter() - started - mapping_seconds
         solutions = []
         for cell in cells:
-            flags = f"-s 3 -c {float(cell['C'])!r} {_class_weights(y, weights)}"
+            flags = f"-s 3 -c {float(cell['C'])!r} {_class_weights(problem)}"
             with _ONE_AT_A_TIME:
                 options = liblinear.parameter(flags)  # this resets the print callback
                 _reseed(library)
-                trained, log = _train(library.train, library.set_print_string_function, problem, options)
+                trained, log = _train(library.train, library.set_print_string_function, converted, options)
             model = liblinear.toPyModel(trained)
             w = model.label[0] * np.ctypeslib.as_array(model.w, (model.nr_feature,))
             solutions.append(
@@ -64,28 +63,28 @@ class LibsvmSolver:
             f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
         )
 
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, Cs: Sequence[float], budget: Budget
-    ) -> list[Solution]:
+    def solve(self, problem: Problem, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         svm = _bindings("libsvm.svm")
-        used, started = np.flatnonzero(weights), time.perf_counter()
-        problem = svm.svm_problem(y[used], sparse.csr_matrix(self.X[used]))
+        started = time.perf_counter()
+        converted = svm.svm_problem(problem.targets, sparse.csr_matrix(self.X[problem.rows]))
         self.conversion_seconds = time.perf_counter() - started
         solutions = []
         for C in Cs:
-            flags = f"{self.options} -c {float(C)!r} {_class_weights(y, weights)}"
+            flags = f"{self.options} -c {float(C)!r} {_class_weights(problem)}"
             with _ONE_AT_A_TIME:
                 options = svm.svm_parameter(flags)  # this resets the print callback
                 trained, log = _train(
-                    svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, problem, options
+                    svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, converted, options
                 )
-            model, beta = svm.toPyModel(trained), np.zeros(len(y))
+            model = svm.toPyModel(trained)
+            beta = np.zeros(len(problem.rows))
             support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
-            beta[used[support]] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
+            beta[support] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
             # LIBSVM warns of its cap on stderr alone, so the count has to tell.
-            converged = _iterations(log) < max(10**7, 100 * len(used))
+            converged = _iterations(log) < max(10**7, 100 * len(beta))
+            bias = -model.label[0] * model.rho[0]
             solutions.append(
-                Solution(beta, None, converged, _iterations(log), "libsvm", -model.label[0] * model.rho[0])
+                Solution(None, None, converged, _iterations(log), "libsvm", bias, problem.rows, beta)
             )
         return solutions
 
@@ -113,10 +112,10 @@ def _stored(rows: Rows) -> Any:
     return mapped
 
 
-def _class_weights(y: np.ndarray, weights: np.ndarray) -> str:
+def _class_weights(problem: Problem) -> str:
     options = []
     for sign in (1, -1):
-        values = np.unique(weights[(y == sign) & (weights > 0)])
+        values = np.unique(problem.weights[problem.targets == sign])
         if len(values) > 1:
             raise InputError("the official engines weigh whole classes, not single rows; use engine: native")
         options.append(f"-w{sign} {float(values[0])!r}")

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.trainer import Trainer
+from svmbench.estimators.training.trainer import Ending, Trainer
 from svmbench.linalg.columns import moved, nearest_origin
 from svmbench.linalg.kernels import Gaussian
 from svmbench.linalg.rows import as_rows, rows_like
 from svmbench.linalg.spaces import Features, KernelMap, Span, choose_landmarks
-from svmbench.solvers.solution import Budget, Solution
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.problem import Problem, Solution
 from svmbench.solvers.twin.side import Side
 
 SHORTEST = 1e-30  # stands for the length of w = 0, whose plane is at infinity
@@ -63,23 +64,24 @@ class Recipe(NamedTuple):
 
 
 class TwinTrainer(Trainer):
-    """Its solutions' coefficients are pairs of `TwinPlane`. Rows of zero weight stay out of the map too."""
+    """Its solutions' coefficients are pairs of `TwinPlane`. The map takes only a problem's own rows."""
 
     def __init__(self, X: Any, recipe: Recipe) -> None:
         super().__init__(X)
         self.recipe = recipe
         self.origin = None if recipe.kernel else nearest_origin(X)
 
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, cells: Sequence[Cell], budget: Budget
-    ) -> list[Solution]:
-        recipe, used = self.recipe, np.flatnonzero(weights)
-        X, positive = self.X if len(used) == len(y) else self.X[used], y[used] > 0
+    def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
+        recipe = self.recipe
+        X = self.X if len(problem.rows) == self.X.shape[0] else self.X[problem.rows]
+        positive = problem.targets > 0
         recipe.refuse(X, positive)
         landmarks = choose_landmarks(positive, recipe.landmarks)
-        space, support, sides = self._space(moved(X, self.origin), landmarks), used[landmarks], []
+        space = self._space(moved(X, self.origin), landmarks)
+        support = problem.rows[landmarks]
+        sides = []
         for number, own in ((1, positive), (2, ~positive)):
-            side = Side(space, own, weights[used], recipe.free_bias)
+            side = Side(space, own, problem.weights, recipe.free_bias)
             solutions, taken = recipe.planes(side, number, cells, budget)
             del side
             W = np.array([solution.coefficients for solution in solutions])
@@ -100,7 +102,7 @@ class TwinTrainer(Trainer):
             return Span(X, landmarks, even=not self.recipe.penalises_w)
         return Features(X)
 
-    def model(self, solutions: Sequence[Solution]) -> TwinModel:
+    def machines(self, solutions: Sequence[Solution]) -> TwinModel:
         numbers: dict[TwinPlane, int] = {}
         pairs = [[numbers.setdefault(plane, len(numbers)) for plane in one.coefficients] for one in solutions]
         if self.recipe.kernel is None:
@@ -116,7 +118,4 @@ class TwinTrainer(Trainer):
 
 
 def _joined(first: TwinPlane, one: Solution, second: TwinPlane, other: Solution) -> Solution:
-    gap = None if one.gap is None or other.gap is None else max(one.gap, other.gap)
-    solver = one.solver if one.solver == other.solver else "+".join(sorted((one.solver, other.solver)))
-    iterations = max(one.iterations, other.iterations, 1)
-    return Solution((first, second), gap, one.converged and other.converged, iterations, solver)
+    return Solution((first, second), *Ending(iterations=1).joined(one).joined(other))

@@ -5,11 +5,11 @@ from scipy import sparse
 from svmbench.linalg.duplicates import runs_of_equal_rows
 from svmbench.linalg.mapped_rows import MappedRows
 from svmbench.linalg.rows import DenseRows, SparseRows
-from svmbench.solvers.linear import curvature, newton
-from svmbench.solvers.linear import path as hinge
-from svmbench.solvers.linear.path import hinge_path
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.linear import curvature, newton, path
+from svmbench.solvers.linear.path import LinearPath
 from svmbench.solvers.linear.row_factor import RowFactor
-from svmbench.solvers.solution import Budget
+from svmbench.solvers.problem import Problem
 from tests.oracles import assert_certified, gauss_map, hinge_objective, hinge_optimum, overlapping
 
 X, Y = overlapping(150, 8, zeros=0.4)
@@ -26,7 +26,7 @@ KINDS = {
 
 
 def check_path(rows, features, y=Y, weights=WEIGHTS, Cs=CS, **options):
-    solutions = hinge_path(rows, y, weights, Cs, Budget(), **options)
+    solutions = LinearPath(rows, Problem.of_signs(y, weights), **options).solve(Cs, Budget())
     for C, solution in zip(Cs, solutions, strict=True):
         w = solution.coefficients
         objective = hinge_objective(w @ w, features @ w, y, C * weights)
@@ -41,19 +41,29 @@ def test_the_objective_is_the_optimum(kind, solver):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "systems"),
     [
-        {"LARGEST_FACTOR": 0, "LARGEST_SCATTER": 0},
-        {"LARGEST_FACTOR": 0},
-        {"LARGEST_SCATTER": 0, "SMALL_FACTOR": 0},
+        ({"LARGEST_FACTOR": 0, "LARGEST_SCATTER": 0}, {"conjugate_gradients"}),
+        ({"LARGEST_FACTOR": 0}, {"_in_column_space"}),
+        ({"LARGEST_SCATTER": 0, "SMALL_FACTOR": 0}, {"_in_row_space"}),
     ],
-    ids=["conjugate gradients", "by columns", "by rows"],
 )
-def test_each_newton_system_gives_the_optimum_on_working_sets(monkeypatch, settings):
+def test_each_newton_system_gives_the_optimum_on_working_sets(monkeypatch, settings, systems):
+    called = set()
+
+    def spy(owner, name):
+        original = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *arguments: called.add(name) or original(*arguments))
+
+    spy(curvature, "conjugate_gradients")
+    spy(curvature.Curvature, "_in_column_space")
+    spy(curvature.Curvature, "_in_row_space")
+    spy(newton.Point, "take")
     monkeypatch.setattr(newton, "WORTH_SHRINKING", 0)
     for name, value in settings.items():
         monkeypatch.setattr(curvature, name, value)
     check_path(*KINDS["mapped"])
+    assert called == systems | {"take"}
 
 
 def test_a_bordered_factor_solves_the_changed_system():
@@ -89,9 +99,9 @@ def test_equal_rows_of_opposite_labels_cost_no_steps_once_the_plane_has_settled(
 def test_a_path_spends_its_cap_on_the_smallest_C_first(monkeypatch):
     rows, _ = KINDS["mapped"]
     Cs = [2.0**k for k in range(11)]
-    whole = hinge_path(rows, Y, WEIGHTS, Cs, Budget())
-    monkeypatch.setattr(hinge, "CAPPED_PASSES", 0.15)
-    capped = hinge_path(rows, Y, WEIGHTS, Cs, Budget(capped=True))
+    whole = LinearPath(rows, Problem.of_signs(Y, WEIGHTS)).solve(Cs, Budget())
+    monkeypatch.setattr(path, "SEARCH_PASSES", 0.15)
+    capped = LinearPath(rows, Problem.of_signs(Y, WEIGHTS)).solve(Cs, Budget(capped=True))
     solved = [solution.converged for solution in capped].index(False)
     assert solved > 0
     assert [one.gap for one in capped[:solved]] == [one.gap for one in whole[:solved]]
@@ -99,9 +109,9 @@ def test_a_path_spends_its_cap_on_the_smallest_C_first(monkeypatch):
 
 
 def test_a_capped_cell_says_so_and_its_gap_still_holds(monkeypatch):
-    monkeypatch.setattr(hinge, "CAPPED_PASSES", 1e-4)
+    monkeypatch.setattr(path, "SEARCH_PASSES", 1e-4)
     rows, features = KINDS["mapped"]
-    (solution,) = hinge_path(rows, Y, WEIGHTS, [100.0], Budget(capped=True))
+    (solution,) = LinearPath(rows, Problem.of_signs(Y, WEIGHTS)).solve([100.0], Budget(capped=True))
     w = solution.coefficients
     objective = hinge_objective(w @ w, features @ w, Y, 100 * WEIGHTS)
     assert not solution.converged

@@ -1,0 +1,169 @@
+"""The head that classifies: labels, class weights, many classes and probabilities."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_array
+from sklearn.utils._param_validation import StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from svmbench.errors import InputError
+from svmbench.estimators import multiclass, platt
+from svmbench.estimators.base import INPUT, SVM, TrainingSet
+from svmbench.estimators.contract import Cell, HeldOut, Split
+from svmbench.estimators.parameters import parameters
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.problem import Problem
+
+
+@parameters
+class Classifier(ClassifierMixin, SVM):
+    """An estimator whose machines each part two classes, or one class from the rest.
+
+    Parameters
+    ----------
+    multiclass : {"ovo", "ovr"}, default="ovo"
+        One machine for each pair of classes, which vote, or one for each class against the rest.
+    class_weight : dict, "balanced" or None, default=None
+        A factor on the weights of each class's rows. "balanced" gives every class the same total.
+    probability : bool, default=False
+        Whether to fit Platt's sigmoids for `predict_proba`, which takes five more fits.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in sorted order. Of two classes, the later is the positive one.
+    sigmoids_ : ndarray of shape (n_sigmoids, 2)
+        With `probability`, each sigmoid's slope and offset.
+    coupled_ : bool
+        With `probability`, whether the sigmoids belong to pairs of classes.
+    """
+
+    multiclass: str = "ovo"
+    class_weight: dict | str | None = None
+    probability: bool = False
+
+    _parameter_constraints: ClassVar[dict] = {
+        "multiclass": [StrOptions({"ovo", "ovr"})],
+        "class_weight": [dict, StrOptions({"balanced"}), None],
+        "probability": ["boolean"],
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on dense or sparse rows. A sample weight of 2 gives the same model as a repeated row."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, **INPUT)
+        check_classification_targets(y)
+        rows = self._training_set(X, y, sample_weight, drop_weightless=True)
+        self.classes_ = rows.levels
+        self._fit_machines(rows, self._weighed(rows, rows.weights()))
+        if self.probability:
+            self._calibrate(rows)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Of two classes, a value for each row, above zero for the later. Of more, a score for each class."""
+        return np.concatenate([self._scores(part, len(self.classes_)) for part in self._decisions(X)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class."""
+        winners = multiclass.winners(self.decision_function(X))
+        return self.classes_[winners]
+
+    @available_if(lambda self: self.probability)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each of `classes_`."""
+        check_is_fitted(self, "sigmoids_")
+        if not self.coupled_:
+            return platt.normalised(self.decision_function(X), self.sigmoids_)
+        return np.concatenate(
+            [platt.coupled(part, self.sigmoids_, len(self.classes_)) for part in self._decisions(X)]
+        )
+
+    def sweep(
+        self,
+        X: Any,
+        y: np.ndarray,
+        splits: Sequence[Split],
+        cells: Sequence[Cell],
+        sample_weight: np.ndarray | None = None,
+        capped: bool = False,
+        ranked: bool = True,
+    ) -> Iterator[list[HeldOut]]:
+        """Yield each split's held-out answers for cells that differ only in the `path` parameters.
+
+        Without `ranked`, no work is spent on the order of decision values that differ only slightly.
+        """
+        method = self._with(cells[0])
+        rows = method._training_set(check_array(X, **INPUT), y, sample_weight, drop_weightless=False)
+        classes = rows.levels
+        shared = method._shared_trainer(rows) if len(splits) > 1 else None
+        # Against the rest, a class that no plane parts gets w ≈ 0, and a small remainder sets its rank.
+        budget = Budget(method.tol, capped, ranked or (method.multiclass == "ovr" and len(classes) > 2))
+        for train, held in splits:
+            weights = method._weighed(rows, rows.weights(train))
+            present = multiclass.present(rows.codes, weights)
+            decisions, endings = method._held_out(shared, rows, weights, rows.position[held], cells, budget)
+            scores = multiclass.with_absent_classes(
+                method._scores(decisions, len(present)), present, len(classes)
+            )
+            yield [
+                HeldOut(classes[multiclass.winners(scores[:, k])], scores[:, k], ending.gap, ending.converged)
+                for k, ending in enumerate(endings)
+            ]
+
+    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Iterable[Problem]:
+        return multiclass.binary_problems(codes, weights, self.multiclass)
+
+    def _scores(self, decisions: np.ndarray, n_classes: int) -> np.ndarray:
+        return multiclass.class_scores(decisions, n_classes, self.multiclass)
+
+    def _decisions(self, X: Any) -> Iterator[np.ndarray]:
+        """The machines' decision values, in batches, since one-against-one has many for each row."""
+        X = self._checked_rows(X)
+        step = max(2**24 // len(self.classes_) ** 2, 1)
+        parts = [X] if X.shape[0] <= step else (X[at : at + step] for at in range(0, X.shape[0], step))
+        return map(self.model_.decide, parts)
+
+    def _weighed(self, rows: TrainingSet, weights: np.ndarray) -> np.ndarray:
+        """The rows' weights times their classes'."""
+        classes = rows.levels.tolist()
+        totals = np.bincount(rows.codes, weights, minlength=len(classes))
+        present = np.flatnonzero(totals)
+        if len(present) < 2:
+            raise InputError("the training rows hold only one class with any weight; at least two are needed")
+        factors = np.ones(len(classes))
+        if self.class_weight == "balanced":
+            factors[present] = totals.sum() / (len(present) * totals[present])
+        elif isinstance(self.class_weight, dict):
+            factors[:] = [self.class_weight.get(label, 1.0) for label in classes]
+            misspelt = set(self.class_weight) - set(classes) and set(classes) - set(self.class_weight)
+            if misspelt or not (factors > 0).all():
+                raise InputError(f"class_weight must give weights above zero to classes among {classes}")
+        return weights * factors[rows.codes]
+
+    def _calibrate(self, rows: TrainingSet) -> None:
+        """Fit the sigmoids on held-out decision values. Class weights stay out, so the chances are true."""
+        n_classes = len(self.classes_)
+        self.coupled_ = self.multiclass == "ovo" and n_classes > 2
+        shared = self._shared_trainer(rows)
+        budget = Budget(self.tol, ranked=True)
+        values = np.empty(
+            (len(rows.codes), math.comb(n_classes, 2) if self.coupled_ or n_classes == 2 else n_classes)
+        )
+        for kept, held in platt.calibration_folds(rows.codes, rows.weights()):
+            decisions = self._held_out(shared, rows, self._weighed(rows, kept), held, [{}], budget)[0][:, 0]
+            values[held] = (
+                decisions if self.coupled_ else self._scores(decisions, n_classes).reshape(len(held), -1)
+            )
+        # Weights of 1 and more count as so many rows. Smaller ones can only be shares.
+        counts = rows.weights() / min(rows.given.mean(), 1.0)
+        problems = multiclass.binary_problems(rows.codes, counts, "ovo" if self.coupled_ else "ovr")
+        self.sigmoids_ = np.array(
+            [platt.fit_sigmoid(values[p.rows, k], p.targets > 0, p.weights) for k, p in enumerate(problems)]
+        )

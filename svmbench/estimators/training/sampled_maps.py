@@ -1,0 +1,110 @@
+"""Sampled maps of the Gaussian kernel: Nyström's, and random Fourier features. The last coordinate is 1."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from svmbench.estimators.training.kernel import KernelModel
+from svmbench.estimators.training.trainer import Machines
+from svmbench.estimators.training.weights import LinearTrainer
+from svmbench.linalg.columns import moved
+from svmbench.linalg.fourier import waves
+from svmbench.linalg.kernels import Gaussian, batches
+from svmbench.linalg.rows import DenseRows, Rows, as_rows, rows_like
+from svmbench.solvers.problem import Solution
+
+NEGLIGIBLE = 1e-10  # a landmark's squared distance from the span of the others, a little above rounding
+FAINTEST = 1e-30  # a smaller kernel value is dropped, since products of such become slow denormals
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """x ↦ U⁻ᵀ k(landmarks, x), where UᵀU is the landmarks' kernel matrix."""
+
+    kernel: Gaussian
+    points: Any
+    whitening: np.ndarray  # U⁻¹, with one more row and column, of the identity, for the bias
+    constant = -1
+
+    @classmethod
+    def of(cls, kernel: Gaussian, points: Any) -> "Landmarks":
+        """Pivoting leaves out the landmarks that add nothing, and a triangle halves the cost of mapping."""
+        factor, pivots, rank, _ = lapack.dpstrf(_kept(kernel.matrix(points, points)), tol=NEGLIGIBLE)
+        whitening = np.eye(rank + 1)
+        whitening[:rank, :rank] = _kept(np.triu(lapack.dtrtri(factor[:rank, :rank])[0]))
+        return cls(kernel, points[pivots[:rank] - 1], whitening)
+
+    def rows(self, X: Any) -> Rows:
+        points, mapped = as_rows(self.points), np.empty((X.shape[0], len(self.whitening)))
+        fill, inputs = self.kernel.against(points, float), rows_like(points, X)
+        for batch in batches(*mapped.shape):
+            block, entries = mapped[batch[0] : batch[-1] + 1], np.empty((len(batch), points.shape[0]))
+            fill(inputs.take(batch), entries)
+            block[:, :-1], block[:, -1] = _kept(entries), 1
+            blas.dtrmm(1.0, self.whitening.T, block.T, lower=True, overwrite_b=True)
+        return DenseRows(mapped)
+
+    def machines(self, weights: np.ndarray) -> Machines:
+        """w folds into one coefficient for each landmark, so that prediction needs no map."""
+        coefficients = self.whitening @ weights.T
+        return KernelModel(self.kernel, self.points, coefficients[:-1], coefficients[-1])
+
+
+@dataclass(frozen=True)
+class Waves:
+    """x ↦ (cos ωⱼ·x, sin ωⱼ·x) / √count, with ω ~ N(0, 2γI) (Rahimi and Recht, 2007)."""
+
+    frequencies: np.ndarray  # one column for each ω, in turns
+    origin: np.ndarray | None = None  # which turns every wave, and changes no inner product
+    constant = -1
+
+    def rows(self, X: Any) -> Rows:
+        mapped = np.empty((X.shape[0], 2 * self.frequencies.shape[1] + 1))
+        for batch, turns in self._turns(X):
+            self._write(turns, mapped[batch])
+        return DenseRows(mapped)
+
+    def products(self, X: Any, weights: np.ndarray) -> np.ndarray:
+        """The mapped rows times some w, a few rows at a time."""
+        parts = [
+            self._write(turns, np.empty((len(turns), weights.shape[1]))) @ weights.T
+            for _, turns in self._turns(X)
+        ]
+        return np.concatenate(parts)
+
+    def machines(self, weights: np.ndarray) -> Machines:
+        return WavesModel(self, weights)
+
+    def _turns(self, X: Any) -> Iterator[tuple[slice, np.ndarray]]:
+        inputs = as_rows(moved(X, self.origin))
+        for batch in batches(X.shape[0], 4 * self.frequencies.shape[1]):
+            yield slice(batch[0], batch[-1] + 1), inputs.take(batch).stored() @ self.frequencies
+
+    def _write(self, turns: np.ndarray, out: np.ndarray) -> np.ndarray:
+        waves(turns, turns.shape[1] ** -0.5, out)
+        out[:, -1] = 1
+        return out
+
+
+@dataclass(frozen=True)
+class WavesModel:
+    features: Waves
+    weights: np.ndarray
+
+    def decide(self, X: Any) -> np.ndarray:
+        return self.features.products(X, self.weights)
+
+
+class SampledTrainer(LinearTrainer):
+    features: Landmarks | Waves
+
+    def machines(self, solutions: Sequence[Solution]) -> Machines:
+        return self.features.machines(np.array([solution.coefficients for solution in solutions]))
+
+
+def _kept(entries: np.ndarray) -> np.ndarray:
+    entries[abs(entries) < FAINTEST] = 0
+    return entries

@@ -1,0 +1,229 @@
+"""The dual of problem.py on kernel rows, improved on one block of violators after another.
+
+A violator is a row whose residual points to an end of its box that its β has not reached. Taking hundreds at
+a time follows Wen, Shi, Li, He and Chen, "ThunderSVM" (JMLR 19, 2018). Work is counted in kernel entries.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from svmbench.linalg.cache import KernelCache
+from svmbench.linalg.jit import jit
+from svmbench.solvers.kernel import smo
+from svmbench.solvers.problem import primal_value, relative_gap
+from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
+
+# These were set by timing the grids of docs/performance.md.
+BLOCK = 512  # rows; their matrix takes 1 MB in float32, and so stays in a core's own cache
+SHRINK = 0.1  # a block is left once its worst violation has fallen to this share
+STEPS = 4 * BLOCK
+NEWTON_WORK = 8 * STEPS * BLOCK  # for a block on which SMO has stalled
+STEP_OVERHEAD = 400_000  # of one block's round trip through Python
+MOSTLY_HELD = 0.15  # the share of support rows at a bound, above which a larger C starts from a scaled β
+
+AT_BOUND = 1 - 1e-9  # of its bound: a row that only rounding has left free must not set the bias
+
+
+class Dual:
+    """β and f = Kβ. A held-out row has an empty box, so its f is its prediction.
+
+    With a `scale`, the kernel is scaleᵢ scaleⱼ Kᵢⱼ, f is kept without its own row's scale, and there is no
+    bias. Without one, the bias is free.
+    """
+
+    name = "smo"
+    PER_ROW: tuple[str, ...] = ("targets", "low", "high", "scale", "beta", "f")
+
+    def __init__(self, cache: KernelCache, targets: np.ndarray, scale: np.ndarray | None) -> None:
+        self.cache = cache
+        self.targets = targets
+        self.free_bias = scale is None
+        self.scale = np.ones(len(targets)) if scale is None else scale
+        self.low, self.high, self.beta, self.f = np.zeros((4, len(targets)))
+        self.work = 0.0
+        self.steps = 0
+        self.updates = 0  # kernel rows added to f
+        self.newest = np.zeros(0, dtype=np.int64)
+
+    def take(self, index: np.ndarray, cache: KernelCache) -> Self:
+        """The problem over some rows, with the others held still."""
+        part = copy.copy(self)
+        for name in self.PER_ROW:
+            setattr(part, name, getattr(self, name)[index])
+        part.cache = cache
+        part.work = part.steps = part.updates = 0
+        part.newest = self.newest[:0]
+        part.measure()
+        return part
+
+    def enter(self, low: np.ndarray, high: np.ndarray, total: float) -> None:
+        """Move to a larger box. If many rows are held by their bounds, β grows too, which costs no row."""
+        held = (self.beta != 0) & ((self.beta <= self.low) | (self.beta >= self.high))
+        if np.count_nonzero(held) > MOSTLY_HELD * np.count_nonzero(self.beta) or (total and self.beta.any()):
+            ratio = (high - low).max() / (self.high - self.low).max()
+            self.beta = np.clip(np.where(held, 2, 1) * ratio * self.beta, low, high)
+            self.f *= ratio
+        self.low, self.high = low, high
+        if total and not self.beta.any():  # fill the first rows' boxes until β has its sum
+            room = high if total > 0 else -low
+            self.assign(
+                np.arange(len(room)), np.sign(total) * np.clip(abs(total) - room.cumsum() + room, 0, room)
+            )
+        self.measure()
+
+    def measure(self) -> None:
+        """Find the bias, the residuals, the dual value and the absolute gap."""
+        self.residuals, self.bias, self.squared_norm, self.value, self.bias_term = _residuals(
+            self.box, self.scale, self.beta, self.f, self.free_bias
+        )
+        primal, self.stretch = primal_value(self.box, self.beta, self.residuals, self.squared_norm)
+        self.gap = abs(primal + self.stretch * self.bias_term - self.value)
+        self.work += 20 * len(self.beta)
+
+    @property
+    def box(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self.targets, self.low, self.high
+
+    @property
+    def relative_gap(self) -> float:
+        return relative_gap(abs(self.value) + self.gap, abs(self.value))
+
+    def gap_within(self, errors: np.ndarray) -> float:
+        """The largest relative gap that these errors in the decision values could hide."""
+        doubt = abs(self.beta) @ errors
+        worst = self.residuals + np.sign(self.low + self.high) * errors
+        primal, stretch = primal_value(self.box, self.beta, worst, self.squared_norm + doubt)
+        return max(self.relative_gap, relative_gap(primal + stretch * self.bias_term, self.value - doubt / 2))
+
+    def spread(self) -> float:
+        return spread_of((self.scale * self.f + self.bias)[self.high > self.low])
+
+    def is_constant(self, value: float) -> bool:
+        """Whether a constant decision value is no worse, and the present ones only add noise to it."""
+        if not (value and self.free_bias and is_noise(self.relative_gap, self.spread())):
+            return False
+        primal, _ = primal_value(self.box, self.beta, self.targets - value, 0.0)
+        return primal <= (self.value + self.gap) * (1 + TIGHTEST)
+
+    def active(self, near: float) -> np.ndarray:
+        """A mask of the rows that are free, or are violators, or nearly are."""
+        may_rise = (self.beta < self.high) & (self.residuals > -near)
+        return may_rise | ((self.beta > self.low) & (self.residuals < near))
+
+    def assign(self, index: np.ndarray, beta: np.ndarray) -> None:
+        change = beta - self.beta[index]
+        moved = np.flatnonzero(change)
+        self.beta[index] = beta
+        self.work += self.cache.add(index[moved], (change * self.scale[index])[moved], self.f)
+        self.updates += len(moved)
+        self.measure()
+
+    def step(self, matrix_of: Callable[[np.ndarray], np.ndarray]) -> bool:
+        """Improve one block. False if nothing could be moved."""
+        index = self._next_block()
+        K = self._adjusted(matrix_of(index), index)
+        block = K, self.residuals[index].astype(K.dtype), self.beta[index], self.low[index], self.high[index]
+        steps = (smo.move_pairs if self.free_bias else smo.move_singles)(*block, SHRINK, STEPS)
+        if steps == STEPS and K.dtype == float:
+            smo.move_free_rows(*block, self.free_bias, NEWTON_WORK)
+            self.work += NEWTON_WORK / 4
+        self.steps += steps
+        self.work += len(index) * (2 * steps + 8 * len(index)) + STEP_OVERHEAD
+        self.assign(index, block[2])
+        return steps > 0
+
+    def _adjusted(self, K: np.ndarray, index: np.ndarray) -> np.ndarray:
+        """A block of the cached matrix, as the dual's own."""
+        if not self.free_bias:
+            _scale_block(K, self.scale[index])
+        return K
+
+    def _next_block(self) -> np.ndarray:
+        """The worst violators in each direction, and the last block's newcomers, which damps zigzags."""
+        movable = self.high > self.low
+        if np.count_nonzero(movable) <= BLOCK:
+            return np.flatnonzero(movable)
+        beta = self.beta[self.newest]
+        kept = self.newest[(self.low[self.newest] < beta) & (beta < self.high[self.newest])][: BLOCK // 2]
+        self.newest = _violators(self.box, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2)
+        return np.sort(np.r_[kept, self.newest])
+
+
+@jit
+def _residuals(
+    box: tuple, scale: np.ndarray, beta: np.ndarray, f: np.ndarray, free_bias: bool
+) -> tuple[np.ndarray, float, float, float, float]:
+    """The residuals, the bias, ‖w‖², the dual value, and the bias times Σβ."""
+    targets, low, high = box
+    r = targets - scale * f
+    bias = _bias(low, high, beta, r) if free_bias else 0.0
+    squared_norm = gain = total = 0.0
+    for i in range(len(r)):
+        r[i] -= bias
+        squared_norm += beta[i] * scale[i] * f[i]
+        gain += beta[i] * targets[i]
+        total += beta[i]
+    return r, bias, squared_norm, gain - squared_norm / 2, bias * total
+
+
+@jit
+def _bias(low: np.ndarray, high: np.ndarray, beta: np.ndarray, r: np.ndarray) -> float:
+    """The free rows' mean residual. With none, midway between the rows that may rise and that may fall."""
+    total = weight = 0.0
+    for i in range(len(r)):
+        free = (AT_BOUND * low[i] < beta[i]) & (beta[i] < AT_BOUND * high[i])
+        total += (high[i] - low[i]) * free * r[i]
+        weight += (high[i] - low[i]) * free
+    if weight > 0:
+        return total / weight
+    below, above = -np.inf, np.inf
+    for i in range(len(r)):
+        if beta[i] < AT_BOUND * high[i]:
+            below = max(below, r[i])
+        if beta[i] > AT_BOUND * low[i]:
+            above = min(above, r[i])
+    if below == -np.inf or above == np.inf:
+        return below if above == np.inf else above
+    return (below + above) / 2
+
+
+@jit
+def _violators(box: tuple, beta: np.ndarray, r: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
+    """The `count` rows that most want to rise, and the `count` that most want to fall."""
+    _, low, high = box
+    open_rows = np.ones(len(r), dtype=np.bool_)
+    open_rows[taken] = False
+    scores = np.empty(len(r))
+    candidates = np.empty(len(r), dtype=np.int64)
+    chosen = np.empty(2 * count, dtype=np.int64)
+    found = 0
+    for sign, ends in ((1.0, high), (-1.0, low)):
+        for i in range(len(r)):
+            scores[i] = sign * r[i] if open_rows[i] & (sign * beta[i] < sign * ends[i]) else -np.inf
+        # A sample gives a cut-off that about twice `count` rows pass, so that few are left to sort.
+        stride = max(1, min(count // 16, len(r) // (8 * count)))
+        sample = scores[::stride]
+        rank = max(len(sample) - 2 * count // stride, 0)
+        cut = max(np.partition(sample, rank)[rank], -1e300)
+        listed = 0
+        for i in range(len(r)):
+            candidates[listed] = i
+            listed += scores[i] >= cut
+        best = candidates[:listed]
+        if listed > count:
+            best = best[np.argpartition(-scores[best], count)[:count]]
+        open_rows[best] = False
+        chosen[found : found + len(best)] = best
+        found += len(best)
+    return chosen[:found]
+
+
+@jit
+def _scale_block(K: np.ndarray, scale: np.ndarray) -> None:
+    for i in range(len(scale)):
+        for j in range(len(scale)):
+            entry = K[i, j] * scale[i] * scale[j]
+            K[i, j] = entry if abs(entry) > 1e-25 else 0.0  # denormals are slow
