@@ -1,3 +1,5 @@
+"""`svmbench coefficients`: the largest terms of a saved polynomial model."""
+
 from itertools import combinations
 from pathlib import Path
 
@@ -20,7 +22,8 @@ def coefficients(model: Path, top: int, labels: tuple[str, ...]) -> None:
     from svmbench.report.text import one_line
 
     tuned = load_tuned(model)
-    estimator, classes = tuned.estimator, tuned.fitted_classes
+    estimator = tuned.estimator
+    classes = tuned.fitted_classes
     if not hasattr(estimator, "monomials"):
         raise InputError(f"{model}: this model is not a polynomial: tune with --methods linear,poly2,gauss2")
     for label in set(labels) - set(classes):

@@ -1,7 +1,11 @@
-import csv
+"""`svmbench predict`: label a file with a model from `tune`."""
+
+import gc
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any
 
 import click
 
@@ -9,8 +13,7 @@ from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 from svmbench.files import replacing
 
-if TYPE_CHECKING:
-    from svmbench.model_files.tuned import TunedModel
+PIECE = 10_000  # rows that are turned into text at a time; a round number that keeps memory small
 
 
 @click.command()
@@ -34,53 +37,59 @@ def predict(
         check_writable(output, model, file)
     read_options(reading)
 
-    from svmbench.data.readers.files import read_like
-    from svmbench.model_files.tuned import load_tuned
+    with _no_garbage_collection():
+        from svmbench.data.readers.files import read_like
+        from svmbench.model_files.tuned import load_tuned
 
-    tuned = load_tuned(model)
+        tuned = load_tuned(model)
     if probabilities and not getattr(tuned.estimator, "probability", False):
         raise InputError(f"{model}: this model gives no probabilities: tune it with --probability")
     known = dict(zip(tuned.layout.get("text", ()), tuned.preprocessor.categories, strict=True))
     rows = read_like(file, tuned.layout, known, **reading)
     for remark in rows.remarks:
         click.echo(remark, err=True)
-    columns = _columns(tuned, rows.X, decisions, probabilities)
+    predicted, numbers = tuned.answers(rows.X, decisions, probabilities)
+    lines = _csv_lines(tuned.classes, predicted, numbers)
     if output:
         with (
             writing(output),
             replacing(output) as scratch,
             scratch.open("w", encoding="utf-8", newline="") as stream,
         ):
-            _write(stream, columns)
+            stream.writelines(lines)
     else:
-        _write(sys.stdout, columns)
+        sys.stdout.writelines(lines)
     if rows.y is not None:
-        classes = tuned.layout["classes"]
-        right = sum(classes[y] == label for y, label in zip(rows.y, columns["prediction"], strict=True))
+        right = (rows.y == predicted).sum()
         click.echo(f"Accuracy: {right / len(rows.y):.2%} ({right:,} of {len(rows.y):,} rows)", err=True)
     elif rows.note:
         click.echo(f"Not scored: {rows.note}", err=True)
 
 
-def _columns(model: "TunedModel", X: Any, decisions: bool, probabilities: bool) -> dict[str, list[Any]]:
-    def by_class(prefix: str, values: Any) -> dict[str, list[float]]:
-        if values.ndim == 1:
-            return {prefix: values.tolist()}
-        return dict(
-            zip([f"{prefix}_{name}" for name in model.fitted_classes], values.T.tolist(), strict=True)
-        )
-
-    columns: dict[str, list[Any]] = {"prediction": model.predict_spellings(X)}
-    if decisions:
-        columns |= by_class("decision", model.decision_function(X))
-    if probabilities:
-        # A class with no weight in training was not fitted.
-        columns |= {f"probability_{name}": [0.0] * X.shape[0] for name in model.classes}
-        columns |= by_class("probability", model.predict_proba(X))
-    return columns
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """Imports make many objects and no garbage. Searching them, then and at exit, slows a short command."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
-def _write(stream: TextIO, columns: dict[str, list[Any]]) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*columns.values(), strict=True))
+def _csv_lines(classes: Sequence[str], predicted: Any, numbers: dict[str, Any]) -> Iterator[str]:
+    """The output, in pieces. The `csv` module would take longer to write it than pandas takes to read."""
+    import numpy as np
+    from pydantic_core import to_json  # the shortest exact digits, as `repr` gives, in a fraction of the time
+
+    yield ",".join(map(_quoted, ["prediction", *numbers])) + "\n"
+    labels = np.array([_quoted(name) for name in classes], object)
+    for start in range(0, len(predicted), PIECE):
+        rows = slice(start, start + PIECE)
+        cells = [to_json(column[rows].tolist()).decode()[1:-1].split(",") for column in numbers.values()]
+        spelt = labels[predicted[rows]].tolist()
+        yield "\n".join(map(",".join, zip(spelt, *cells, strict=True)) if cells else spelt) + "\n"
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if set(cell) & set(',"\r\n') else cell

@@ -8,7 +8,7 @@ from decimal import Decimal
 
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 FULL_STOP = re.compile(r"(?<=\w)\.$")
-# With three digits after it, a mark may set off thousands.
+# `3.0` is the whole number 3, but `3.000` is left alone, since it may mean three thousand.
 WHOLE = re.compile(r"(-?\d+)[.,](?!000$)0+")
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 AS_SPELT = "svmbench.as_spelt"  # in a frame's `attrs`: columns in which each spelling is a category
@@ -16,7 +16,7 @@ TRUTH = {"false": "0", "true": "1"}
 
 
 def plain(spelling: str) -> str:
-    """The same for any case, spacing or width, with or without a full stop, and for `3` and `3.0`."""
+    """A key that ignores case, spacing, width and a final full stop, and is equal for `3` and `3.0`."""
     text = unicodedata.normalize("NFKC", INVISIBLE.sub("", spelling))
     text = " ".join(text.casefold().split()).replace("−", "-")
     text = FULL_STOP.sub("", text)
@@ -24,7 +24,7 @@ def plain(spelling: str) -> str:
 
 
 def value(spelling: str) -> Decimal | str:
-    """Also the same for `007` and `7`, or `1.10` and `1,1`. A spreadsheet makes one of the other."""
+    """A looser key, equal also for `007` and `7`, or `1.10` and `1,1`, as a spreadsheet rewrites them."""
     text = plain(spelling)
     text = TRUTH.get(text, text)
     return Decimal(text.replace(",", ".")) if NUMBER.fullmatch(text) else text

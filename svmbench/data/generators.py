@@ -40,10 +40,11 @@ def local_structure(rng: Generator, rows: int, *, noise: float = 0.05) -> tuple[
     """Each class is three short, level strokes, set out along a rising diagonal.
 
     Neighbours vary along a stroke and the class as a whole along the diagonal, so a method that weighs
-    near pairs sees another direction than one that weighs all pairs. The classes part in both.
+    near pairs sees another direction than one that weighs all pairs. Both separate the classes.
     """
     stroke = _balanced(rng, rows, 6)
-    y, step = stroke % 2, stroke // 2 - 1
+    y = stroke % 2
+    step = stroke // 2 - 1
     X = np.column_stack([4 * step + rng.uniform(-0.8, 0.8, rows), step + 4.0 * y])
     return X + rng.normal(0, noise, X.shape), y
 
@@ -88,7 +89,8 @@ def _word_shares(features: int, nonzeros: float) -> np.ndarray:
     """The share of rows that hold each word: min(1, c / rank), with c such that they sum to `nonzeros`."""
     zipf = 1 / np.arange(10.0, features + 10)
     tails = np.cumsum(zipf[::-1])[::-1]
-    # If the first k words are in every row, the others share the rest. Too small or large a k gives less.
+    # If the first k words are in every row, the others share the remaining non-zeros, which gives a c for
+    # each k. The right k is the one with the largest c.
     c = np.max((nonzeros - np.arange(features)) / tails)
     return np.minimum(1, c * zipf)
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from svmbench.data.catalogue.download import Progress
+from svmbench.data.catalogue.download import OnDownload
 from svmbench.data.catalogue.entries import CatalogueEntry, find
 from svmbench.data.catalogue.prepared import load_entry
 from svmbench.data.dataset import Dataset, Sample
@@ -87,7 +87,7 @@ Source = Catalogued | Files | Generated
 
 
 def load(
-    source: Source, *, seed: int = 0, offline: bool = False, progress: Progress | None = None
+    source: Source, *, seed: int = 0, offline: bool = False, progress: OnDownload | None = None
 ) -> Dataset:
     """`seed` draws generated rows and subsamples. It never moves a catalogue's train/test split."""
     if isinstance(source, Files):

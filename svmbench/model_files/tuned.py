@@ -6,26 +6,61 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.data.sample import is_table
 from svmbench.errors import InputError
+from svmbench.estimators.multiclass import winners
 from svmbench.model_files.encoding import load_model
 from svmbench.search.model import Model
+
+BATCH = 2**18  # cells of a table to predict at a time: 2 MB, so that copies stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class TunedModel(Model):
-    """A model of a file. Its estimator's labels are positions in `classes`."""
+    """A fitted estimator behind its preprocessing, as `load_model` returns it for a file of `svmbench tune`.
 
-    classes: tuple[str, ...]  # in the user's spelling
-    layout: dict[str, Any]  # how the training file was read
+    Its methods take rows as they were before scaling and coding: a data frame with the training file's
+    column names, or an array or sparse array with the training file's columns.
+
+    Parameters
+    ----------
+    preprocessor : Preprocessor
+        The imputation, scaling and one-hot coding that were fitted on the training rows.
+    estimator : estimator
+        The fitted SVM. Its labels are positions in `classes`.
+    classes : tuple of str
+        The classes as the training file spelt them. Of two, the last is the positive one.
+    layout : dict
+        How the training file was read, so that `svmbench predict` can read another in the same way.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels of the columns of `predict_proba`, of the type that `predict` returns.
+        A class whose weights were all zero in training is absent.
+    fitted_classes : list of str
+        The same classes as the training file spelt them.
+
+    Examples
+    --------
+    After `svmbench tune churn.csv -o churn.model`:
+
+    >>> import pandas as pd
+    >>> from svmbench import load_model
+    >>> model = load_model("churn.model")  # doctest: +SKIP
+    >>> model.predict(pd.DataFrame({"age": [31], "income": [1200.5], "city": ["Oslo"]}))  # doctest: +SKIP
+    array(['yes'], dtype=object)
+    """
+
+    classes: tuple[str, ...]
+    layout: dict[str, Any]
 
     @property
     def classes_(self) -> np.ndarray:
-        """The labels of the columns of `predict_proba`. A class with no weight in training has none."""
         return self._labels[self.estimator.classes_]
 
     @property
     def fitted_classes(self) -> list[str]:
-        """The same in the user's spelling."""
         return [self.classes[at] for at in self.estimator.classes_]
 
     def predict(self, X: Any) -> np.ndarray:
@@ -33,7 +68,35 @@ class TunedModel(Model):
         return self._labels[super().predict(X)]
 
     def predict_spellings(self, X: Any) -> list[str]:
+        """Labels as the training file spelt them."""
         return [self.classes[at] for at in super().predict(X)]
+
+    def answers(
+        self, X: Any, decisions: bool, probabilities: bool
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Each row's predicted position in `classes`, and the columns that `svmbench predict` adds."""
+        step = max(BATCH // X.shape[1], 1000) if is_table(X) else X.shape[0]
+        scores = []
+        chances = []
+        for start in range(0, X.shape[0], step):
+            features = self.features(X[start : start + step])
+            scores.append(self.estimator.decision_function(features))
+            if probabilities:
+                chances.append(self.estimator.predict_proba(features))
+        values = np.concatenate(scores)
+        columns = self._by_class("decision", values) if decisions else {}
+        if probabilities:
+            # A class with no weight in training was not fitted, and keeps these zeros.
+            columns |= {f"probability_{name}": np.zeros(len(values)) for name in self.classes}
+            columns |= self._by_class("probability", np.concatenate(chances))
+        return self.estimator.classes_[winners(values)], columns
+
+    def _by_class(self, prefix: str, values: np.ndarray) -> dict[str, np.ndarray]:
+        if values.ndim == 1:
+            return {prefix: values}
+        return {
+            f"{prefix}_{name}": column for name, column in zip(self.fitted_classes, values.T, strict=True)
+        }
 
     @property
     def _labels(self) -> np.ndarray:

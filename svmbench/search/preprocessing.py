@@ -1,4 +1,8 @@
-"""Imputation, scaling and one-hot coding, fitted on training rows and kept as plain arrays."""
+"""Imputation, scaling and one-hot coding, fitted on training rows and kept as plain arrays.
+
+scikit-learn's transformers are not used. Their checks cost more than the work on a small fold, their variance
+overflows on large values, and their encoder cannot match a category in another spelling.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +19,7 @@ from svmbench.errors import InputError
 
 Scale = Literal["none", "minmax", "standard"]
 
+# These two, and the limits in `is_narrow`, are round numbers that bound memory. They were not fitted to data.
 FEW_CATEGORIES = 64  # beyond this, a category must occur twice to get a column, and the output is sparse
 MOST_CATEGORIES = 1000  # of one column; the most frequent are kept
 
@@ -40,7 +45,8 @@ class Preprocessor:
         text = text_columns(X)
         numbers = numeric_part(X, text)
         fill = _means(numbers)
-        shift, spread = np.zeros_like(fill), np.ones_like(fill)
+        shift = np.zeros_like(fill)
+        spread = np.ones_like(fill)
         if scale != "none" and len(fill):
             shift, spread = _scaling(_filled(numbers, fill), fill, scale)
         named = is_table(X) and all(isinstance(name, str) for name in X.columns)
@@ -62,10 +68,12 @@ class Preprocessor:
         numbers = self._scaled(_filled(numeric_part(X, self.text), self.fill))
         if not self.text:
             return numbers
-        indicators = [_one_hot(X.iloc[:, j], c) for j, c in zip(self.text, self.categories, strict=True)]
-        if sum(map(len, self.categories)) <= FEW_CATEGORIES:
-            return np.hstack([numbers, *(block.toarray() for block in indicators)])
-        return sparse.hstack([sparse.csr_array(numbers), *indicators], format="csr")
+        codes = [_codes(X.iloc[:, j], known) for j, known in zip(self.text, self.categories, strict=True)]
+        sizes = list(map(len, self.categories))
+        if sum(sizes) <= FEW_CATEGORIES:
+            indicators = [at == np.arange(size)[:, None] for at, size in zip(codes, sizes, strict=True)]
+            return np.ascontiguousarray(np.vstack([numbers.T, *indicators]).T)
+        return sparse.hstack([sparse.csr_array(numbers), *map(_one_hot, codes, sizes)], format="csr")
 
     def feature_names(self, names: Sequence[str]) -> list[str]:
         """The names of the output columns, given those of the input."""
@@ -84,7 +92,7 @@ class Preprocessor:
             return X
         if sparse.issparse(X) and not self.shift.any():
             return _with_values(X, X.data / self.spread[X.indices])
-        shifted = (X.toarray() if sparse.issparse(X) else X) - self.shift
+        shifted = _dense(X) - self.shift
         shifted /= self.spread
         return shifted
 
@@ -100,19 +108,24 @@ def is_narrow(X: Any) -> bool:
     return rows * width <= 10 * X.nnz or (width <= 1000 and rows * width <= 2**27)
 
 
+def _dense(X: Any) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
+
+
 def _has_missing(X: Any) -> bool:
     return bool(np.isnan(X.data if sparse.issparse(X) else X).any())
 
 
 def _means(X: Any) -> np.ndarray:
-    """Of the known values of each column; 0 where there are none."""
+    """The mean of each column's known values, or 0 if it has none."""
     if sparse.issparse(X):
         missing = np.isnan(X.data)
         sums = np.bincount(X.indices, np.where(missing, 0, X.data), X.shape[1])
         absent = np.bincount(X.indices[missing], minlength=X.shape[1])
     else:
         missing = np.isnan(X)
-        sums, absent = X.sum(axis=0, where=~missing, dtype=np.float64), missing.sum(axis=0)
+        sums = X.sum(axis=0, where=~missing, dtype=np.float64)
+        absent = missing.sum(axis=0)
     return sums / np.maximum(X.shape[0] - absent, 1)
 
 
@@ -129,10 +142,10 @@ def _with_values(X: Any, values: np.ndarray) -> Any:
 
 
 def _scaling(X: Any, mean: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
-    low, high = X.min(axis=0), X.max(axis=0)
-    if sparse.issparse(X):
-        low, high = low.toarray(), high.toarray()
-    # A column that varies only in its last bits is constant, and the bits are rounding.
+    """Each column's shift and spread."""
+    low = _dense(X.min(axis=0))
+    high = _dense(X.max(axis=0))
+    # A column whose values differ only by rounding error (here, some 50 units in the last place) is constant.
     varies = high - low > 1e-14 * np.abs(high)
     spread = np.where(varies, high - low, 1.0)
     if scale == "standard":
@@ -143,7 +156,7 @@ def _scaling(X: Any, mean: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.nda
 
 
 def _deviations(X: Any, mean: np.ndarray, unit: np.ndarray) -> np.ndarray:
-    """Standard deviations in multiples of `unit`, in which no square overflows."""
+    """Standard deviations as multiples of `unit`. Dividing by it first keeps the squares from overflowing."""
     if sparse.issparse(X):
         squares = np.bincount(X.indices, ((X.data - mean[X.indices]) / unit[X.indices]) ** 2, X.shape[1])
         squares = squares + (X.shape[0] - np.bincount(X.indices, minlength=X.shape[1])) * (mean / unit) ** 2
@@ -170,9 +183,13 @@ def _categories(column: pd.Series, as_spelt: bool) -> tuple[str, ...]:
     return tuple(sorted((value for *_, value in frequent[:MOST_CATEGORIES]), key=plain))
 
 
-def _one_hot(column: pd.Series, categories: tuple[str, ...]) -> sparse.csr_array:
+def _codes(column: pd.Series, categories: tuple[str, ...]) -> np.ndarray:
+    """Each row's position in `categories`, or -1."""
     codes, values = _spellings(column)
-    indices = np.array(positions(values, categories), dtype=np.int32)[codes]
-    known = indices >= 0
+    return np.array(positions(values, categories), dtype=np.int32)[codes]
+
+
+def _one_hot(codes: np.ndarray, size: int) -> sparse.csr_array:
+    known = codes >= 0
     starts = np.r_[0, np.cumsum(known)].astype(np.int32)
-    return sparse.csr_array((np.ones(starts[-1]), indices[known], starts), (len(codes), len(categories)))
+    return sparse.csr_array((np.ones(starts[-1]), codes[known], starts), (len(codes), size))

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import dump_svmlight_file
 
-from svmbench.data.catalogue import download, prepared
+from svmbench.data.catalogue import download
 from svmbench.data.catalogue.entries import CATALOGUE, CatalogueEntry, Remote
 from svmbench.data.sampling import stratified
 from svmbench.data.sources import Catalogued, Generated, load
@@ -144,22 +144,27 @@ def test_an_archive_gives_its_member(server, toy):
     assert (download.cache_folder() / "inner.dat").read_bytes() == CONTENT
 
 
-def test_the_parsed_cache_follows_content_and_preparation(server, toy, monkeypatch):
+def test_runs_that_share_a_cache_download_once_and_follow_its_content(server, toy):
     server.replies["/toy"] = [CONTENT]
-    parses, prepare = [], prepared._prepare
-    monkeypatch.setattr(prepared, "_prepare", lambda *arguments: parses.append(1) or prepare(*arguments))
     with ThreadPoolExecutor(4) as pool:
         loaded = list(pool.map(lambda _: toy(sha256=None), range(4)))
-    assert len(parses) == len(server.requests) == 1
-    assert all(
-        (data.train.X != loaded[0].train.X).nnz == 0 and data.layout == loaded[0].layout for data in loaded
-    )
-    (stored,) = download.cache_folder().glob("parsed/*.npz")
-    stored.write_bytes(stored.read_bytes()[:-100])
-    assert toy(sha256=None).train.X[0, 0] == 1
+    assert len(server.requests) == 1
+    assert all((data.train.X != loaded[0].train.X).nnz == 0 for data in loaded)
     assert toy(sha256=None, divide_by=2).train.X[0, 0] == 0.5
     (download.cache_folder() / "toy").write_bytes(CONTENT.replace(b"1:1 ", b"1:9 "))
     assert toy(sha256=None).train.X[0, 0] == 9
+
+
+def test_a_cache_that_holds_the_files_is_not_written_to(toy):
+    cache = download.cache_folder()
+    cache.mkdir()
+    (cache / "toy").write_bytes(CONTENT)
+    cache.chmod(0o555)
+    try:
+        assert toy(offline=True).train.X.shape == (40, 3)
+        assert list(cache.iterdir()) == [cache / "toy"]
+    finally:
+        cache.chmod(0o755)
 
 
 def test_a_cache_that_cannot_be_written_is_named(toy):

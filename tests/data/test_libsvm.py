@@ -139,7 +139,10 @@ def test_unreadable_files_are_refused(refusal, tmp_path, monkeypatch):
             load(Files(name="mine", train=path))
     assert "`group` is for tables" in refusal(CLEAN, group="1")
     monkeypatch.setattr(text, "MAX_BYTES", 10)
+    monkeypatch.setattr(text, "memory_limit", lambda: 2**62)
     assert "this machine's memory" in refusal(CLEAN)
+    monkeypatch.setattr(text, "memory_limit", lambda: 60)
+    assert "this process's memory limit" in refusal(CLEAN)
 
 
 def test_the_training_file_fixes_the_columns(read):

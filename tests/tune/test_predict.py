@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from svmbench import load_model
+from svmbench.model_files import tuned
 
 QUICK = ("--methods", "linear", "--folds", 2, "-j", 1, "-o", "m")
 
@@ -58,9 +59,9 @@ def test_codes_are_known_as_floats_and_new_ones_are_counted(stores, tune, predic
 
 def test_keep_holds_spellings_apart(stores, tune, predict):
     genes = stores.assign(store=stores.store.map(dict(enumerate(["AA", "Aa", "aa", "aA"]))))
-    assert "If they differ, name the column in `keep`" in tune(genes).stdout
+    assert "If they differ, name the column in `keep`" in tune(genes).output
     assert load_model("m").preprocessor.categories == (("AA",),)
-    assert "one category" not in tune(genes, "--keep", "store").stdout
+    assert "one category" not in tune(genes, "--keep", "store").output
     assert "100.00%" in predict(genes).stderr
 
 
@@ -104,3 +105,22 @@ def test_free_text_gets_advice_that_works(tune):
     dated = table.assign(text=["2024-01-01", "2024-01-02"] * 100)
     assert "Name 'text' in `keep`" in tune(dated).stderr
     assert tune(dated, "--keep", "text").exit_code == 0
+
+
+def test_the_output_is_exact_and_quoted_across_batches(stores, tune, predict, monkeypatch):
+    table = stores.assign(y=np.array(["a,b", 'say "c"'])[stores.y])
+    tune(table, "--text", "store", "--probability")
+    monkeypatch.setattr(tuned, "BATCH", 1)
+    rows = table.sample(10_500, replace=True, random_state=0)
+    printed = predict(rows, "--decisions", "--probabilities").stdout
+    answers = pd.read_csv(io.StringIO(printed), dtype=str)
+    model = load_model("m")
+    assert list(answers) == ["prediction", "decision", "probability_a,b", 'probability_say "c"']
+    assert answers.prediction.tolist() == rows.y.tolist()
+    expected = np.column_stack([model.decision_function(rows), model.predict_proba(rows)])
+    np.testing.assert_allclose(answers.iloc[:, 1:].astype(float), expected, rtol=1e-14)
+
+
+def test_a_bad_reading_option_is_named(stores, predict):
+    refused = predict(stores, "--encoding", "nonsense")
+    assert refused.exit_code == 2 and "--encoding: unknown encoding" in refused.stderr

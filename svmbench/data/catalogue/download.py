@@ -4,26 +4,30 @@ import hashlib
 import os
 import shutil
 import ssl
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 import requests
+from filelock import FileLock
 from requests.adapters import HTTPAdapter
-from urllib3.util import Retry, create_urllib3_context
+from urllib3.util import create_urllib3_context
 
 from svmbench.data.catalogue.entries import Remote
 from svmbench.errors import UnavailableError
 from svmbench.files import replacing
 
-Progress = Callable[[str, int, int], None]  # a file's name, bytes so far, bytes in all (0 if unknown)
+OnDownload = Callable[[str, int, int], None]  # a file's name, bytes so far, bytes in all (0 if unknown)
 
+# These are customary values, not measured ones.
 TIMEOUT = (10.0, 30.0)  # seconds to connect, and of silence afterwards
 TRIES = 3
-BACKOFF = 1.0  # urllib3's factor for the pauses between tries, in seconds
+BACKOFF = 1.0  # seconds before the second try, and twice that before the third
 BUSY = (408, 429, 500, 502, 503, 504)
 
 
@@ -39,9 +43,22 @@ def is_fetched(remotes: Sequence[Remote]) -> bool:
     return all((cache_folder() / remote.name).exists() for remote in remotes)
 
 
-def obtain(remote: Remote, offline: bool, progress: Progress | None) -> Path:
+def obtain(remote: Remote, offline: bool, progress: OnDownload | None) -> Path:
     """The path of a copy in the cache that has the right sum."""
     target = cache_folder() / remote.name
+    with suppress(OSError, ValueError):  # before anything is written, since the cache may be read-only
+        _verify(remote, target)
+        return target
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{target}.lock"):  # runs that share the cache download a file once
+            return _from_first_source(remote, target, offline, progress)
+    except OSError as error:
+        cause = f"cannot write to the data cache {target.parent}: {error.strerror}"
+        raise UnavailableError(f"{cause}. SVMBENCH_DATA can name another.") from None
+
+
+def _from_first_source(remote: Remote, target: Path, offline: bool, progress: OnDownload | None) -> Path:
     failures = []
     for place in _places(remote):
         if offline and _is_url(place):
@@ -72,11 +89,6 @@ def advice(remotes: Sequence[Remote]) -> str:
     return f"Download {urls} into {cache_folder()}, or into a folder that SVMBENCH_MIRROR names."
 
 
-def file_sum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _places(remote: Remote) -> list[str]:
     names = list(dict.fromkeys([remote.name, remote.upstream_name]))
     places = [str(path) for name in names if (path := cache_folder() / name).exists()]
@@ -91,8 +103,9 @@ def _is_url(place: str) -> bool:
 
 
 def _verify(remote: Remote, path: Path) -> None:
-    if remote.sha256 and (found := file_sum(path)) != remote.sha256:
-        raise ValueError(f"wrong SHA-256 sum, {found} in place of {remote.sha256}")
+    with path.open("rb") as file:
+        if remote.sha256 and (found := hashlib.file_digest(file, "sha256").hexdigest()) != remote.sha256:
+            raise ValueError(f"wrong SHA-256 sum, {found} in place of {remote.sha256}")
 
 
 class _Adapter(HTTPAdapter):
@@ -109,31 +122,24 @@ class _Adapter(HTTPAdapter):
         return host, {**pool, "ssl_context": context}
 
 
-def _download(url: str, path: Path, name: str, progress: Progress | None) -> None:
-    retry = Retry(
-        TRIES - 1,
-        backoff_factor=BACKOFF,
-        status_forcelist=BUSY,
-        raise_on_status=False,
-        respect_retry_after_header=False,  # a host may ask for hours
-    )
-    with requests.Session() as session:
-        session.mount("http://", HTTPAdapter(max_retries=retry))
-        session.mount("https://", _Adapter(max_retries=retry))
-        # urllib3 retries until an answer begins. One that breaks off is asked for again here.
-        for tries_left in reversed(range(TRIES)):
-            with session.get(url, stream=True, timeout=TIMEOUT) as response, path.open("wb") as file:
-                response.raise_for_status()
-                total = int(response.headers.get("Content-Length", 0))
-                try:
+def _download(url: str, path: Path, name: str, progress: OnDownload | None) -> None:
+    """urllib3's retries would miss an answer that breaks off, and pooch's would ask again for a 404."""
+    for attempt in range(1, TRIES + 1):
+        try:
+            with requests.Session() as session, path.open("wb") as file:
+                session.mount("https://", _Adapter())
+                with session.get(url, stream=True, timeout=TIMEOUT) as response:
+                    response.raise_for_status()
+                    total = int(response.headers.get("Content-Length", 0))
                     for chunk in response.iter_content(1 << 16):
                         file.write(chunk)
                         if progress:
                             progress(name, min(file.tell(), total or file.tell()), total)
-                    return
-                except requests.RequestException:
-                    if not tries_left:
-                        raise
+            return
+        except requests.RequestException as error:
+            if attempt == TRIES or (error.response is not None and error.response.status_code not in BUSY):
+                raise
+            time.sleep(BACKOFF * attempt)
 
 
 def _cause(error: BaseException) -> str:

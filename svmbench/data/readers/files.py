@@ -7,25 +7,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
 
 from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.readers import libsvm, numbering
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import ReadOptions
-from svmbench.data.readers.text import OPENERS, fault, listing, read_text
+from svmbench.data.readers.text import OPENERS, fault, line_at, listing, read_utf8
 from svmbench.errors import InputError
 
 Layout = dict[str, Any]
 Categories = Mapping[str, Sequence[str]]
 
 FIRST_PAIR = re.compile(r"^[ \t]*([^\s#]\S*[ \t]+)?(qid:\S+[ \t]+)?-?\d+:", re.MULTILINE)
+BLANK_LINE = re.compile(rb"^[ \t]*\n(?=\s*\S)", re.MULTILINE)
 ONLY_PAIRS = re.compile(r"\s*[^\s,;]+( +\w+:[^\s,;:]+)+ *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class FileToPredict:
-    """A file to predict."""
+    """The rows of a file to predict, and what its user should be told."""
 
     X: Any
     y: np.ndarray | None  # positions in the training classes, if every row has one of them
@@ -35,13 +35,13 @@ class FileToPredict:
 
 def read_dataset(name: str, paths: Sequence[Path], options: ReadOptions, only: Sequence[str] = ()) -> Dataset:
     """Read a training file and, if there is a second path, a test file. `only` keeps some LIBSVM classes."""
-    text = read_text(paths[0], options.encoding)
-    if (options.format or _format_of(paths[0], text)) == "table":
+    content = read_utf8(paths[0], options.encoding)
+    if (options.format or _format_of(paths[0], content)) == "table":
         from svmbench.data.readers import tables  # pandas is slow to import
 
-        train, layout = tables.read_training(paths[0], text, options)
+        train, layout = tables.read_training(paths[0], content, options)
     else:
-        train, layout = _read_libsvm(paths[0], text, options, only)
+        train, layout = _read_libsvm(paths[0], content, options, only)
     layout["encoding"] = options.encoding
     test = None
     if len(paths) > 1:
@@ -61,11 +61,7 @@ def read_like(path: Path, layout: Layout, known: Categories | None = None, **ove
     `overrides` may give the file's `encoding`, `separator`, `decimal` and `skip`.
     """
     given = {name: value for name, value in overrides.items() if value is not None}
-    try:
-        options = ReadOptions(**{"encoding": layout["encoding"]} | given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"`{first['loc'][0]}`: {first['msg'].removeprefix('Value error, ')}") from None
+    options = ReadOptions(**{"encoding": layout["encoding"]} | given)
     X, labels, _, remarks = _read_by(Path(path), layout, options, scored=False)
     remarks += _new_categories(path, X, known)
     if labels is None or labels.spellings == [""]:
@@ -99,22 +95,25 @@ def describe(layout: Layout) -> list[str]:
     return [*lines, f"classes: {listing(classes)}{positive}", *layout.get("notes", ())]
 
 
-def _format_of(path: Path, text: str) -> str:
+def _format_of(path: Path, content: bytes) -> str:
     suffix = Path(path.stem if path.suffix.lower() in OPENERS else path.name).suffix.lower()
-    head = text[:100_000]
+    head = content[:100_000].decode(errors="ignore")
     if suffix in (".csv", ".tsv"):
         return "libsvm" if ONLY_PAIRS.match(head) else "table"
-    # In doubt, the stricter reader: it refuses a table, where the table reader would take pairs for text.
+    # A doubtful file goes to the LIBSVM reader, which refuses a table. The table reader would accept
+    # LIBSVM text, and take its pairs for categories.
     return "libsvm" if suffix in (".svm", ".libsvm", ".svmlight") or FIRST_PAIR.search(head) else "table"
 
 
-def _read_libsvm(path: Path, text: str, options: ReadOptions, only: Sequence[str]) -> tuple[Sample, Layout]:
+def _read_libsvm(
+    path: Path, content: bytes, options: ReadOptions, only: Sequence[str]
+) -> tuple[Sample, Layout]:
     if unused := options.for_tables():
         raise InputError(
             f"{path}: `{unused[0]}` is for tables, and this file reads as LIBSVM text. "
             "If it is a table, set `format` to table"
         )
-    pairs, labels = libsvm.parse(path, text, only)
+    pairs, labels = libsvm.parse(path, content, only)
     numbering.refuse_kernel_matrix(path, pairs)
     classes = labels.classes(options.positive)
     layout = libsvm.layout_of(path, pairs) | {
@@ -129,25 +128,17 @@ def _read_by(
     path: Path, layout: Layout, options: ReadOptions, scored: bool, only: Sequence[str] = ()
 ) -> tuple[Any, Labels | None, np.ndarray | None, list[str]]:
     """The features, labels and weights of a later file, and remarks on it."""
-    text = read_text(path, options.encoding)
+    content = read_utf8(path, options.encoding)
     if layout["format"] == "table":
-        from svmbench.data.readers import spellings, tables
+        from svmbench.data.readers import tables
 
-        frame, found, weights = tables.read_by(path, text, layout, options, scored)
-        return frame, found, weights, spellings.empty_columns(path, frame)
-    pairs, labels = libsvm.parse(path, text, only)
+        return tables.read_by(path, content, layout, options, scored)
+    pairs, labels = libsvm.parse(path, content, only)
     if not len(pairs.indices) and (row := next((s for s in labels.spellings if re.search("[,;]", s)), None)):
         raise labels.fault(row, "this looks like a table, and the training file was LIBSVM text")
-    if (
-        not scored
-        and "" in labels.spellings
-        and (blank := re.search(r"^[ \t]*\n(?=\s*\S)", text, re.MULTILINE))
-    ):
-        raise fault(
-            path,
-            text.count("\n", 0, blank.start()) + 1,
-            "among rows with no label, a blank line may be a row of zeros. Remove it, or write 1:0 on it",
-        )
+    if not scored and "" in labels.spellings and (blank := BLANK_LINE.search(content)):
+        cause = "among rows with no label, a blank line may be a row of zeros. Remove it, or write 1:0 on it"
+        raise fault(path, line_at(content, blank.start()), cause)
     numbering.refuse_another_base(path, pairs, layout)
     X = libsvm.arrange(pairs, layout)
     return X, labels, None, numbering.ignored_values(path, pairs, X.nnz)

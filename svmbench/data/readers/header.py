@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import islice
 from pathlib import Path
 
 from svmbench.data.readers.numerals import is_gap, is_number
-from svmbench.data.readers.records import Record, usual_width
 from svmbench.data.readers.text import fault, listing
+from svmbench.data.readers.text_rows import TextRow, usual_width
 
-MOST_TITLES = 30
+MOST_TITLES = 30  # rows above a table; a generous guess
 
 
 def tidy(cell: str) -> str:
+    """The cell with single spaces, and with one encoding of each accented letter."""
     return unicodedata.normalize("NFC", " ".join(cell.split()))
 
 
@@ -21,52 +23,51 @@ def loosely(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", tidy(name).casefold())
 
 
-def named_header(head: list[Record], names: Collection[str]) -> tuple[int, int]:
-    """The first record that holds the most of `names`, and how many it holds."""
+def named_header(rows: Iterable[TextRow], names: Collection[str]) -> tuple[int, int]:
+    """The position of the first row that holds the most of `names`, and how many it holds."""
     wanted = set(map(loosely, names))
-    scores = [
-        (len(wanted.intersection(map(loosely, record.cells))), len(_filled(record)) > 1)
-        for record in head[:MOST_TITLES]
-    ]
-    return (scores.index(max(scores)), max(scores)[0]) if scores else (0, 0)
+    scores = [(0, False)] * MOST_TITLES
+    for at, row in enumerate(islice(rows, MOST_TITLES if wanted else 0)):
+        scores[at] = (len(wanted.intersection(map(loosely, row.cells))), len(row.filled) > 1)
+        if scores[at] == (len(wanted), True):
+            break
+    return scores.index(max(scores)), max(scores)[0]
 
 
-def find_start(path: Path, head: list[Record], header: bool | None, titles: bool) -> tuple[int, bool]:
-    """The position of the table's first record, and whether that is a header."""
-    width = usual_width([len(record.cells) for record in head if len(record.cells) > 1])
-    filled = usual_width([len(_filled(record)) for record in head[len(head) // 2 :]])
+def find_start(path: Path, head: list[TextRow], header: bool | None, titles: bool) -> tuple[int, bool]:
+    """The position of the table's first row, and whether that is a header."""
+    width = usual_width([len(row.cells) for row in head if len(row.cells) > 1])
+    filled = usual_width([len(row.filled) for row in head[len(head) // 2 :]])
 
-    def is_title(record: Record) -> bool:
-        cells = _filled(record)
-        misfit = len(record.cells) != width and len(cells) < filled
-        padded = len(cells) <= filled / 2 and not record.cells[-1].strip()
-        return misfit or padded or (record.text.startswith("#") and len(record.cells) != width)
+    def is_title(row: TextRow) -> bool:
+        cells = row.filled
+        misfit = len(row.cells) != width and len(cells) < filled
+        padded = len(cells) <= filled / 2 and not row.cells[-1].strip()
+        return misfit or padded or (row.text.startswith("#") and len(row.cells) != width)
 
-    start = next((at for at, record in enumerate(head[:MOST_TITLES]) if not (titles and is_title(record))), 0)
+    start = next((at for at, row in enumerate(head[:MOST_TITLES]) if not (titles and is_title(row))), 0)
     if header is None:
         header = _is_header(path, head[start], head[start + 1 :])
-    if not header:  # then a short record with a number in it is a damaged row
-        rows = (at for at, record in enumerate(head[:start]) if _is_row(record, head[start]))
+    if not header:  # then a short row with a number in it is a damaged row
+        rows = (at for at, row in enumerate(head[:start]) if _is_row(row, head[start]))
         start = next(rows, start)
     return start, header
 
 
-def _is_row(record: Record, row: Record) -> bool:
-    first, *others = _filled(record)
-    if record.text.startswith("#"):
+def _is_row(row: TextRow, model: TextRow) -> bool:
+    """Whether a line that looked like a title is a row after all, given a `model` of a row."""
+    first, *others = row.filled
+    if row.text.startswith("#"):
         return False
-    if len(record.cells) == len(row.cells):  # a padded title has a word where rows have a number
-        return bool(others) or is_number(first) or is_gap(record.cells[0]) or not is_number(row.cells[0])
-    return is_number(first) or len(record.cells) > 2
+    if len(row.cells) == len(model.cells):  # a padded title has a word where rows have a number
+        return bool(others) or is_number(first) or is_gap(row.cells[0]) or not is_number(model.cells[0])
+    return is_number(first) or len(row.cells) > 2
 
 
-def _filled(record: Record) -> list[str]:
-    return [cell.strip() for cell in record.cells if cell.strip()]
-
-
-def _is_header(path: Path, first: Record, rest: list[Record]) -> bool:
-    """Weigh each cell of the first record against the column under it."""
-    over_numbers, recurs = [], []
+def _is_header(path: Path, first: TextRow, rest: list[TextRow]) -> bool:
+    """Weigh each cell of the first row against the column under it."""
+    over_numbers = []  # the cells that stand over a column of numbers
+    recurs = []  # for each column of categories, whether its first cell occurs again
     for at, top in enumerate(map(str.strip, first.cells)):
         column = [cell for row in rest if at < len(row.cells) and not is_gap(cell := row.cells[at].strip())]
         if is_gap(top) or not column:
@@ -77,26 +78,19 @@ def _is_header(path: Path, first: Record, rest: list[Record]) -> bool:
             recurs.append(top in column)
     numbers = [top for top in over_numbers if is_number(top)]
     words = len(over_numbers) - len(numbers)
-    counting = (
-        len(numbers) > 1 and all(map(str.isdecimal, numbers)) and _count_up(numbers)
-    )  # 0, 1, 2 or years
-    strangers = bool(recurs) and not any(recurs)
-    if not rest or (words and not numbers):
-        return True
+    counting = len(numbers) > 1 and _count_up(numbers)  # as the names 0, 1, 2 or a run of years do
+    none_recurs = bool(recurs) and not any(recurs)
     enough = len(rest) >= 20  # in fewer rows, a class may well appear only once
-    if strangers and (not numbers or (counting and enough)):
+    if not rest or (words and not numbers) or (none_recurs and (not numbers or (counting and enough))):
         return True
     if words and not any(recurs) and (counting or words > len(numbers)):
         return True
-    doubt = words or (counting and len(numbers) > 2 and not recurs) or (strangers and (enough or counting))
+    doubt = words or (counting and len(numbers) > 2 and not recurs) or (none_recurs and (enough or counting))
     if not doubt and (numbers or (recurs and sum(recurs) >= len(recurs) / 2)):
         return False
-    raise fault(
-        path,
-        first.line,
-        f"cannot tell whether this line ({listing(_filled(first), 6)}) is a header or a row. Set `header`",
-    )
+    cause = f"cannot tell whether this line ({listing(first.filled, 6)}) is a header or a row. Set `header`"
+    raise fault(path, first.line, cause)
 
 
 def _count_up(numbers: list[str]) -> bool:
-    return all(float(cell) == float(numbers[0]) + step for step, cell in enumerate(numbers))
+    return all(cell.isdecimal() and float(cell) == float(numbers[0]) + at for at, cell in enumerate(numbers))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -15,22 +15,26 @@ from svmbench.errors import InputError
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 SEVERAL = re.compile(r"[+-]?\d+(,[+-]?\d+)+")
-MANY = 20  # more classes than this must each have some rows to be believed
+MANY = (
+    20  # a judgement: with more distinct labels than this, many of a single row suggest they are no classes
+)
 
 
 @dataclass(frozen=True)
 class Labels:
+    """A file's labels, as they are spelt."""
+
     path: Path
     spellings: list[str]  # distinct; "" where a row has no label
     codes: np.ndarray  # each row's position in `spellings`
-    lines: np.ndarray
+    line_of: Callable[[int], int]  # a row's line in the file
     decimal: str = "."
 
     @classmethod
-    def of(cls, path: Path, cells: Sequence[str], lines: np.ndarray, decimal: str = ".") -> "Labels":
+    def of(cls, path: Path, cells: Sequence[str], lines: np.ndarray) -> "Labels":
         positions = {spelling: at for at, spelling in enumerate(dict.fromkeys(cells))}
         codes = np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
-        return cls(path, list(positions), codes, lines, decimal)
+        return cls(path, list(positions), codes, lines.item)
 
     def classes(self, positive: str | None = None, hint: str = "") -> tuple[str, ...]:
         """Numbers in order of value, then words in alphabetical order, each in its commonest spelling."""
@@ -57,7 +61,7 @@ class Labels:
         known = {self._meaning(name): at for at, name in enumerate(classes)}
         found = [known.get(self._meaning(spelling), -1) for spelling in self.spellings]
         for at, alike in enumerate(categories.positions(self.spellings, classes)):
-            # Labels decide the score, so they may differ in less than categories: `hi.` is not `hi`.
+            # Labels decide the score, so they are matched more strictly than categories: `hi.` is not `hi`.
             if found[at] < 0 and self.spellings[at].endswith(".") == classes[alike].endswith("."):
                 found[at] = alike
         if -1 in found:
@@ -85,7 +89,8 @@ class Labels:
         return Decimal(plain) if NUMBER.fullmatch(plain) else unicodedata.normalize("NFC", spelling)
 
     def fault(self, spelling: str, cause: str) -> InputError:
-        return fault(self.path, self.lines[np.argmax(self.codes == self.spellings.index(spelling))], cause)
+        row = int(np.argmax(self.codes == self.spellings.index(spelling)))
+        return fault(self.path, self.line_of(row), cause)
 
     def _refuse_malformed(self) -> None:
         for spelling in self.spellings:

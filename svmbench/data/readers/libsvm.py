@@ -11,10 +11,12 @@ from scipy.sparse import csr_array
 
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.scanner import MAX_INDEX, scan
-from svmbench.data.readers.text import fault, quote
+from svmbench.data.readers.text import fault, line_at, quote
 from svmbench.errors import InputError
 
-WIDE = 2**16  # past this width, a file that uses under half of its indices is taken to be hashed
+# Past this width, a file that uses under half of its indices is taken to be hashed.
+# It is a round number, below which unused columns cost a weight vector at most half a megabyte.
+WIDE = 2**16
 
 
 class Pairs(NamedTuple):
@@ -33,26 +35,25 @@ class Pairs(NamedTuple):
         return self.lines[np.searchsorted(self.indptr, entry, side="right") - 1]
 
 
-def parse(path: Path, text: str, only: Sequence[str] = ()) -> tuple[Pairs, Labels]:
+def parse(path: Path, content: bytes, only: Sequence[str] = ()) -> tuple[Pairs, Labels]:
     """The rows, or those with a label in `only`, each in order of index."""
-    content = text.encode() + b"\n"
-    most_rows, most_values = content.count(b"\n"), content.count(b":")
-    indptr, lines = np.zeros(most_rows + 1, np.int64), np.empty(most_rows, np.int64)
-    indices, values = np.empty(most_values, np.uint64), np.empty(most_values)
+    lines = np.empty(content.count(b"\n"), np.int64)
+    indptr = np.zeros(len(lines) + 1, np.int64)
+    values = np.empty(content.count(b":"))
+    indices = np.empty(len(values), np.uint64)
     labels, hard = np.empty((2, len(content)), np.uint8)  # pages that are never written cost nothing
     rows, label_bytes, hard_bytes, bad = scan(
         np.frombuffer(content, np.uint8), indptr, lines, indices, values, labels, hard
     )
     if bad >= 0:
         token = re.split(rb"[ \t\n]", content[bad : bad + 200])[0].decode(errors="replace")
-        raise fault(path, content.count(b"\n", 0, bad) + 1, _why_not_a_pair(token))
+        raise fault(path, line_at(content, bad), _why_not_a_pair(token))
     if not rows:
         raise fault(path, 1, "the file holds only comments")
-    indptr, lines = indptr[: rows + 1], lines[:rows]
-    indices, values = indices[: indptr[-1]], values[: indptr[-1]]
+    values = values[: indptr[rows]]
     if hard_bytes:
         values[np.isnan(values)] = np.fromstring(hard[:hard_bytes].tobytes(), sep="\n")
-    pairs = _sorted(path, Pairs(values, indices, indptr, lines))
+    pairs = _sorted(path, Pairs(values, indices[: len(values)], indptr[: rows + 1], lines[:rows]))
     spellings = labels[: label_bytes - 1].tobytes().decode().split("\n")
     if only:
         kept = np.isin(spellings, only)
@@ -110,7 +111,8 @@ def layout_of(path: Path, pairs: Pairs) -> dict[str, Any]:
 
 def arrange(pairs: Pairs, layout: dict[str, Any]) -> csr_array:
     """The rows in the layout's columns. Values at any other index are left out, and so are zeros."""
-    values, indptr, width = pairs.values, pairs.indptr, layout["width"]
+    values, _, indptr, lines = pairs
+    width = layout["width"]
     if layout["indices"] is None:
         columns = pairs.indices - np.uint64(layout["base"])
         known = columns < width
@@ -120,8 +122,7 @@ def arrange(pairs: Pairs, layout: dict[str, Any]) -> csr_array:
         known = used[columns] == pairs.indices
     kept = known & (values != 0)
     if not kept.all():
-        values, columns = values[kept], columns[kept]
+        values = values[kept]
+        columns = columns[kept]
         indptr = indptr - np.searchsorted(np.flatnonzero(~kept), indptr)
-    return csr_array(
-        (values, columns.astype(np.int32), indptr.astype(np.int32)), shape=(len(pairs.lines), width)
-    )
+    return csr_array((values, columns.astype(np.int32), indptr.astype(np.int32)), shape=(len(lines), width))

@@ -9,6 +9,7 @@ from svmbench.data.readers.libsvm import Pairs
 from svmbench.data.readers.text import fault
 from svmbench.errors import InputError
 
+# These three are round numbers, chosen by judgement.
 MANY_ROWS = 20  # in fewer, an index may well be absent by chance
 SAMPLE = 2000  # rows that the use of each index is judged on
 COMMON = 100  # indices whose use is kept in the layout
@@ -88,7 +89,9 @@ def _fits_shifted(pairs: Pairs, layout: dict[str, Any], shift: int) -> bool:
     def distance(by: int) -> float:
         return sum((shares.get(index + by, 0) - share) ** 2 for index, share in common)
 
-    # The distance that sampling alone gives, plus about seven of its standard deviations.
+    # The distance that sampling alone gives, plus about seven of its standard deviations. This margin and
+    # the factor of 2 were tuned on batches of a9a, w8a, letter, heart_scale and real-sim, so that no
+    # unshifted batch was refused.
     chance = sum(share * (1 - share) for _, share in common) / min(rows, SAMPLE)
     chance *= 1 + 10 / len(common) ** 0.5
     return distance(0) > max(2 * distance(shift), chance)

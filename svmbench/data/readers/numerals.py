@@ -11,7 +11,8 @@ TRUTH = {"true": 1.0, "false": 0.0}
 def _pattern(point: str, grouping: str) -> re.Pattern[str]:
     groups = rf"[1-9]\d{{0,2}}(?:[{grouping} '’\u00a0\u202f]\d{{3}})+"
     digits = rf"(?:{groups}|\d+)(?:[{point}]\d*)?|[{point}]\d+"
-    gap, currency = "[ \u00a0\u202f]?", "[$€£¥₹]"
+    gap = "[ \u00a0\u202f]?"
+    currency = "[$€£¥₹]"
     return re.compile(
         rf"([-+−]?)(?:{currency}{gap})?([-−]?)({digits})([eE][-+]?\d{{1,4}})?(?:{gap}(?:(%)|{currency}))?",
         re.ASCII,
@@ -43,3 +44,7 @@ def is_number(cell: str) -> bool:
 def is_gap(cell: str) -> bool:
     """Whether the cell, found among numbers, stands for a missing one."""
     return cell in MISSING or cell.lower() in NO_NUMBER
+
+
+def is_word(cell: str) -> bool:
+    return not is_number(cell.strip()) and not is_gap(cell.strip())

@@ -7,7 +7,7 @@ from svmbench.linalg.jit import jit
 TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, E, Q, I, D = b"\t\n #+-.09:eqid"  # noqa: E741
 POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # 10^22 is the last that a double holds exactly
 MAX_INDEX = 2**64 - 1
-SATURATED = 10**18
+SATURATED = 10**18  # the largest power of ten in a signed 64-bit integer
 
 
 @jit
@@ -22,8 +22,8 @@ def scan(
 ) -> tuple[int, int, int, int]:
     """Fill the arrays from `text`, which ends in a newline.
 
-    `labels` gets each row's label, possibly empty, and a newline. A value that one rounding cannot
-    convert is left NaN, and its text goes to `hard`.
+    `labels` gets each row's label, possibly empty, and a newline. A value with too many digits, or too large
+    an exponent, to be rounded correctly here is left NaN, and its text goes to `hard` for NumPy to convert.
     Returns the rows, the bytes used of `labels` and of `hard`, and the offset of a bad token or -1.
     """
     at = rows = count = line = label_bytes = hard_bytes = 0
@@ -45,7 +45,8 @@ def scan(
                     return rows, label_bytes, hard_bytes, start
                 if np.isnan(value):
                     hard_bytes = _copy_line(text, first, at, hard, hard_bytes)
-                indices[count], values[count] = index, value
+                indices[count] = index
+                values[count] = value
                 count += 1
                 continue
             has_colon = False
@@ -97,7 +98,8 @@ def _number(text: np.ndarray, start: int) -> tuple[float, int]:
     """The decimal number at `start` and its end, which is `start` if there is none."""
     first = start + (text[start] == PLUS or text[start] == MINUS)
     mantissa, at = _digits(text, first, 0)
-    whole, exponent = at - first, 0
+    whole = at - first
+    exponent = 0
     if text[at] == POINT:
         point = at + 1
         mantissa, at = _digits(text, point, mantissa)

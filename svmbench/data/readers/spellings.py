@@ -11,7 +11,7 @@ from svmbench.data import categories
 from svmbench.data.readers.text import listing, quote
 from svmbench.errors import InputError
 
-# Both are judgements: fewer rows may be slips or chance, and a smaller share moves few answers.
+# Both are judgements: fewer rows may be typos or chance, and a smaller share changes few predictions.
 MANY_ROWS = 20
 NOTABLE_SHARE = 0.1
 
@@ -42,7 +42,7 @@ def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str
     """A note on each column in which many rows have a new category. It is refused if all of them do."""
     notes = []
     for name, names in known.items():
-        counts = _counts(X[name].to_numpy())
+        counts = _counts(X[name])
         names = [category for category in names if category]
         new = [cell for cell, at in zip(counts, categories.positions(counts, names), strict=True) if at < 0]
         rows = sum(counts[cell] for cell in new)
@@ -62,9 +62,10 @@ def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str
 
 
 def empty_columns(path: Path, X: pd.DataFrame) -> list[str]:
-    empty = X.columns[X.isna().all()].tolist() if len(X) >= MANY_ROWS else []
+    suspects = X.loc[:, X.iloc[0].isna()]
+    empty = suspects.columns[suspects.isna().all()].tolist() if len(X) >= MANY_ROWS else []
     return [f"{path}: all {len(X):,} rows lack a value in column {listing(empty)}"] if empty else []
 
 
-def _counts(cells: np.ndarray) -> Counter[str]:
-    return Counter(cells[~pd.isna(cells)].tolist())
+def _counts(cells: np.ndarray | pd.Series) -> Counter[str]:
+    return Counter(pd.Series(cells).value_counts(sort=False).to_dict())

@@ -9,13 +9,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from svmbench.errors import InputError, TooLargeError
 from svmbench.memory import memory_limit
 
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-MAX_BYTES = memory_limit() // 6  # parsing holds several copies
-MARKUP = re.compile(r"\s*<(!doctype|html|head>|body|\?xml)", re.IGNORECASE)
-DECLARATIONS = re.compile(r"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
+MAX_BYTES = memory_limit() // 6  # an estimate: parsing holds the text, its values and a few copies of each
+MARKUP = re.compile(rb"\s*<(!doctype|html|head>|body|\?xml)", re.IGNORECASE)
+DECLARATIONS = re.compile(rb"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
 NOT_TEXT = "Save it as UTF-8 text (CSV, for a spreadsheet), or set `encoding`, such as cp1252 or utf-16"
 
 
@@ -32,39 +34,43 @@ def listing(values: Sequence[str], most: int = 12) -> str:
     return ", ".join(map(quote, values[:most])) + rest
 
 
-def read_text(path: Path, encoding: str) -> str:
-    """The whole file, unpacked by its suffix, with "\\n" for every line end."""
+def line_at(content: bytes, offset: int) -> int:
+    return content.count(b"\n", 0, offset) + 1
+
+
+def read_utf8(path: Path, encoding: str) -> bytes:
+    """The whole file as UTF-8, unpacked by its suffix. Every line, the last too, ends in a line feed."""
+    content = _read_bytes(path)
     try:
-        text = _read_bytes(path).decode(encoding)
+        if encoding != "utf-8-sig" or not content.isascii():
+            content = content.decode(encoding).replace("\ufeff", "").encode()  # joined files keep their BOMs
     except UnicodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1 if isinstance(error, UnicodeDecodeError) else 1
+        line = line_at(error.object, error.start) if isinstance(error, UnicodeDecodeError) else 1
         raise fault(path, line, f"this is not {encoding.removesuffix('-sig')} text. {NOT_TEXT}") from None
-    text = text.replace("\ufeff", "")  # files that were joined keep their byte-order marks
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise fault(path, text.count("\n", 0, text.index("\0")) + 1, f"a NUL character. {NOT_TEXT}")
-    if not text or text.isspace():
+    if b"\r" in content:
+        content = re.sub(rb"\r(?!\n)", b"\n", content).replace(b"\r", b"")
+    if b"\0" in content:
+        raise fault(path, line_at(content, content.index(0)), f"a NUL character. {NOT_TEXT}")
+    if not content or content.isspace():
         raise fault(path, 1, "the file is empty")
-    if MARKUP.match(text):
+    if MARKUP.match(content):
         raise fault(path, 1, "this is an HTML or XML page, not data. A download may have failed")
-    if declared := DECLARATIONS.match(text):
-        kind = "a KEEL" if re.search(r"^@(in|out)puts?\s", text, re.IGNORECASE | re.MULTILINE) else "an ARFF"
+    if declared := DECLARATIONS.match(content):
+        kind = "a KEEL" if re.search(rb"(?im)^@(in|out)puts?\s", content) else "an ARFF"
         cause = f"this is {kind} file, which is not supported. Save its rows as CSV, under a header"
-        raise fault(path, text.count("\n", 0, declared.start(1)) + 1, cause)
-    return text
+        raise fault(path, line_at(content, declared.start(1)), cause)
+    return content if content.endswith(b"\n") else content + b"\n"
 
 
-def _read_bytes(path: Path) -> bytearray:
-    content = bytearray()
+def _read_bytes(path: Path) -> bytes:
     try:
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            while len(content) <= MAX_BYTES and (chunk := file.read(1 << 24)):
-                content += chunk
+            content = file.read(MAX_BYTES + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
     if len(content) > MAX_BYTES:
-        raise TooLargeError(
-            f"{path}: holds over {MAX_BYTES / 1e9:.1f} GB of text, a sixth of this machine's memory"
-        )
+        room = "this machine's memory"
+        if memory_limit() < psutil.virtual_memory().total:
+            room = "what this process's memory limit (of its container, or of `ulimit`) leaves for data"
+        raise TooLargeError(f"{path}: holds over {MAX_BYTES / 1e9:.2g} GB of text, a sixth of {room}")
     return content
