@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from svmbench import KernelSVM, LinearSVM, Poly2SVM
 from svmbench.data.sources import Catalogued, Files, Generated, load
 from svmbench.peers import IntelKernel
-from svmbench.search.model import timed
+from svmbench.search.refit import timed
 
 COVTYPE = Catalogued(name="covtype")
 COVTYPE_100K = Catalogued(name="covtype-100k", dataset="covtype", rows=100_000)

@@ -9,7 +9,7 @@ from tabulate import tabulate
 
 from svmbench.estimators.kernel import KernelModel
 from svmbench.files import replacing
-from svmbench.search.model import timed
+from svmbench.search.refit import timed
 
 warnings.simplefilter("ignore")  # the tables say which fits did not converge
 

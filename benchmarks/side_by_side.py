@@ -18,7 +18,8 @@ from svmbench.data.sources import load
 from svmbench.experiment.material import Scope
 from svmbench.experiment.partition import Partition
 from svmbench.results.store import read_run
-from svmbench.search.model import timed
+from svmbench.search.objective import Objective
+from svmbench.search.refit import timed
 
 CONFIG = Path(__file__).parents[1] / "configs" / "speed.yaml"
 
@@ -74,7 +75,7 @@ def compare(experiment, outcome, folder, also):
     ours, entry = rows[outcome.method], experiment.datasets[outcome.dataset]
     peers = [name for name in rows if name.startswith(f"{outcome.method}-")]
     data = load(entry.source, seed=experiment.settings.seed)
-    partition = Partition(data, entry, experiment.settings.seed)
+    partition = Partition(data, entry, experiment.settings.seed, Objective(), [None])
     partition.prepare(Scope())
     splits, winner = (
         partition.material.searches[Scope()].splits,

@@ -1,8 +1,11 @@
-"""The one table of method names."""
+"""All that is known of a method by its name."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import log2
 from typing import Any
 
+from svmbench.estimators.contract import Shape
 from svmbench.estimators.cvm import CoreVectorSVM
 from svmbench.estimators.hull import HullSVM
 from svmbench.estimators.kernel import KernelSVM
@@ -11,6 +14,13 @@ from svmbench.estimators.pegasos import PegasosSVM
 from svmbench.estimators.sampled import FourierSVM, NystroemSVM
 from svmbench.estimators.twin import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM
 from svmbench.estimators.weston_watkins import WestonWatkinsSVM
+from svmbench.search.profile import Profile
+
+# Beyond these sizes `tune` leaves a method out unless it is asked for. They are judgements of where one
+# method starts to take far longer than the others together.
+KERNEL_ROWS = 200_000
+WIDE_KERNEL_ROWS = 5000
+MAPPED_PRODUCTS = 2000
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,8 @@ class Method:
     summary: str
     grid: dict[str, list]  # searched when a config gives the method no settings
     fixed: dict[str, Any] = field(default_factory=dict)
+    tuned_axes: Callable[[Profile], dict[str, list]] = lambda rows: {}  # what `tune` changes in `grid`
+    too_slow: Callable[[Shape], str | None] = lambda shape: None  # why `tune` leaves it out by default
 
     def build(self, **params: Any) -> Any:
         return self.estimator(**(self.fixed | params))
@@ -27,6 +39,52 @@ class Method:
 
 def powers(base: float, lowest: int, highest: int) -> list[float]:
     return [float(base) ** exponent for exponent in range(lowest, highest + 1)]
+
+
+def around(unit: float, lowest: int, highest: int) -> list[float]:
+    """From about unit × 2^lowest to unit × 2^highest, in powers of two that go up in steps of four."""
+    return [2.0 ** (round(log2(unit)) + exponent) for exponent in range(lowest, highest + 1, 2)]
+
+
+# A kernel depends on the distances between rows, so its width follows their spread. The linear SVM and the
+# explicit maps depend on the origin too, so their axes follow the rows' length.
+def linear_axes(rows: Profile) -> dict[str, list]:
+    return {"C": around(1 / rows.squared_length, -4, 10)}
+
+
+def polynomial_axes(rows: Profile) -> dict[str, list]:
+    return {"C": around(1, -7, 5), "gamma": around(1 / rows.squared_length, -3, 3)}
+
+
+def series_axes(rows: Profile) -> dict[str, list]:
+    return {"C": around(1, -3, 9), "gamma": around(1 / rows.squared_length, -5, 1)}
+
+
+def width_axis(rows: Profile) -> dict[str, list]:
+    return {"gamma": around(1 / rows.squared_spread, -5, 5)}
+
+
+def kernel_axes(rows: Profile) -> dict[str, list]:
+    return {"C": around(1, -3, 9)} | width_axis(rows)
+
+
+def locality_axis(rows: Profile) -> dict[str, list]:
+    return {"t": around(rows.squared_spread, -2, 2)}
+
+
+def slow_kernel(shape: Shape) -> str | None:
+    if shape.rows > KERNEL_ROWS:
+        return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit"
+    if WIDE_KERNEL_ROWS < shape.rows < shape.features:
+        return "an exact kernel is slow, and seldom beats the linear SVM, on more features than rows"
+    return None
+
+
+def slow_map(shape: Shape) -> str | None:
+    products = (shape.nonzeros / shape.rows) ** 2 / 2
+    if products > MAPPED_PRODUCTS:
+        return f"its map is slow, with some {products:,.0f} products of features a row"
+    return None
 
 
 C = {"C": powers(2, 0, 10)}
@@ -37,15 +95,41 @@ COARSE = {"C": powers(4, 0, 4), "gamma": powers(4, -4, 2)}
 SHRINK = {"shrink": [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99]}
 
 METHODS = {
-    "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C),
-    "poly2": Method(Poly2SVM, "POLY-2", "the degree-2 polynomial kernel, as an explicit map", C_GAMMA),
-    "gauss2": Method(GaussSVM, "GAUSS-2", "the Gaussian kernel's series to order 2", C_GAMMA, {"order": 2}),
-    "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, {"order": 3}),
-    "gauss": Method(GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA),
-    "kernel": Method(KernelSVM, "KERNEL", "the exact kernel SVM, Gaussian by default", C_GAMMA),
+    "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C, {}, linear_axes),
+    "poly2": Method(
+        Poly2SVM,
+        "POLY-2",
+        "the degree-2 polynomial kernel, as an explicit map",
+        C_GAMMA,
+        {},
+        polynomial_axes,
+        slow_map,
+    ),
+    "gauss2": Method(
+        GaussSVM,
+        "GAUSS-2",
+        "the Gaussian kernel's series to order 2",
+        C_GAMMA,
+        {"order": 2},
+        series_axes,
+        slow_map,
+    ),
+    "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, {"order": 3}, series_axes),
+    "gauss": Method(
+        GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA, {}, series_axes
+    ),
+    "kernel": Method(
+        KernelSVM,
+        "KERNEL",
+        "the exact kernel SVM, Gaussian by default",
+        C_GAMMA,
+        {},
+        kernel_axes,
+        slow_kernel,
+    ),
     "tsvm": Method(TSVM, "TSVM", "the twin SVM: a plane for each class", C1_C2),
     "ptsvm": Method(PTSVM, "PTSVM", "the projection twin SVM", C1_C2),
-    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2_T),
+    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2_T, {}, locality_axis),
     "gepsvm": Method(GEPSVM, "GEPSVM", "twin planes from an eigenproblem", {"delta": powers(10, -6, 2)}),
     "lstsvm": Method(LSTSVM, "LSTSVM", "the least-squares twin SVM", C1_C2),
     "hard_margin": Method(HullSVM, "HARD MARGIN", "the widest margin, with no errors", {}, {"shrink": 1.0}),
@@ -54,9 +138,15 @@ METHODS = {
     ),
     "scaled_hull": Method(HullSVM, "SCALED HULL", "the hard margin of hulls shrunk until they part", SHRINK),
     "pegasos": Method(PegasosSVM, "PEGASOS", "the linear SVM by stochastic steps", {"C": powers(2, -8, 0)}),
-    "nystroem": Method(NystroemSVM, "NYSTRÖM", "the Gaussian kernel through sampled landmarks", COARSE),
-    "rff": Method(FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE),
-    "cvm": Method(CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE),
+    "nystroem": Method(
+        NystroemSVM, "NYSTRÖM", "the Gaussian kernel through sampled landmarks", COARSE, {}, width_axis
+    ),
+    "rff": Method(
+        FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE, {}, width_axis
+    ),
+    "cvm": Method(
+        CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE, {}, width_axis
+    ),
     "weston_watkins": Method(
         WestonWatkinsSVM, "WESTON-WATKINS", "one joint problem for many classes", {"C": powers(4, -2, 4)}
     ),

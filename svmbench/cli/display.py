@@ -33,7 +33,7 @@ class Display(Progress):
                 redirect_stdout=False,
                 refresh_per_second=1 / TERMINAL_SECONDS,
             )
-            self.line = self.bar.add_task("reading the data", total=None)
+            self.line = self.bar.add_task("starting", total=None)
             self.bar.start()
         return self
 
@@ -45,6 +45,11 @@ class Display(Progress):
             self.bar.stop()
             self.bar = None
 
+    def summarise(self) -> None:
+        self.on_message(
+            f"Tasks: {self.computed:,} computed, {self.reused:,} reused, {self.failed:,} unfinished."
+        )
+
     def on_message(self, message: str) -> None:
         if self.bar:
             self.bar.console.out(message, highlight=False)
@@ -52,7 +57,7 @@ class Display(Progress):
             click.echo(message, err=True)
 
     def on_row(self, outcome: Outcome) -> None:
-        score = "" if outcome.accuracy is None else f", {outcome.accuracy:.2f}%"
+        score = "" if outcome.score is None else f", {outcome.metric} {outcome.score:.2f}%"
         cause = "" if outcome.status == "ok" else f" {' '.join(outcome.notes)}".rstrip()
         self.on_message(f"{outcome.dataset} {outcome.method}: {outcome.status}{score}.{cause}")
 

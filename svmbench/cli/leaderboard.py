@@ -1,99 +1,118 @@
 """What `tune` prints."""
 
+from statistics import pstdev
 from typing import Any
 
 import numpy as np
 from tabulate import tabulate
 
 from svmbench.cli import class_report
-from svmbench.data.dataset import Dataset
 from svmbench.data.readers.text import quote
+from svmbench.experiment.outcome import evaluations, split_scores
+from svmbench.experiment.tuning import Standing, Tuning
 from svmbench.report.text import parameters, significant
 from svmbench.search.balance import RARE, class_shares, smallest_class
-from svmbench.search.tuning import Comparison, Entry
+from svmbench.search.metrics import DEFAULT_METRIC
 
 HEADINGS = {"test": "test", "nested_cv": "nested CV", "holdout": "held-out"}
 
 
-def plan(comparison: Comparison, data: Dataset) -> str:
-    stage = comparison.main
-    searched, rows = len(stage.searched.y), len(stage.train.y)
-    where = f"a subsample of {searched:,} of {rows:,}" if searched < rows else f"{rows:,}"
-    scored = f"{len(stage.test.y):,} {HEADINGS[comparison.protocol]} rows" if stage.test else None
-    how = f"on {scored}" if scored else f"by nested cross-validation, {len(comparison.outer)} outer folds"
-    metric: str = comparison.settings.metric
+def plan(tuning: Tuning) -> str:
+    partition = tuning.partition
+    data = partition.data
+    scope = next(iter(tuning.plans.values())).honest_scopes[0]
+    subsample, splits = partition.material.searches[scope]
+    where = f"{partition.training_rows(scope.outer):,}"
+    if scope.rows and subsample is not None:
+        where = f"a subsample of {len(subsample):,} of {where}"
+    if partition.protocol == "nested_cv":
+        how = f"by nested cross-validation, {len(partition.material.outer)} outer folds"
+    else:
+        scored = data.test.y if data.test else partition.material.outer[0][1]
+        how = f"on {len(scored):,} {HEADINGS[partition.protocol]} rows"
+    metric: str = partition.objective.metric
     if metric == "f1" and data.train.f1_class is not None:
         metric += f" of {quote(data.classes[data.train.f1_class])}"
     lines = [
-        f"scale: {stage.scale}",
-        f"search: {len(stage.splits)}-fold cross-validation on {where} rows",
+        f"scale: {partition.main.scale}",
+        f"search: {len(splits)}-fold cross-validation on {where} rows",
         f"score: {metric} {how}",
     ]
-    if stage.class_weights != [None]:
-        searched_too = ", whichever the search finds best" if len(stage.class_weights) > 1 else ""
-        lines.append(f"class weights: {' or '.join(map(_weighting, stage.class_weights))}{searched_too}")
-    if (rare := smallest_class(comparison.train, RARE)) is not None:
-        unit = "rows" if comparison.train.weights is None else "weight"
+    if (class_weights := partition.main.class_weights) != [None]:
+        searched_too = ", whichever the search finds best" if len(class_weights) > 1 else ""
+        lines.append(f"class weights: {' or '.join(map(_weighting, class_weights))}{searched_too}")
+    if (rare := smallest_class(data.train, RARE)) is not None:
+        unit = "rows" if data.train.weights is None else "weight"
         lines.append(
-            f"Class {quote(data.classes[rare])} is rare, with {class_shares(comparison.train)[rare]:.2%} of "
+            f"Class {quote(data.classes[rare])} is rare, with {class_shares(data.train)[rare]:.2%} of "
             f"the {unit}. The metric and the class weights are chosen for that,\n"
             "unless --metric or --class-weight sets them."
         )
     return "\n".join(lines)
 
 
-def render(comparison: Comparison, data: Dataset, entries: list[Entry], left_out: list[str]) -> str:
-    honest = HEADINGS[comparison.protocol]
+def render(tuning: Tuning) -> str:
+    train = tuning.partition.data.train
+    honest = HEADINGS[tuning.partition.protocol]
     headings = ["method", f"{honest} %", "search CV %", "train s", "predict µs/row", "parameters"]
     align = ["left", "right", "right", "right", "right", "left"]
-    table = tabulate(map(_row, entries), headings, disable_numparse=True, colalign=align)
+    table = tabulate(map(_row, tuning.standings), headings, disable_numparse=True, colalign=align)
     notes = [
         f"Search CV sets the order, but as the best of a grid it is optimistic: quote the {honest} score.",
-        *(f"{entry.candidate.name}: {note}" for entry in entries for note in _notes(entry)),
-        *left_out,
+        *(f"{standing.outcome.method}: {note}" for standing in tuning.standings for note in _notes(standing)),
+        *left_out(tuning),
     ]
-    largest = max(class_shares(comparison.train).values())
-    if comparison.settings.metric == "accuracy" and smallest_class(comparison.train, RARE) is not None:
-        notes.append(f"Always guessing the largest class scores {largest:.2%}.")
-    return "\n".join(["", table, "", *notes, "", _by_class(comparison, data, entries[0]), ""])
+    if tuning.partition.objective.metric == DEFAULT_METRIC and smallest_class(train, RARE) is not None:
+        notes.append(f"Always guessing the largest class scores {max(class_shares(train).values()):.2%}.")
+    return "\n".join(["", table, "", *notes, "", _by_class(tuning, honest), ""])
 
 
-def _by_class(comparison: Comparison, data: Dataset, entry: Entry) -> str:
-    parts = comparison.scored
-    y = np.concatenate([part.y for part in parts])
-    weights = [part.weights for part in parts if part.weights is not None]
+def left_out(tuning: Tuning) -> list[str]:
+    causes = tuning.left_out
+    return [f"{name}: left out: {causes[name].cause}" for _, name in tuning.chosen if name in causes]
+
+
+def _by_class(tuning: Tuning, honest: str) -> str:
+    data = tuning.partition.data
+    best = tuning.standings[0].outcome
+    assert best.predictions
+    rows = best.predictions.row
+    scored = (data.test or data.train).take(np.array(rows))
     report = class_report.render(
-        data.classes, y, entry.predictions, np.concatenate(weights) if weights else None
+        data.classes, scored.y, np.array(best.predictions.prediction), scored.weights
     )
-    honest = HEADINGS[comparison.protocol]
-    return f"{entry.candidate.name}, on the {len(y):,} rows of its {honest} score:\n\n{report}"
+    return f"{best.method}, on the {len(rows):,} rows of its {honest} score:\n\n{report}"
 
 
 def _weighting(class_weight: Any) -> str:
     return "halfway" if isinstance(class_weight, dict) else class_weight or "none"
 
 
-def _row(entry: Entry) -> list[str]:
-    assert entry.choice.winner
-    params = dict(entry.choice.winner.params)
+def _row(standing: Standing) -> list[str]:
+    outcome, choice, refits = standing
+    assert choice.winner
+    params = dict(choice.winner.params)
     if class_weight := params.pop("class_weight", None):
         params["class_weight"] = _weighting(class_weight)
-    score = "undefined" if entry.score is None else f"{entry.score:.2f}"
+    score = "undefined" if outcome.score is None else f"{outcome.score:.2f}"
+    scores = split_scores(refits, outcome.metric)
+    seconds = sum(split["seconds"] for split in evaluations(refits))
+    rows = sum(len(split["predictions"]) for split in evaluations(refits))
     return [
-        entry.candidate.name,
-        score if entry.score_std is None else f"{score} ± {entry.score_std:.2f}",
-        f"{entry.cv_score:.2f}",
-        significant(entry.fit.seconds),
-        significant(entry.seconds_per_prediction * 1e6),
+        outcome.method,
+        f"{score} ± {pstdev(scores):.2f}" if len(scores) > 1 else score,
+        f"{outcome.cv_score:.2f}",
+        significant(refits[0]["train_seconds"]),
+        significant(1e6 * seconds / rows),
         parameters(params),
     ]
 
 
-def _notes(entry: Entry) -> list[str]:
-    choice = entry.choice
+def _notes(standing: Standing) -> list[str]:
+    choice = standing.choice
     notes = [choice.edge_note, choice.incomplete_note]
     if choice.unconverged_cells:
         notes.append(f"{choice.unconverged_cells} of {len(choice.cells)} cells stopped before converging")
-    if not entry.fit.converged:
+    if not standing.refits[0]["converged"]:
         notes.append("the winner's fit did not converge")
     return [note for note in notes if note]

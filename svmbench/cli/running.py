@@ -1,6 +1,8 @@
 """The steps of `svmbench run` that need the heavy layers."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -10,8 +12,6 @@ from svmbench.cli.display import Display
 from svmbench.config.document import unknown
 from svmbench.config.schema import Experiment
 from svmbench.errors import InputError
-from svmbench.execution.machine import budget
-from svmbench.execution.pool import Pool
 from svmbench.execution.tasks import Executor, size_text
 from svmbench.experiment.study import Name, Study
 from svmbench.report.tables import write_tables
@@ -47,26 +47,6 @@ def _chosen(option: str, given: str | None, known: list[str], what: str) -> list
     return names
 
 
-def executor_for(
-    experiment: Experiment, pool: Pool, scheduler: str | None, jobs: int | None, display: Display
-) -> Executor:
-    if not scheduler:
-        pool.budget = budget(experiment.settings.memory)
-        pool.most_threads = experiment.settings.threads
-        return pool
-    try:
-        from svmbench.execution.cluster import Cluster
-    except ImportError:
-        raise InputError('--scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from None
-    cluster = Cluster(scheduler, jobs, display.on_message)
-    try:
-        cluster.start(experiment.settings.memory, experiment.settings.threads)
-    except BaseException:
-        cluster.close()
-        raise
-    return cluster
-
-
 def print_plan(study: Study, executor: Executor, display: Display) -> None:
     workloads = study.workloads(executor.task_budget)
     lines = []
@@ -85,35 +65,24 @@ def print_plan(study: Study, executor: Executor, display: Display) -> None:
     headings = ["data set", "method", "protocol", "cells", "tasks", "fits", "memory", ""]
     display.close()
     click.echo(tabulate(lines, headings, disable_numparse=True, colalign=["left"] * 3 + ["right"] * 4))
-    tasks, fits = (
-        sum(work.tasks for work in workloads.values()),
-        sum(work.fits for work in workloads.values()),
-    )
+    tasks = sum(work.tasks for work in workloads.values())
+    fits = sum(work.fits for work in workloads.values())
     click.echo(
         f"\n{tasks:,} tasks and {fits:,} fits, within a memory budget of {size_text(executor.task_budget)}."
     )
 
 
-def carry_out(study: Study, executor: Executor, folder: Path, display: Display) -> bool:
-    """Whether every row of the summary is `ok` or allowed."""
+@contextmanager
+def opened(folder: Path, option: str) -> Iterator[Store]:
+    """A results folder, locked. `option` is how the user names another."""
     store = Store(folder)
     try:
         if not store.exists and (others := [name for name in WRITTEN if (folder / name).exists()]):
             raise InputError(
-                f"a run would replace {folder / others[0]}, which no run wrote. Give -o another folder"
+                f"a run would replace {folder / others[0]}, which no run wrote. Give {option} another folder"
             )
         with store.locked():
-            try:
-                study.run(store, executor)
-            except (KeyboardInterrupt, ConnectionError):
-                executor.close()
-                if run := study.so_far():
-                    _finish(run, folder, display, raw=_lines(run) < QUICK_LINES)
-                raise
-            executor.close()
-            run = study.so_far()
-            assert run
-            _finish(run, folder, display, raw=True)
+            yield store
     except BrokenPipeError:
         raise  # the reader of the output has left, which click takes quietly
     except OSError as error:
@@ -121,6 +90,22 @@ def carry_out(study: Study, executor: Executor, folder: Path, display: Display) 
         raise InputError(
             f"{cause}. Finished tasks are kept, and the same command goes on from them"
         ) from None
+
+
+def carry_out(study: Study, executor: Executor, folder: Path, display: Display) -> bool:
+    """Whether every row of the summary is `ok` or allowed."""
+    with opened(folder, "-o") as store:
+        try:
+            study.run(store, executor)
+        except (KeyboardInterrupt, ConnectionError):
+            executor.close()
+            if run := study.so_far():
+                _finish(run, folder, display, raw=_lines(run) < QUICK_LINES)
+            raise
+        executor.close()
+        run = study.so_far()
+        assert run
+        _finish(run, folder, display, raw=True)
     return all(outcome.status in ("ok", *study.experiment.settings.allow) for outcome in run.outcomes)
 
 
@@ -132,10 +117,7 @@ def _finish(run: Run, folder: Path, display: Display, raw: bool) -> None:
     display.close()
     click.echo(write_tables(run, folder, raw=raw))
     made = "the figures and the page" if raw else "cells.csv, predictions.csv, the figures and the page"
-    click.echo(
-        f"Tasks: {display.computed:,} computed, {display.reused:,} reused, {display.failed:,} unfinished.",
-        err=True,
-    )
+    display.summarise()
     click.echo(
         f"The tables are in {folder}. `svmbench report {shlex.quote(str(folder))}` makes {made}.", err=True
     )

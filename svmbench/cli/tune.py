@@ -1,16 +1,17 @@
-import signal
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from svmbench.cli import workers
 from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 
 if TYPE_CHECKING:
-    from svmbench.search.metrics import Metric
-    from svmbench.search.tuning import Candidate, Comparison, Entry
+    from svmbench.data.dataset import Dataset
+    from svmbench.execution.tasks import Executor
+    from svmbench.experiment.tuning import Tuning
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
 
@@ -43,12 +44,21 @@ def listed(name: str, help: str) -> Any:
 @click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
 @click.option("--scale", type=click.Choice(["none", "minmax", "standard"]), help="[default: from the data]")
-@click.option("--folds", type=click.IntRange(2), help="[default: 5, or 3 for a search on over 5,000 rows]")
+@click.option(
+    "--folds", type=click.IntRange(2, 1000), help="[default: 5, or 3 for a search on over 5,000 rows]"
+)
 @click.option(
     "--search-rows", type=click.IntRange(100), default=10_000, help="Search on about this many rows at most."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the folds and the subsample.")
-@click.option("-j", "--jobs", type=click.IntRange(1), help="Worker processes.  [default: one for each core]")
+@workers.jobs_option
+@workers.scheduler_option
+@click.option(
+    "--results",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Leave a results folder for `svmbench report`.",
+)
 @click.option("--target", metavar="COLUMN", help="The column of labels, by name or by position from 1.")
 @click.option("--positive", metavar="LABEL", help="The positive one of two classes.")
 @click.option("--group", metavar="COLUMN", help="Rows that share this column's value stay in one fold.")
@@ -70,113 +80,107 @@ def tune(
     output: Path,
     test: Path | None,
     methods: tuple[str, ...],
-    metric: "Metric | None",
-    class_weight: str | None,
     multiclass: str | None,
     probability: bool,
     jobs: int | None,
+    scheduler: str | None,
+    results: Path | None,
     **options: Any,
 ) -> None:
     """Find the best SVM for a LIBSVM, CSV or TSV file, and save it.
 
     The metric, the class weights, the scaling and the grids come from the data. The saved model is the one
-    with the best cross-validation score on the training rows.
+    with the best cross-validation score on the training rows. If it is stopped, the same command goes on
+    from where it was.
     """
     check_writable(output, file, test)
-    # Ending as Ctrl-C does stops the workers too.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    click.get_current_context().call_on_close(partial(signal.signal, signal.SIGTERM, before))
+    asked = {
+        name: options.pop(name)
+        for name in ("metric", "class_weight", "scale", "folds", "search_rows", "seed")
+    }
+    reading = read_options(options)
+    workers.prepare(local=not scheduler)
 
-    from svmbench.cli import leaderboard
-    from svmbench.data.readers.files import describe, read_dataset
-    from svmbench.execution.machine import budget, cores
+    from svmbench.cli import leaderboard, running
+    from svmbench.cli.display import Display
+    from svmbench.data.readers.files import describe
+    from svmbench.data.sources import Files, load
+    from svmbench.execution.tasks import DIED
     from svmbench.experiment.examination import examined
-    from svmbench.model_files.encoding import save_model
-    from svmbench.model_files.tuned import TunedModel
-    from svmbench.search.balance import suitable_metric, with_weight
-    from svmbench.search.tuning import Comparison, Settings
+    from svmbench.experiment.tuning import Tuning, Wishes
+    from svmbench.report.tables import write_tables
+    from svmbench.results.scratch import scratch_folder
 
-    asked = {"class_weight": None if class_weight == "none" else class_weight, "multiclass": multiclass}
-    candidates = [_candidate(name, asked, probability) for name in methods or DEFAULT_METHODS]
-    chosen = {name: options.pop(name) for name in ("scale", "folds", "search_rows", "seed")}
-    data = read_dataset(file.name, [file, test] if test else [file], read_options(options))
-    data = examined(data, options["positive"] is not None)
+    needs = {
+        "class_weight": asked["class_weight"] == "balanced",
+        "multiclass": multiclass,
+        "probability": probability,
+    }
+    fixed = {"multiclass": multiclass} if multiclass else {}
+    candidates = {_checked(name, needs): fixed for name in methods or DEFAULT_METHODS}
+    wishes = Wishes(candidates, insist=bool(methods), tabulated=bool(results), **asked)
+    source = Files.model_construct(name=file.name, train=file, test=test, **dict(reading))
+    data = examined(load(source), source.positive is not None)
     click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout), *data.notes]))
     data.layout.pop("notes", None)  # they quote the test file, which has no place in the model
-    metric = metric or suitable_metric(data.train)
-    settings = Settings(
-        metric, **chosen, jobs=jobs or cores(), memory=budget(None), class_weight=class_weight
-    )
-    try:
-        comparison = Comparison(with_weight(data.train), data.test, data.classes, settings)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
-    click.echo(leaderboard.plan(comparison, data))
+    display = Display()
+    tuning = Tuning(source, data, wishes, display)
+    click.echo(leaderboard.plan(tuning))
 
-    entries, left_out = _compete(comparison, candidates, insist=bool(methods))
-    if not entries:
-        raise InputError(f"{file}: no method can take this file\n" + "\n".join(left_out))
-    click.echo(leaderboard.render(comparison, data, entries, left_out))
-    fit = comparison.final_fit(entries[0], probability)
-    with writing(output):
-        save_model(TunedModel(fit.model.preprocessor, fit.model.estimator, data.classes, data.layout), output)
-    state = "" if fit.converged else " (not converged)"
-    click.echo(
-        f"Saved {entries[0].candidate.name}, fitted on all {len(data.train.y):,} rows{state}, to {output}"
-    )
+    executor = workers.start(tuning.experiment.settings, jobs, scheduler, display.on_message)
+    home = nullcontext(results) if results else scratch_folder(file, output)
+    with home as folder, running.opened(folder, "--results") as store:
+        with display:
+            tuning.run(store, executor)
+        display.summarise()
+        if results and (run := tuning.so_far()):
+            write_tables(run, results)
+        if tuning.standings:
+            click.echo(leaderboard.render(tuning))
+        if _save_best(tuning, data, probability, executor, output):
+            return
+    causes = "\n".join(leaderboard.left_out(tuning))
+    if DIED in causes:
+        raise click.ClickException(
+            f"no model was saved. If memory ran out, lower -j or --search-rows\n{causes}"
+        )
+    raise InputError(f"{file}: no method can take this file\n{causes}")
 
 
-def _candidate(name: str, asked: dict[str, Any], probability: bool) -> "Candidate":
+def _checked(name: str, needs: dict[str, Any]) -> str:
+    """The name, if it is a method that has each parameter that the options need."""
     from svmbench.methods import METHODS
-    from svmbench.model_files.encoding import check_savable
-    from svmbench.search.tuning import Candidate
 
     if name not in METHODS:
         raise InputError(
             f"--methods: unknown method {name!r}; choose from {', '.join(METHODS)}. A class of your own "
             "cannot be saved in a model file: compare it with `svmbench run`"
         )
-    estimator = METHODS[name].build()
-    params = {key: value for key, value in asked.items() if value}
-    for key in [*params, "probability"] if probability else params:
-        if key not in estimator.get_params():
+    for key, needed in needs.items():
+        if needed and key not in METHODS[name].build().get_params():
             raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
-    check_savable(estimator.set_params(**params))
-    return Candidate(name, estimator, METHODS[name].grid)
+    return name
 
 
-def _compete(
-    comparison: "Comparison", candidates: list["Candidate"], insist: bool
-) -> tuple[list["Entry"], list[str]]:
-    """The entries, best first, and why each other method was left out."""
-    from concurrent.futures import BrokenExecutor
+def _save_best(
+    tuning: "Tuning", data: "Dataset", probability: bool, executor: "Executor", output: Path
+) -> bool:
+    """Save the best method that can be fitted on all the rows. False if there is none."""
+    from svmbench.model_files.encoding import save_model
+    from svmbench.model_files.tuned import TunedModel
+    from svmbench.search.work import Failure
 
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from svmbench.search.defaults import too_slow
-
-    entries, left_out = [], []
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bars:
-        for candidate in candidates:
-            if not insist and (reason := too_slow(candidate.name, comparison.main.profile.shape)):
-                left_out.append(f"{candidate.name}: left out, as {reason}; --methods can ask for it")
-                continue
-            console.print(f"Searching {candidate.name}", highlight=False)
-            bar = bars.add_task(candidate.name, total=1)
-            try:
-                entries.append(comparison.enter(candidate, partial(_advance, bars, bar)))
-            except InputError as error:
-                left_out.append(f"{candidate.name}: left out: {error}")
-            except BrokenExecutor:
-                raise click.ClickException(
-                    f"a worker process died while searching {candidate.name}, and no model was saved. "
-                    "If memory ran out, lower -j or --search-rows"
-                ) from None
-            bars.remove_task(bar)
-    return sorted(entries, key=lambda entry: -round(entry.cv_score, 9)), left_out
-
-
-def _advance(bars: Any, bar: int, share: float) -> None:
-    bars.update(bar, completed=share)
+    for standing in tuning.standings:
+        name = standing.outcome.method
+        fit = tuning.final_fit(standing, probability, executor)
+        if isinstance(fit, Failure):
+            tuning.left_out[name] = fit
+            click.echo(f"{name}: not saved, as its fit on all rows did not finish: {fit.cause}")
+            continue
+        model = TunedModel(fit["model"].preprocessor, fit["model"].estimator, data.classes, data.layout)
+        with writing(output):
+            save_model(model, output)
+        state = "" if fit["converged"] else " (not converged)"
+        click.echo(f"Saved {name}, fitted on all {len(data.train.y):,} rows{state}, to {output}")
+        return True
+    return False

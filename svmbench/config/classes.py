@@ -20,6 +20,10 @@ class Importable:
     carried: tuple[Module, ...] = ()  # a user's file and the files beside it that it imports
 
     @classmethod
+    def of(cls, installed: type) -> "Importable":
+        return cls(installed.__module__, installed.__name__)
+
+    @classmethod
     def from_file(cls, file: Path, name: str) -> "Importable":
         source = file.read_bytes()
         # Under a name of its own, a file called random.py shadows nothing.
@@ -48,7 +52,11 @@ class Importable:
 
 
 class _Carrier(MetaPathFinder, SourceLoader):  # type: ignore[misc]
-    """Imports modules from the text that was read when the run began, whatever is on disk by now."""
+    """Imports modules from the text that was read when the run began, whatever is on disk by now.
+
+    Pickling the class by value would not do: it misses a module that is imported inside a function, and
+    fails on module-level objects that cannot be pickled, such as a lock.
+    """
 
     def __init__(self) -> None:
         self.modules: dict[str, Module] = {}

@@ -18,7 +18,7 @@ MAX_DEPTH = 30
 WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 MENDABLE = {"int_parsing", "float_parsing", "list_type"}  # `2^5`, and a lone value for a list
 
-Model = TypeVar("Model", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Node:
             raise self.refusal(unknown(what, self.text or str(self.plain()), known))
         return self.text
 
-    def validated(self, model: type[Model]) -> Model:
+    def validated(self, model: type[Schema]) -> Schema:
         """The schema types the scalars: `007` stays text unless a number is wanted there."""
         values = self.plain(typed=False)
         mended: set[tuple[str | int, ...]] = set()

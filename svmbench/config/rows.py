@@ -44,7 +44,7 @@ class MethodEntry:
             raise node.refusal(f"{unknown('method', name, METHODS).rstrip('.')}\n{advice}")
         known = keys["method"].one_of(METHODS, "method") if "method" in keys else name
         method = METHODS[known]
-        estimator = Importable(method.estimator.__module__, method.estimator.__name__)
+        estimator = Importable.of(method.estimator)
         label = label or (method.label if known == name else name)
         grid = {key: [_as_written(value) for value in values] for key, values in method.grid.items()}
         return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), grid)

@@ -12,7 +12,7 @@ from svmbench.config.claims import Claim, Published
 from svmbench.config.classes import Importable
 from svmbench.config.numbers import BYTES, SECONDS, quantity
 from svmbench.data.sources import Source
-from svmbench.search.metrics import Metric
+from svmbench.search.metrics import DEFAULT_METRIC, Metric
 from svmbench.search.preprocessing import Scale
 
 Seconds = Annotated[float, BeforeValidator(lambda value: quantity(value, SECONDS, "10m")), Field(gt=0)]
@@ -27,19 +27,19 @@ class Design(Section):
     """How a data set is split and scaled. The config's own values are each data set's defaults."""
 
     protocol: Literal["test", "nested_cv", "cv", "holdout"] | None = None  # by default, as the data allow
-    folds: int = Field(5, ge=2, le=1000)
-    repeats: int = Field(1, ge=1, le=1000)
-    train_fraction: float = Field(0.8, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=1000)
+    repeats: int = Field(default=1, ge=1, le=1000)
+    train_fraction: float = Field(default=0.8, gt=0, lt=1)
     scale: Scale | None = None  # by default, what suits the source
 
 
 class Settings(Design):
     name: str = Field(min_length=1, max_length=100)
-    seed: int = Field(0, ge=0, lt=2**32)
-    metric: Metric = "accuracy"
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    metric: Metric = DEFAULT_METRIC
     best_of_grid: bool = False
     allow: list[Literal["not_converged", "timeout", "skipped", "unavailable", "failed"]] = []
-    threads: int = Field(1, ge=1, le=1024)
+    threads: int = Field(default=1, ge=1, le=1024)
     memory: Bytes | None = None
     time_limit: Seconds | None = None
     official_time_limit: Seconds = 600
@@ -52,7 +52,7 @@ class Treatment(Section):
 
     engine: Literal["native", "official", "both"] = "native"
     scale: Scale | None = None
-    search_rows: int | None = Field(None, ge=10)
+    search_rows: int | None = Field(default=None, ge=10)
     near: str | None = None
 
 

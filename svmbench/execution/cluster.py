@@ -7,6 +7,7 @@ too, so a lost worker takes no data with it and no folder need be shared.
 import asyncio
 import hashlib
 import logging
+import multiprocessing
 import pickle
 import threading
 import uuid
@@ -21,7 +22,8 @@ from distributed import Client, KilledWorker, Reschedule, SchedulerPlugin, Worke
 from svmbench.errors import InputError
 from svmbench.execution import machine
 from svmbench.execution.pool import Pool
-from svmbench.execution.tasks import Done, Failed, Task
+from svmbench.execution.tasks import Done, Task
+from svmbench.search.work import Failure
 
 CONNECT_SECONDS = 10
 LOOK_SECONDS = 1  # between counts of the workers
@@ -55,27 +57,28 @@ class Cluster:
         threading.Thread(target=self._watch_workers, daemon=True).start()
         with self._connected():
             self.client.register_plugin(Janitor(self.client.id, self.name), name=self.name)
-            self.client.register_plugin(Node(_installed_code(), budget, threads), name=self.name)
+            self.client.register_plugin(PoolPlugin(_installed_code(), budget, threads), name=self.name)
             while not (nodes := self.client.run(_describe, self.name)):
                 self.closed.wait(LOOK_SECONDS)
             self.capacity = self.capacity or max(2 * sum(self.client.nthreads().values()), LEAST_CAPACITY)
         self.task_budget = min(task_budget for task_budget, _ in nodes.values())
         self.records = [record for _, record in nodes.values()]
 
-    def run(self, task: Task, data: Any) -> Done | Failed:
+    def run(self, task: Task, data: Any) -> Done | Failure:
         with self._connected():
             with self.sending:
                 if task.data not in self.sent:
-                    self.client.register_plugin(Holder(task.data, data), name=f"{self.name} {task.data}")
+                    self.client.register_plugin(Holder(data), name=f"{self.name} {task.data}")
                     self.sent.add(task.data)
             try:
                 # As bytes, which Dask neither looks into nor hashes.
                 return self.client.submit(_run, self.name, pickle.dumps(task), pure=False).result()
             except KilledWorker:
-                return Failed("every Dask worker that took the task died")
+                return Failure("every Dask worker that took the task died")
 
     def release(self, data: str) -> None:
         if data in self.sent:
+            self.sent.remove(data)
             with self._connected():
                 self.client.unregister_worker_plugin(f"{self.name} {data}")
 
@@ -114,7 +117,7 @@ class Cluster:
             raise LostClusterError(f"the Dask cluster at {self.address} was lost") from error
 
 
-class Node(WorkerPlugin):
+class PoolPlugin(WorkerPlugin):
     def __init__(self, code: str, budget: int | None, threads: int) -> None:
         self.code = code
         self.budget = budget
@@ -122,26 +125,28 @@ class Node(WorkerPlugin):
 
     def setup(self, worker: Any) -> None:
         self.same_code = self.code == _installed_code()
-        self.pool = Pool(worker.state.nthreads)
-        self.pool.most_threads = self.threads
-        self.pool.budget = machine.budget(self.budget)
+        budget = machine.budget(self.budget)
         if not self.budget and (limit := worker.memory_manager.memory_limit):
-            self.pool.budget = min(self.pool.budget, int(0.8 * limit))
+            budget = min(budget, int(0.8 * limit))
+        # Dask's nanny marks its worker as a daemon, and multiprocessing lets no daemon start processes.
+        multiprocessing.current_process().daemon = False
+        self.pool = Pool(worker.state.nthreads, budget, self.threads)
 
     def teardown(self, worker: Any) -> None:
         self.pool.close()
 
 
 class Holder(WorkerPlugin):
-    def __init__(self, key: str, data: Any) -> None:
-        self.key, self.data = key, data
+    def __init__(self, data: Any) -> None:
+        self.data = data
 
 
 class Janitor(SchedulerPlugin):
     """When the client goes, however it goes, its tasks stop and its data leave the cluster."""
 
     def __init__(self, client: str, prefix: str) -> None:
-        self.client, self.prefix = client, prefix
+        self.client = client
+        self.prefix = prefix
 
     def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self.client:
@@ -153,11 +158,11 @@ class Janitor(SchedulerPlugin):
         scheduler.remove_plugin(self.prefix)
 
 
-def _run(name: str, pickled: bytes) -> Done | Failed:
+def _run(name: str, pickled: bytes) -> Done | Failure:
     plugins: dict[str, Any] = get_worker().plugins
     task: Task = pickle.loads(pickled)
     if not plugins[name].same_code:
-        return Failed("the Dask worker has another version of svmbench than the client")
+        return Failure("the Dask worker has another version of svmbench than the client")
     pool: Pool = plugins[name].pool
     for key in {key for worker in pool.idle for key in worker.holds if f"{name} {key}" not in plugins}:
         pool.release(key)

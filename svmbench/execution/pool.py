@@ -8,18 +8,19 @@ from typing import Any
 
 from svmbench.execution import machine
 from svmbench.execution.process import Worker
-from svmbench.execution.tasks import Done, Failed, Task, size_text
+from svmbench.execution.tasks import Done, Task, size_text
 from svmbench.memory import address_room
+from svmbench.search.work import Failure
 
 
 class Pool:
     """Tasks start in order of arrival, each once its threads and its memory are free."""
 
-    def __init__(self, jobs: int) -> None:
+    def __init__(self, jobs: int, budget: int, most_threads: int = 1) -> None:
         self.jobs = jobs
         self.capacity = 2 * jobs  # the next task is ready while the last one's record is written
-        self.budget = 0  # bytes for all tasks together; set by the owner, once it knows what is left
-        self.most_threads = 1  # of any one task; likewise
+        self.budget = budget  # bytes for all tasks together
+        self.most_threads = most_threads  # of any one task
         self.idle: list[Worker] = []
         self.busy: dict[Worker, Task] = {}
         self.released: set[str] = set()
@@ -32,11 +33,7 @@ class Pool:
         """An address-space limit binds each worker alone, so it caps a task and not their number."""
         return int(min(self.budget, address_room(self.most_threads)))
 
-    def prestart(self) -> None:
-        """Let the first workers load their libraries while the caller loads its own."""
-        self.idle += [Worker(threads=1) for _ in range(min(self.jobs, 2))]
-
-    def run(self, task: Task, data: Any, fresh: bool = False) -> Done | Failed:
+    def run(self, task: Task, data: Any, fresh: bool = False) -> Done | Failure:
         """`fresh` asks for a new worker."""
         worker = self._admit(task, fresh)
         crowded = bool(worker.holds) and address_room(task.threads) < self.budget
@@ -50,14 +47,14 @@ class Pool:
                 self.changed.notify_all()
         if self.closed and not isinstance(result, Done):
             raise CancelledError
-        if crowded and isinstance(result, Failed) and result.status == "skipped":
+        if crowded and isinstance(result, Failure) and result.status == "skipped":
             # Earlier tasks' data and code may be what filled the worker's address space.
             return self.run(task, data, fresh=True)
         if result is not None:
             return result
         if worker.memory > self.budget or task.memory >= self.budget:
-            return Failed(f"stopped on passing the memory budget of {size_text(self.budget)}", "skipped")
-        return self.run(replace(task, memory=self.budget), data)
+            return Failure(f"stopped on passing the memory budget of {size_text(self.budget)}", "skipped")
+        return self.run(replace(task, memory=self.budget), data)  # alone, this time
 
     def release(self, data: str) -> None:
         self.released = self.released | {data}
@@ -70,8 +67,6 @@ class Pool:
             self.closed = True
             workers = [*self.idle, *self.busy]
             self.changed.notify_all()
-        for worker in workers:
-            worker.doom()
         for worker in workers:
             worker.kill()
 
@@ -91,7 +86,8 @@ class Pool:
 
     def _fits(self, task: Task) -> bool:
         together = [task, *self.busy.values()]
-        threads, memory = sum(each.threads for each in together), sum(each.memory for each in together)
+        threads = sum(each.threads for each in together)
+        memory = sum(each.memory for each in together)
         return threads <= self.jobs and memory <= self.budget
 
     def _must_yield(self, worker: Worker) -> bool:

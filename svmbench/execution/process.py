@@ -1,57 +1,95 @@
 """A worker process, as its parent sees it: it can be killed at any moment, and it dies with the parent."""
 
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from math import inf
-from multiprocessing.connection import Pipe
+from multiprocessing import resource_tracker
 from typing import Any
 
 import psutil
 
-from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Failed, Task
+from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, Done, Task
+from svmbench.search.work import Failure
 
 TICK = 0.1  # seconds between looks at a running task
 RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
+STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
     *("NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"),
 )
 
 
+@cache
+def launcher() -> Any:
+    """What starts workers. On Linux it is a server that loads the libraries once and forks each worker.
+
+    The first call starts that server without waiting for it, so an early call lets it load in the background.
+    Elsewhere, or if there is no place for the server's socket, each worker is a fresh interpreter.
+    """
+    if sys.platform == "linux":
+        from multiprocessing import forkserver
+
+        forkserver.set_forkserver_preload(["svmbench.execution.worker"])
+        with _environment(threads=1), suppress(OSError):
+            resource_tracker.ensure_running()  # first, since starting it unblocks the signals
+            # The server inherits this mask, so Ctrl-C reaches only the parent.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+            try:
+                forkserver.ensure_running()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            return multiprocessing.get_context("forkserver")
+    return multiprocessing.get_context("spawn")
+
+
+@contextmanager
+def _environment(threads: int) -> Iterator[None]:
+    """For a new interpreter: its threads, and this process's import path without the working folder."""
+    before = dict(os.environ)
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+    os.environ.update(PYTHONPATH=os.pathsep.join(sys.path), PYTHONSAFEPATH="1")
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _work(*arguments: Any) -> None:
+    from svmbench.execution.worker import serve  # slow to import, and the parent has no use for it
+
+    serve(*arguments)
+
+
 class Worker:
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self.holds: set[str] = set()
+        self.holds: set[str] = set()  # the names of the data sets that it has been sent
         self.memory = 0  # at the last look
-        # The guard's input closes when this process ends, even by kill -9. It then kills its group: the
-        # worker, which may be deep in C and deaf to everything else, and whatever the worker started.
-        self.guard = subprocess.Popen(
-            ["/bin/sh", "-c", "trap '' TERM; read line; kill -9 0"], stdin=subprocess.PIPE, process_group=0
-        )
-        self.connection, theirs = Pipe()
-        variables = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "svmbench.execution.worker", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # standard output is for results
-                pass_fds=[theirs.fileno()],
-                env=os.environ | variables,
-                process_group=self.guard.pid,
-            )
+        self.killing = threading.Lock()  # the pool and a task's own thread may both kill it
+        self.connection, their_connection = multiprocessing.Pipe()
+        # Nothing is sent on the lifeline. The worker dies when it closes, as it does on `kill -9` of us.
+        their_lifeline, self.lifeline = multiprocessing.Pipe(duplex=False)
+        self.process = launcher().Process(target=_work, args=(their_connection, their_lifeline, threads))
+        with their_connection, their_lifeline, _environment(threads):
+            self.process.start()
 
     @property
     def alive(self) -> bool:
-        return self.process.poll() is None
+        return self.process.is_alive()
 
     def run(
         self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool]
-    ) -> Done | Failed | None:
+    ) -> Done | Failure | None:
         """None if the task was stopped because it must yield its memory."""
         released = self.holds & released - {task.data}
         arriving = {} if task.data in self.holds else {task.data: data}
@@ -62,7 +100,7 @@ class Worker:
             while (ready := self.connection.poll(TICK)) or self.alive:
                 if ready:
                     message = self.connection.recv()
-                    if isinstance(message, Done | Failed):
+                    if isinstance(message, Done | Failure):
                         return message
                     deadline = (
                         inf if message is None else time.monotonic() + (task.time_limit or inf) - message
@@ -70,28 +108,20 @@ class Worker:
                     continue
                 if time.monotonic() > deadline:
                     self.kill()
-                    return Failed(f"stopped at the time limit of {task.time_limit:g} s", "timeout")
+                    return Failure(f"stopped at the time limit of {task.time_limit:g} s", "timeout")
                 self.memory = max(psutil.Process(self.process.pid).memory_info().rss - RUNTIME, 0)
                 if must_yield():
                     self.kill()
                     return None
-        with suppress(subprocess.TimeoutExpired):
-            self.process.wait(1)  # to learn how it ended
+        self.process.join(1)  # to learn how it ended
         self.kill()
-        code = self.process.returncode
+        code = self.process.exitcode
         if code == OUT_OF_MEMORY:
-            return Failed("the data set does not fit in a worker's memory", "skipped")
-        return Failed(
-            f"the worker process died: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}"
-        )
-
-    def doom(self) -> None:
-        """Start to die, without waiting."""
-        self.process.kill()
-        if self.guard.stdin:
-            self.guard.stdin.close()
+            return Failure("the data set does not fit in a worker's memory", "skipped")
+        return Failure(f"{DIED}: {signal.strsignal(-code) if code < 0 else f'exit code {code}'}")
 
     def kill(self) -> None:
-        self.doom()
-        self.process.wait()
-        self.guard.wait()
+        with self.killing:
+            self.process.kill()
+            self.lifeline.close()
+            self.process.join()

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from svmbench.search.work import Failure
+
+DIED = "the worker process died"
 OUT_OF_MEMORY = 12  # the exit code of a worker that had no room to receive its data
 
 
@@ -21,16 +24,12 @@ class Task:
     threads: int
     time_limit: float | None
     advice: str = ""  # what to change if it does not fit in memory
+    unstored: str = ""  # an entry of the value that need not be JSON, since it is only handed back
 
 
 class Done(NamedTuple):
     value: Any
     seconds: float  # without the warm-up and compilation
-
-
-class Failed(NamedTuple):
-    cause: str
-    status: str = "failed"  # or timeout, or skipped
 
 
 class Executor(Protocol):
@@ -40,7 +39,7 @@ class Executor(Protocol):
     def task_budget(self) -> int:
         """The bytes that one task may have."""
 
-    def run(self, task: Task, data: Any) -> Done | Failed:
+    def run(self, task: Task, data: Any) -> Done | Failure:
         """Block until the task ends. Many threads call this at once."""
 
     def release(self, data: str) -> None:
@@ -51,6 +50,13 @@ class Executor(Protocol):
 
     def close(self) -> None:
         """Stop all work, at once."""
+
+
+def over_budget(task: Task, budget: int) -> Failure | None:
+    if task.memory <= budget:
+        return None
+    cause = f"it needs about {size_text(task.memory)}; the memory budget is {size_text(budget)}"
+    return Failure(cause + task.advice, "skipped")
 
 
 def size_text(size: float) -> str:

@@ -1,6 +1,7 @@
 """The program that a worker process runs: one task after another, on data sets that it keeps."""
 
 import gc
+import os
 import random
 import re
 import signal
@@ -11,16 +12,21 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba.core import event
+from threadpoolctl import threadpool_limits
 
-import svmbench.search.model  # noqa: F401  (loaded while the parent is still reading the data)
+# Imported here so that a forked worker starts with what its tasks need.
+import svmbench.methods
+import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
-from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Failed, Task
+from svmbench.execution.process import STOP_SIGNALS, THREAD_VARIABLES
+from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Task
+from svmbench.search.work import Failure
 
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")  # a cause becomes a footnote, which may be published
 
@@ -29,7 +35,8 @@ class Clock(event.Listener):
     """Stands still while Numba compiles. Reports the seconds used on starting, and None on stopping."""
 
     def __init__(self, report: Callable[[float | None], None]) -> None:
-        self.report, self.lock = report, threading.Lock()
+        self.report = report
+        self.lock = threading.Lock()
         self.origin = self.stopped = 0.0
         self.depth = 0
 
@@ -57,12 +64,44 @@ class Clock(event.Listener):
                 self.origin = time.perf_counter() - self.stopped
 
 
-def serve(parent: Connection) -> None:
+def serve(parent: Connection, lifeline: Connection, threads: int) -> None:
+    # Ctrl-C, and a batch system's SIGTERM to every process of a job, are for the parent to act on.
+    for number in STOP_SIGNALS:
+        signal.signal(number, lambda *_: None)
+    _guard(parent, lifeline)
+    os.dup2(2, 1)  # standard output is for results
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+    if threads > 1:
+        threadpool_limits(threads)  # a forked worker's libraries were loaded with one thread
+    gc.freeze()  # the libraries' objects are not worth scanning again
+    with suppress(EOFError, ConnectionError):
+        _take_tasks(parent)
+
+
+def _guard(parent: Connection, lifeline: Connection) -> None:
+    """End this worker when the lifeline closes.
+
+    A task may be deep in C, where no thread of ours gets a turn, and may have started processes. So where
+    there are process groups, the guard is a process, and it kills the whole group.
+    """
+
+    def wait_then(end: Callable[[], None]) -> None:
+        wait([lifeline])
+        end()
+
+    if not hasattr(os, "killpg"):
+        threading.Thread(target=wait_then, args=[lambda: os._exit(1)], daemon=True).start()
+        return
+    os.setpgid(0, 0)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
+    if os.fork() == 0:
+        parent.close()
+        wait_then(lambda: os.killpg(0, signal.SIGKILL))
+
+
+def _take_tasks(parent: Connection) -> None:
     clock = Clock(parent.send)
     event.register("numba:compiler_lock", clock)
-    # A batch system sends this to every process of a job. It is the parent's to act on, and fails no task.
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    gc.freeze()  # the libraries' objects are not worth scanning again
     held: dict[str, Any] = {}
     warm: set[str] = set()
     while True:
@@ -80,23 +119,20 @@ def serve(parent: Connection) -> None:
         parent.send(perform(task, held[task.data], clock))
 
 
-def perform(task: Task, data: Any, clock: Clock) -> Done | Failed:
+def perform(task: Task, data: Any, clock: Clock) -> Done | Failure:
     # For classes that draw from the global generators.
     random.seed(task.seed)
-    np.random.seed(task.seed)
+    np.random.seed(task.seed % 2**32)
     clock.restart()
     try:
         return Done(task.work(data), clock.seconds)
     except (TooLargeError, MemoryError) as error:
-        return Failed(str(error) or "out of memory", "skipped")
+        return Failure(str(error) or "out of memory", "skipped")
     except InputError as error:
-        return Failed(str(error))
+        return Failure(str(error))
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         message = FOLDERS.sub("", " ".join(str(error).split())[:500])
-        return Failed(f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})")
-
-
-if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+        return Failure(
+            f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})"
+        )

@@ -3,13 +3,16 @@
 import asyncio
 import itertools
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from svmbench.execution.tasks import Done, Executor, Failed, Task, size_text
+from svmbench.execution.tasks import Done, Executor, Task, over_budget
 from svmbench.experiment.digests import digest
 from svmbench.experiment.material import Material
 from svmbench.experiment.progress import Progress
 from svmbench.results.store import Store
+from svmbench.search.work import Failure
+
+Answer = asyncio.Future[Done | Failure]
 
 
 class Request(NamedTuple):
@@ -22,14 +25,14 @@ class Request(NamedTuple):
 
 class Dispatcher:
     def __init__(self, executor: Executor, store: Store, progress: Progress) -> None:
-        self.executor, self.store, self.progress = executor, store, progress
-        self.queue: asyncio.PriorityQueue[tuple[int, int, Request, asyncio.Future[Any]]] = (
-            asyncio.PriorityQueue()
-        )
+        self.executor = executor
+        self.store = store
+        self.progress = progress
+        self.queue: asyncio.PriorityQueue[tuple[int, int, Request, Answer]] = asyncio.PriorityQueue()
         self.arrivals = itertools.count()
         self.threads = ThreadPoolExecutor(executor.capacity)
 
-    def submit(self, request: Request) -> "asyncio.Future[Done | Failed]":
+    def submit(self, request: Request) -> Answer:
         answer = asyncio.get_running_loop().create_future()
         self.queue.put_nowait((request.row, next(self.arrivals), request, answer))
         return answer
@@ -54,21 +57,21 @@ class Dispatcher:
             if not answer.cancelled():
                 answer.set_result(result)
 
-    def _known(self, request: Request) -> Done | Failed | None:
-        task, budget = request.task, self.executor.task_budget
+    def _known(self, request: Request) -> Done | Failure | None:
+        task = request.task
         if stored := self.store.task(task.key):
             return Done(**stored)
         if request.timeout_is_a_result and (stored := self.store.task(_timeout_key(task))):
-            return Failed(**stored)
-        if task.memory > budget:
-            cause = f"needs about {size_text(task.memory)}; the memory budget is {size_text(budget)}"
-            return Failed(cause + task.advice, "skipped")
-        return None
+            return Failure(**stored)
+        return over_budget(task, self.executor.task_budget)
 
-    def _run(self, request: Request) -> Done | Failed:
+    def _run(self, request: Request) -> Done | Failure:
         result = self.executor.run(request.task, request.material)
         if isinstance(result, Done):
-            self.store.save_task(request.task.key, result._asdict())
+            value = result.value
+            if request.task.unstored:
+                value = {name: entry for name, entry in value.items() if name != request.task.unstored}
+            self.store.save_task(request.task.key, Done(value, result.seconds)._asdict())
         elif result.status == "timeout" and request.timeout_is_a_result:
             self.store.save_task(_timeout_key(request.task), result._asdict())
         return result

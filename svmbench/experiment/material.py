@@ -7,7 +7,7 @@ import numpy as np
 
 from svmbench.config.classes import Importable
 from svmbench.data.sample import Sample
-from svmbench.estimators.contract import Split
+from svmbench.estimators.contract import Cell, Split
 from svmbench.search.intake import dense_if_needed, prepares_rows
 from svmbench.search.preprocessing import Scale
 
@@ -44,13 +44,14 @@ class Material:
 
 class Setup(NamedTuple):
     estimator: Importable
-    params: dict[str, Any]
+    fixed: dict[str, Any]
+    cells: list[Cell]  # one, for a fit
     scale: Scale
 
-    def build(self) -> Any:
-        return self.estimator.build(self.params)
+    def build(self, cell: Cell) -> Any:
+        return self.estimator.build(self.fixed | cell)
 
     def stored(self, sample: Sample) -> Sample:
-        """The reader chose the storage, and not the user, so a Pipeline gets one that it takes."""
-        estimator = self.build()
+        """Our reader chose sparse or dense rows, so a Pipeline that takes only dense ones gets those."""
+        estimator = self.build({})
         return replace(sample, X=dense_if_needed(estimator, sample.X)) if prepares_rows(estimator) else sample

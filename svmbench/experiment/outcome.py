@@ -10,54 +10,46 @@ import numpy as np
 
 from svmbench.data.readers.text import quote
 from svmbench.estimators.contract import Cell
-from svmbench.execution.tasks import Done, Failed
+from svmbench.execution.tasks import Done
+from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
-from svmbench.experiment.plan import Plan
+from svmbench.experiment.plan import TABULATED, Plan
 from svmbench.results.records import Official, Outcome, Predictions
 from svmbench.search.choice import Choice
+from svmbench.search.refit import Evaluation
+from svmbench.search.work import Failure
 
 
 class Searched(NamedTuple):
     choice: Choice
     seconds: float
-    failures: list[Failed]  # of tasks
-
-    @property
-    def failure(self) -> Failed | None:
-        return next((Failed(*failure) for failure in (*self.failures, *self.choice.failures)), None)
-
-
-class Refits:
-    """The winner's fit on all training rows, then those of the outer splits' winners."""
-
-    def __init__(self, results: list[Done | Failed]) -> None:
-        self.failure = next((result for result in results if isinstance(result, Failed)), None)
-        self.fits: list[dict[str, Any]] = [result.value for result in results if isinstance(result, Done)]
-        self.scored: list[dict[str, Any]] = [fit["scored"] for fit in self.fits if "scored" in fit]
-        self.converged = all(fit["converged"] for fit in self.fits)
-
-    def each(self, metric: str) -> list[float]:
-        return [split["metrics"][metric] for split in self.scored if metric in split["metrics"]]
-
-    def common_fields(self) -> dict[str, Any]:
-        return {
-            "status": "ok" if self.converged else "not_converged",
-            "accuracy": fmean(self.each("accuracy")),
-            "train_seconds": self.fits[0]["seconds"],
-            "predict_seconds": fmean(split["seconds"] for split in self.scored),
-            "iterations": self.fits[0]["iterations"],
-        }
+    failure: Failure | None  # the first, if any task or cell failed
 
 
 @dataclass
 class Findings:
-    searches: dict[Scope, Searched]  # those that choose; the one on all training rows is first
+    """What a row's tasks gave. Searches and refits are in the order of the partition's stages."""
+
+    searches: dict[Scope, Searched]  # those that choose a winner
     best_of_grid: Searched | None = None
-    by_accuracy: Searched | None = None  # the winner's accuracy, where another metric chose it
+    rescored: Searched | None = None  # the winner under the tables' metric, where another metric chose it
     winner: Cell | None = None
-    native: Refits | None = None
-    official: Refits | None = None
-    passes: Done | Failed | None = None
+    native: list[Refit] | Failure | None = None
+    official: list[Refit] | Failure | None = None
+    passes: Done | Failure | None = None
+
+    @property
+    def main(self) -> Searched:
+        return next(iter(self.searches.values()))
+
+
+def split_scores(refits: list[Refit], metric: str) -> list[float]:
+    """The honest score of each split on which the metric is defined."""
+    return [split["metrics"][metric] for split in evaluations(refits) if metric in split["metrics"]]
+
+
+def evaluations(refits: list[Refit]) -> list[Evaluation]:
+    return [refit["scored"] for refit in refits if "scored" in refit]
 
 
 def outcome_of(plan: Plan, findings: Findings) -> Outcome:
@@ -65,16 +57,16 @@ def outcome_of(plan: Plan, findings: Findings) -> Outcome:
         "dataset": plan.row.dataset,
         "method": plan.row.method,
         "protocol": plan.partition.protocol,
-        "metric": plan.settings.metric,
+        "metric": plan.objective.metric,
         "params": plan.row.fixed | (findings.winner or {}),
         "official": _official(plan, findings),
     }
     notes = list(_notes(plan))
     if findings.searches:
         fields |= _search_fields(plan, findings)
-    if (refits := findings.native) and not refits.failure:
-        fields |= _refit_fields(plan, refits)
-        if plan.settings.best_of_grid and not findings.searches and plan.partition.outers:
+    if isinstance(findings.native, list):
+        fields |= _refit_fields(plan, findings.native)
+        if plan.settings.best_of_grid and not findings.searches and plan.partition.material.outer:
             fields |= {"best_of_grid": fields["accuracy"], "best_of_grid_std": fields["accuracy_std"]}
         winners = [searched.choice.winner for searched in findings.searches.values()]
         if not all(all(winner.converged) for winner in winners if winner):
@@ -89,33 +81,33 @@ def _notes(plan: Plan) -> Iterator[str]:
     data = plan.partition.data
     yield from data.notes
     label = data.train.f1_class
-    if label is not None and (label == 0 or plan.settings.metric == "f1"):
+    if label is not None and (label == 0 or plan.objective.metric == "f1"):
         yield f"F1 is that of {quote(data.classes[label])}."
     if plan.honest_scopes and (rows := plan.honest_scopes[0].rows):
-        total = plan.partition.training_rows(None)
+        total = plan.partition.training_rows(plan.partition.stages[0])
         yield f"Searched on a subsample of {rows:,} rows; refitted on all {total:,}."
     if plan.guide:
         yield f"Searched only next to the winner of {plan.guide.row.method}."
 
 
-def _failures(findings: Findings) -> Iterator[tuple[Failed, str]]:
+def _failures(findings: Findings) -> Iterator[tuple[Failure, str]]:
     """The one that says most about the row comes last."""
-    for name, extra in (("Best of grid", findings.best_of_grid), ("CV accuracy", findings.by_accuracy)):
+    for name, extra in (("Best of grid", findings.best_of_grid), ("CV accuracy", findings.rescored)):
         if extra and extra.failure and not any(searched.failure for searched in findings.searches.values()):
             yield extra.failure, f"{name} is incomplete: {extra.failure.cause}."
     if broken := [searched for searched in findings.searches.values() if searched.failure]:
         worst = max(
             broken, key=lambda searched: (searched.choice.winner is None, len(searched.choice.failures))
         )
-        failure = worst.failure or Failed("")
+        failure = worst.failure or Failure("")
         if worst.choice.winner is None:
             yield failure, f"No grid cell has a score: {failure.cause}."
         elif note := worst.choice.incomplete_note:
             yield failure, f"The winner comes from an {note}."
         else:
             yield failure, f"A capped cell near the best could not be finished: {failure.cause}."
-    if findings.native and findings.native.failure:
-        yield findings.native.failure, f"The fit did not finish: {findings.native.failure.cause}."
+    if isinstance(findings.native, Failure):
+        yield findings.native, f"The fit did not finish: {findings.native.cause}."
 
 
 def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
@@ -127,12 +119,11 @@ def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
             cell for scope, found in findings.searches.items() for cell in _cells(plan, scope, found.choice)
         ],
     }
-    if winner := searches[0].choice.winner:
+    if winner := findings.main.choice.winner:
         fields["cv_score"] = winner.mean
-    if winner := (findings.by_accuracy or searches[0]).choice.winner:
-        fields["cv_accuracy"] = (
-            winner.mean if findings.by_accuracy or plan.settings.metric == "accuracy" else None
-        )
+    tabulated = findings.main if plan.objective == TABULATED else findings.rescored
+    if tabulated and (winner := tabulated.choice.winner):
+        fields["cv_accuracy"] = winner.mean
     if findings.best_of_grid and (winner := findings.best_of_grid.choice.winner):
         fields |= {"best_of_grid": winner.mean, "best_of_grid_std": winner.std}
     return fields
@@ -143,36 +134,43 @@ def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]
         place = {"outer": scope.outer, "params": plan.row.fixed | cell.params}
         for fold in range(len(plan.partition.material.searches[scope].splits)):
             if cell.failure:
-                yield place | {"fold": fold, "score": None, "gap": None, "status": cell.failure.status}
+                yield dict(place, fold=fold, score=None, gap=None, status=cell.failure.status)
             else:
                 status = "ok" if cell.converged[fold] else "not_converged"
-                yield place | {
-                    "fold": fold,
-                    "score": cell.scores[fold],
-                    "gap": cell.gaps[fold],
-                    "status": status,
-                }
+                yield dict(place, fold=fold, score=cell.scores[fold], gap=cell.gaps[fold], status=status)
 
 
-def _refit_fields(plan: Plan, refits: Refits) -> dict[str, Any]:
-    final, accuracies = refits.fits[0], refits.each("accuracy")
-    metrics = {name: fmean(refits.each(name)) for split in refits.scored for name in split["metrics"]}
-    return refits.common_fields() | {
-        "accuracy_std": pstdev(accuracies) if len(accuracies) > 1 else None,
-        "split_accuracies": accuracies,
-        "metrics": metrics,
-        "score": metrics.get(plan.settings.metric),
-        "predictions": _predictions(plan, refits),
-        **{name: final.get(name) for name in ("gap", "solver", "train_accuracy", "surface")},
+def _engine_fields(refits: list[Refit]) -> dict[str, Any]:
+    return {
+        "status": "ok" if all(refit["converged"] for refit in refits) else "not_converged",
+        "accuracy": fmean(split_scores(refits, TABULATED.metric)),
+        "train_seconds": refits[0]["train_seconds"],
+        "predict_seconds": fmean(split["seconds"] for split in evaluations(refits)),
+        "iterations": refits[0]["iterations"],
     }
 
 
-def _predictions(plan: Plan, refits: Refits) -> Predictions:
+def _refit_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
+    accuracies = split_scores(refits, TABULATED.metric)
+    names = dict.fromkeys(name for split in evaluations(refits) for name in split["metrics"])
+    metrics = {name: fmean(split_scores(refits, name)) for name in names}
+    return _engine_fields(refits) | {
+        "accuracy_std": pstdev(accuracies) if len(accuracies) > 1 else None,
+        "split_accuracies": accuracies,
+        "train_accuracy": refits[0].get("train_metrics", {}).get(TABULATED.metric),
+        "metrics": metrics,
+        "score": metrics.get(plan.objective.metric),
+        "predictions": _predictions(plan, refits),
+        **{name: refits[0].get(name) for name in ("gap", "solver", "surface")},
+    }
+
+
+def _predictions(plan: Plan, refits: list[Refit]) -> Predictions:
     material = plan.partition.material
     labels = (material.test or material.train).y
     held_out = [rows for _, rows in material.outer] or [np.arange(len(labels))]
     columns: dict[str, list[Any]] = {name: [] for name in Predictions.model_fields}
-    for fold, (rows, split) in enumerate(zip(held_out, refits.scored, strict=True)):
+    for fold, (rows, split) in enumerate(zip(held_out, evaluations(refits), strict=True)):
         order = np.argsort(rows).tolist()
         decisions = split["decisions"] or [np.nan] * len(rows)
         columns["row"] += rows[order].tolist()
@@ -187,12 +185,12 @@ def _official(plan: Plan, findings: Findings) -> Official | None:
     if not (refits := findings.official):
         return None
     fields: dict[str, Any]
-    if failure := refits.failure:
-        fields = {"status": failure.status, "note": f"{failure.cause}."}
-        if failure.status == "timeout":
+    if isinstance(refits, Failure):
+        fields = {"status": refits.status, "note": f"{refits.cause}."}
+        if refits.status == "timeout":
             fields["train_seconds"] = plan.settings.official_time_limit
     else:
-        fields = refits.common_fields()
+        fields = _engine_fields(refits)
     if isinstance(findings.passes, Done):
         fields["own_passes"], fields["own_passes_converged"] = findings.passes.value
     elif findings.passes:

@@ -1,8 +1,9 @@
 """One row's tasks: what each computes, the key that it is stored under, and the memory that it needs."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property, partial
-from math import prod
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from svmbench.config.document import unknown
@@ -15,13 +16,16 @@ from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
 from svmbench.experiment.partition import Partition
-from svmbench.search.blocks import Block
-from svmbench.search.choice import Grid, choose
+from svmbench.search.choice import Grid, Strategy
+from svmbench.search.grid import search_grid
 from svmbench.search.intake import prepares_rows
-from svmbench.search.metrics import Metric
+from svmbench.search.objective import Objective
+from svmbench.search.preprocessing import Scale
+from svmbench.search.work import Block
 
 DATA_COPIES = 4  # as it arrived, a split's rows, those preprocessed, and the estimator's own
 SMALLEST_CACHE_MB = 16
+TABULATED = Objective()  # the score that a run's tables show, whichever metric chose the winner
 OFFICIAL = {"engine": "official"}
 
 
@@ -34,112 +38,104 @@ class Workload(NamedTuple):
 
 
 class Plan:
+    strategy: Strategy = staticmethod(search_grid)
+    always_searches = False  # otherwise a row with only fixed values is simply fitted
+    keeps_model = False  # whether the fit on all rows hands back its model
+
     def __init__(self, row: Row, partition: Partition, settings: Settings, guide: "Plan | None") -> None:
-        self.row, self.partition, self.settings, self.guide = row, partition, settings, guide
-        asked = row.treatment.scale or partition.design.scale
-        self.scale = asked or partition.data.scale
+        self.row = row
+        self.partition = partition
+        self.settings = settings
+        self.guide = guide  # the row whose winner this one searches near
+        self.objective = partition.objective
         self.budget = 0  # set once the executor is known
-        self.estimator = self._setup({}).build()
-        if not asked and prepares_rows(self.estimator):
-            self.scale = "none"
+        self.fixed = row.implied | self._by_position(row.fixed)
+        self.estimator = row.estimator.build(self.fixed)
         self._needs: dict[str, tuple[int, Cell]] = {}
         for value in row.grid.get("class_weight", []):
-            self._by_position({"class_weight": value})
+            self._by_position({"class_weight": value})  # refuses an unknown class before any work
+        stages = partition.stages if row.grid or self.always_searches else []
+        self.honest_scopes = list(dict.fromkeys(partition.scope(row, outer) for outer in stages))
+        self.searches = [(scope, self.objective) for scope in self.honest_scopes]
+        self.best_of_grid_scope = None
+        if settings.best_of_grid and partition.protocol != "test" and row.grid:
+            self.best_of_grid_scope = partition.scope(row, holdouts=partition.protocol == "holdout")
+            self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, TABULATED)]))
         for scope, _ in self.searches:
             partition.prepare(scope)
-
-    @cached_property
-    def honest_scopes(self) -> list[Scope]:
-        """The search on all training rows comes first."""
-        outers = [None, *self.partition.outers] if self.row.grid else []
-        return list(dict.fromkeys(self.partition.scope(self.row, outer) for outer in outers))
+        self.counts_passes = row.treatment.engine == "both" and can_count_passes(self.estimator)
 
     @property
-    def best_of_grid_scope(self) -> Scope | None:
-        protocol = self.partition.protocol
-        wanted = self.settings.best_of_grid and protocol != "test" and self.row.grid
-        return self.partition.scope(self.row, holdouts=protocol == "holdout") if wanted else None
+    def tabulated(self) -> bool:
+        """Whether to compute what only a report shows, such as the decision surface."""
+        return True
 
-    @property
-    def searches(self) -> list[tuple[Scope, Metric]]:
-        searches: list[tuple[Scope, Metric]] = [(scope, self.settings.metric) for scope in self.honest_scopes]
-        if self.best_of_grid_scope is not None:
-            searches.append((self.best_of_grid_scope, "accuracy"))
-        return list(dict.fromkeys(searches))
+    def grid(self, outer: int | None) -> Grid:
+        """What is searched on an outer split's training rows, or on all rows."""
+        return self.row.grid
 
-    @property
-    def counts_passes(self) -> bool:
-        return self.row.treatment.engine == "both" and can_count_passes(self.estimator)
+    def scale(self, outer: int | None) -> Scale:
+        default = "none" if prepares_rows(self.estimator) else self.partition.data.scale
+        return self.row.treatment.scale or self.partition.design.scale or default
 
-    def search_task(self, scope: Scope, metric: Metric, block: Block) -> Task:
-        rows = scope.rows or self.partition.training_rows(scope.outer)
-        cells = [self._by_position(cell) for cell in block.cells]
-        memory, shrunk = max(
-            (self._need(cell, rows) for cell in (cells[0], cells[-1])), key=lambda need: need[0]
-        )
-        setup = self._setup(shrunk)
-        work = partial(scoring.score, setup, scope, metric, Block([c | shrunk for c in cells], block.capped))
-        inputs = (self.partition.search_digest(scope), metric, block.capped)
-        return self._task(work, cells, inputs, memory, 1, self.settings.time_limit)
+    def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
+        work = partial(scoring.score, scope, objective, block)
+        inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])
+        return self._task(work, inputs, block.cells, scope, self.settings.time_limit)
 
     def fit_task(self, cell: Cell, outer: int | None, official: bool = False) -> Task:
-        limit = self.settings.official_time_limit if official else self.settings.time_limit
-        cell = self._by_position(cell) | (OFFICIAL if official else {})
-        memory, shrunk = self._need(cell, self.partition.training_rows(outer))
-        work = partial(fitting.fit, self._setup(cell | shrunk), outer)
+        detailed = self.tabulated and outer == self.partition.stages[0]
+        work = partial(fitting.fit, outer, detailed, self.keeps_model and outer is None)
         threads = self.settings.threads
-        return self._task(work, [cell], (self.partition.fit_digest(outer), threads), memory, threads, limit)
+        inputs = self.partition.fit_digest(outer), threads, detailed
+        limit = self.settings.official_time_limit if official else self.settings.time_limit
+        task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), limit)
+        return replace(task, threads=threads, unstored="model")
 
     def passes_task(self, cell: Cell) -> Task:
-        cell = self._by_position(cell)
-        memory, shrunk = self._need(cell, self.partition.training_rows(None))
-        work = partial(fitting.count_passes, self._setup(cell | shrunk))
+        work = partial(fitting.count_passes)
         return self._task(
-            work, [cell], self.partition.train_digest, memory, 1, self.settings.official_time_limit
+            work, self.partition.train_digest, [cell], Scope(), self.settings.official_time_limit
         )
 
     def workload(self, searches_only: bool = False) -> Workload:
-        grid = self.row.grid
+        grid = self.grid(None)
         if self.guide:
             grid = near(grid, {name: values[len(values) // 2] for name, values in grid.items()})
-        blocks = next(choose(self.estimator, grid))
-        tasks = fits = 0
-        memory = [0]
-        for scope, metric in self.searches[: len(self.honest_scopes) if searches_only else None]:
-            tasks += len(blocks)
-            fits += prod(map(len, grid.values())) * len(self.partition.material.searches[scope].splits)
-            memory += [self.search_task(scope, metric, block).memory for block in (blocks[0], blocks[-1])]
+        blocks = next(self.strategy(self.estimator, grid, self.objective))
+        cells = sum(len(block.cells) for block in blocks)
+        searches = self.searches[: len(self.honest_scopes)] if searches_only else self.searches
+        fits = sum(cells * len(self.partition.material.searches[scope].splits) for scope, _ in searches)
+        largest = [
+            self.search_task(*search, block) for search in searches for block in (blocks[0], blocks[-1])
+        ]
+        refits = 0
         if not searches_only:
             engines = (False, True) if self.row.treatment.engine == "both" else (False,)
-            refits = len(engines) * (1 + len(self.partition.outers)) + self.counts_passes
-            tasks, fits = tasks + refits, fits + refits
-            memory += [self.fit_task(blocks[-1].cells[-1], None, official).memory for official in engines]
-        return Workload(tasks, fits, max(memory))
+            refits = len(engines) * len(self.partition.stages) + self.counts_passes
+            largest += [self.fit_task(blocks[-1].cells[-1], None, official) for official in engines]
+        memory = max((task.memory for task in largest), default=0)
+        return Workload(len(searches) * len(blocks) + refits, fits + refits, memory)
 
-    def _setup(self, cell: Cell) -> Setup:
-        return Setup(
-            self.row.estimator, self.row.implied | self._by_position(self.row.fixed) | cell, self.scale
-        )
-
-    def _task(
-        self, work: partial, cells: list[Cell], inputs: Any, memory: int, threads: int, limit: float | None
-    ) -> Task:
-        function: Callable[..., Any] = work.func
-        code = class_code(self.row.estimator), own_code(function.__module__), function.__name__
+    def _task(self, work: partial, inputs: Any, cells: list[Cell], scope: Scope, limit: float | None) -> Task:
+        """`work` still lacks its setup and its material. `inputs` stands for all else that it depends on."""
+        cells = [self._by_position(cell) for cell in cells]
+        scale = self.scale(scope.outer)
+        rows = scope.rows or self.partition.training_rows(scope.outer)
+        memory, shrunk = max((self._need(cell, rows) for cell in (cells[0], cells[-1])), key=itemgetter(0))
+        setup = Setup(self.row.estimator, self.fixed, [cell | shrunk for cell in cells], scale)
+        code = class_code(self.row.estimator), own_code(work.func.__module__), work.func.__name__
         # Whole cells, so that a value that was fixed before and is searched now gives the same key.
-        fixed = self._setup({}).params
-        cells = [fixed | cell for cell in cells]
-        setup: Setup = work.args[0]
-        first = work.args[-1].cells[0] if function is scoring.score else {}
+        whole = [self.fixed | cell for cell in cells]
         return Task(
-            key=digest(code, cells, self.scale, self.settings.seed, inputs),
-            work=work,
-            warm_up=partial(fitting.warm_up, setup._replace(params=setup.params | first)),
-            kind=f"{self.row.dataset} {self.row.method} {setup.params.get('engine')}",
+            key=digest(code, whole, scale, self.settings.seed, inputs),
+            work=partial(work, setup),
+            warm_up=partial(fitting.warm_up, setup),
+            kind=f"{self.row.dataset} {self.row.method} {whole[0].get('engine')}",
             data=self.row.dataset,
             seed=self.settings.seed,
             memory=memory,
-            threads=threads,
+            threads=1,
             time_limit=limit,
             advice=memory_advice(self.estimator),
         )
@@ -147,14 +143,17 @@ class Plan:
     def _need(self, cell: Cell, rows: int) -> tuple[int, Cell]:
         """A task's bytes, and any smaller cache that brings it within the budget, which changes no score."""
         if (key := f"{cell} {rows}") not in self._needs:
-            self._needs[key] = self._estimate(cell, self.partition.shape(self.scale, rows))
+            whole = self.partition.whole_shape(self.scale(None))
+            shape = whole._replace(rows=rows, nonzeros=whole.nonzeros * rows // whole.rows)
+            self._needs[key] = self._estimate(cell, shape)
         return self._needs[key]
 
     def _estimate(self, cell: Cell, shape: Shape) -> tuple[int, Cell]:
         data = DATA_COPIES * min(8 * shape.rows * shape.features, 12 * shape.nonzeros + 4 * shape.rows)
         if not isinstance(self.estimator, Sized):
             return data, {}
-        probe, shrunk = self._setup(cell).build(), {}
+        probe = self.row.estimator.build(self.fixed | cell)
+        shrunk: Cell = {}
         while (need := data + _declared(probe, shape)) > self.budget:
             cache = getattr(probe, "cache_mb", None) or 0
             if cache <= SMALLEST_CACHE_MB:
@@ -168,9 +167,8 @@ class Plan:
         if not isinstance(weights := params.get("class_weight"), dict):
             return params
         classes = self.partition.data.classes
-        positions = {_label(name): at for at, name in enumerate(classes)} | {
-            n: at for at, n in enumerate(classes)
-        }
+        positions = {_label(name): at for at, name in enumerate(classes)}
+        positions |= {name: at for at, name in enumerate(classes)}
         for name in weights:
             if name not in positions and _label(name) not in positions:
                 cause = unknown("class", name, classes)

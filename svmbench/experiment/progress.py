@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from svmbench.execution.tasks import Done, Failed
+from svmbench.execution.tasks import Done
 from svmbench.results.records import Outcome
+from svmbench.search.work import Failure
 
 
 @dataclass
@@ -45,11 +46,11 @@ class Progress:
     def begin(self, rows: list[Tally]) -> None:
         self.rows, self.started = rows, self.clock()
 
-    def task_ended(self, row: int, fits: int, result: Done | Failed, fresh: bool) -> None:
+    def task_ended(self, row: int, fits: int, result: Done | Failure, fresh: bool) -> None:
         tally = self.rows[row]
         tally.ended += fits
         self.current = tally.name
-        if isinstance(result, Failed):
+        if isinstance(result, Failure):
             self.failed += 1
         elif fresh:
             self.computed += 1

@@ -4,98 +4,110 @@ import asyncio
 from collections.abc import Callable
 
 from svmbench.estimators.contract import Cell
-from svmbench.execution.tasks import Done, Failed, Task
-from svmbench.experiment.dispatch import Request
+from svmbench.execution.tasks import Done, Task
+from svmbench.experiment.dispatch import Answer, Request
+from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
-from svmbench.experiment.outcome import Findings, Refits, Searched
-from svmbench.experiment.plan import Plan, near
-from svmbench.search.choice import Choice, Failure, Grid, choose
-from svmbench.search.metrics import Metric
-
-Submit = Callable[[Request], "asyncio.Future[Done | Failed]"]
+from svmbench.experiment.outcome import Findings, Searched
+from svmbench.experiment.plan import TABULATED, Plan, near
+from svmbench.search.choice import Choice, Grid
+from svmbench.search.objective import Objective
+from svmbench.search.work import Failure
 
 
 class Trial:
-    def __init__(self, number: int, plan: Plan, submit: Submit, guide: "Trial | None") -> None:
-        self.number, self.plan, self.submit, self.guide = number, plan, submit, guide
-        self._searches: dict[tuple[Scope, Metric], asyncio.Task[Searched]] = {}
+    """Asks for a row's tasks as soon as each is known, and gathers what they give."""
+
+    def __init__(
+        self, number: int, plan: Plan, submit: Callable[[Request], Answer], guide: "Trial | None"
+    ) -> None:
+        self.number = number
+        self.plan = plan
+        self.submit = submit
+        self.guide = guide  # the row whose winner this one searches near
+        self._searches: dict[tuple[Scope, Objective], asyncio.Task[Searched]] = {}
 
     async def run(self) -> Findings:
-        plan, metric = self.plan, self.plan.settings.metric
-        outers = [None, *plan.partition.outers]
+        plan = self.plan
+        stages = plan.partition.stages
         planned = [self._search(*search) for search in plan.searches]
         searched = dict(zip(plan.searches, await asyncio.gather(*planned), strict=True))
-        findings = Findings({scope: searched[scope, metric] for scope in plan.honest_scopes})
+        findings = Findings({scope: searched[scope, plan.objective] for scope in plan.honest_scopes})
         if plan.best_of_grid_scope is not None:
-            findings.best_of_grid = searched[plan.best_of_grid_scope, "accuracy"]
-        winners = {outer: cell for outer in outers if (cell := await self.winner(outer)) is not None}
-        if len(winners) < len(outers):
+            findings.best_of_grid = searched[plan.best_of_grid_scope, TABULATED]
+        winners = {outer: cell for outer in stages if (cell := await self.winner(outer)) is not None}
+        if len(winners) < len(stages):
             return findings
 
+        findings.winner = winner = winners[stages[0]]
         native = self._refit(winners, official=False)
         official = self._refit(winners, official=True) if plan.row.treatment.engine == "both" else None
-        passes = (
-            self._request(plan.passes_task(winners[None]), keep_timeout=True) if plan.counts_passes else None
-        )
-        if plan.row.grid and metric != "accuracy":
-            only = {name: [value] for name, value in winners[None].items()}
-            findings.by_accuracy = await self._choose(only, plan.honest_scopes[0], "accuracy")
-        findings.winner, findings.native = winners[None], Refits(await native)
-        findings.official = Refits(await official) if official else None
+        passes = self._request(plan.passes_task(winner), keep_timeout=True) if plan.counts_passes else None
+        if findings.searches and plan.tabulated and plan.objective != TABULATED:
+            only = {name: [value] for name, value in winner.items()}
+            findings.rescored = await self._choose(only, plan.honest_scopes[0], TABULATED)
+        findings.native = await native
+        findings.official = await official if official else None
         findings.passes = await passes if passes else None
         return findings
 
     async def winner(self, outer: int | None) -> Cell | None:
         """The choice made on an outer split's training rows, or on all of them."""
         plan = self.plan
-        if not plan.row.grid:
+        if not plan.honest_scopes:
             return {}
-        choice = (await self._search(plan.partition.scope(plan.row, outer), plan.settings.metric)).choice
+        choice = (await self._search(plan.partition.scope(plan.row, outer), plan.objective)).choice
         return choice.winner.params if choice.winner else None
 
-    def _search(self, scope: Scope, metric: Metric) -> "asyncio.Task[Searched]":
-        if (scope, metric) not in self._searches:
-            self._searches[scope, metric] = asyncio.create_task(self._guided(scope, metric))
-        return self._searches[scope, metric]
+    def _search(self, scope: Scope, objective: Objective) -> asyncio.Task[Searched]:
+        if (scope, objective) not in self._searches:
+            self._searches[scope, objective] = asyncio.create_task(self._guided(scope, objective))
+        return self._searches[scope, objective]
 
-    async def _guided(self, scope: Scope, metric: Metric) -> Searched:
-        grid = self.plan.row.grid
+    async def _guided(self, scope: Scope, objective: Objective) -> Searched:
+        grid = self.plan.grid(scope.outer)
         if self.guide:
             # The guide's winner on the same outer split, so that the scored rows steer nothing.
             centre = await self.guide.winner(scope.outer)
             if centre is None:
                 cause = f"{self.guide.plan.row.method} has no winner to search near"
-                return Searched(Choice([], None, {}), 0.0, [Failed(cause)])
+                return Searched(Choice([], None, {}), 0.0, Failure(cause))
             grid = near(grid, self.guide.plan.row.fixed | centre)
-        return await self._choose(grid, scope, metric)
+        return await self._choose(grid, scope, objective)
 
-    async def _choose(self, grid: Grid, scope: Scope, metric: Metric) -> Searched:
-        splits = len(self.plan.partition.material.searches[scope].splits)
-        search = choose(self.plan.estimator, grid)
-        blocks, ended = next(search), list[Done | Failed]()
+    async def _choose(self, grid: Grid, scope: Scope, objective: Objective) -> Searched:
+        """Drive the strategy, with each block as a task."""
+        plan = self.plan
+        fits_per_cell = len(plan.partition.material.searches[scope].splits)
+        search = plan.strategy(plan.estimator, grid, objective)
+        blocks = next(search)
+        ended: list[Done | Failure] = []
         while True:
-            # Continuing a capped cell is no new fit.
             answers = [
-                self._request(
-                    self.plan.search_task(scope, metric, block), 0 if ended else splits * len(block.cells)
-                )
+                self._request(plan.search_task(scope, objective, block), fits_per_cell * len(block.cells))
                 for block in blocks
             ]
             results = [await answer for answer in answers]
             ended += results
+            fits_per_cell = 0  # later rounds continue capped cells, which the progress has counted already
             try:
-                blocks = search.send([r.value if isinstance(r, Done) else Failure(*r) for r in results])
+                blocks = search.send([r.value if isinstance(r, Done) else r for r in results])
             except StopIteration as stop:
                 seconds = sum(result.seconds for result in ended if isinstance(result, Done))
-                return Searched(stop.value, seconds, [r for r in ended if isinstance(r, Failed)])
+                return Searched(stop.value, seconds, _first_failure([*ended, *stop.value.failures]))
 
-    def _refit(
-        self, winners: dict[int | None, Cell], official: bool
-    ) -> "asyncio.Future[list[Done | Failed]]":
+    def _refit(self, winners: dict[int | None, Cell], official: bool) -> asyncio.Task[list[Refit] | Failure]:
         tasks = [self.plan.fit_task(cell, outer, official) for outer, cell in winners.items()]
-        return asyncio.gather(*(self._request(task, keep_timeout=official) for task in tasks))
+        return asyncio.create_task(_values([self._request(task, keep_timeout=official) for task in tasks]))
 
-    def _request(
-        self, task: Task, fits: int = 1, keep_timeout: bool = False
-    ) -> "asyncio.Future[Done | Failed]":
+    def _request(self, task: Task, fits: int = 1, keep_timeout: bool = False) -> Answer:
         return self.submit(Request(self.number, task, self.plan.partition.material, fits, keep_timeout))
+
+
+async def _values(answers: list[Answer]) -> list[Refit] | Failure:
+    results = await asyncio.gather(*answers)
+    return _first_failure(results) or [result.value for result in results if isinstance(result, Done)]
+
+
+def _first_failure(results: list[Done | Failure]) -> Failure | None:
+    return next((result for result in results if isinstance(result, Failure)), None)

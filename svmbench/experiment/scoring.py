@@ -1,10 +1,12 @@
-"""A search's task, as a worker runs it."""
+"""A search's task, as a worker runs it. It is apart from fitting.py, so an edit there keeps stored sweeps."""
 
 from svmbench.experiment.material import Material, Scope, Setup
-from svmbench.search.blocks import Block, BlockScores, score_block
-from svmbench.search.metrics import Metric
+from svmbench.search.blocks import score_block
+from svmbench.search.objective import Objective
+from svmbench.search.work import Block, BlockScores
 
 
-def score(setup: Setup, scope: Scope, metric: Metric, block: Block, material: Material) -> BlockScores:
+def score(scope: Scope, objective: Objective, block: Block, setup: Setup, material: Material) -> BlockScores:
     sample, splits = material.searched(scope)
-    return score_block(setup.build(), setup.stored(sample), splits, setup.scale, metric, block)
+    block = block._replace(cells=setup.cells)
+    return score_block(setup.build({}), setup.stored(sample), splits, setup.scale, objective, block)

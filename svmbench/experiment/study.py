@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 from svmbench.config.schema import Experiment, Row
 from svmbench.data.readers.files import describe
@@ -14,13 +14,14 @@ from svmbench.experiment import fitting, protocol, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.dispatch import Dispatcher
 from svmbench.experiment.examination import examined
-from svmbench.experiment.outcome import outcome_of
+from svmbench.experiment.outcome import Findings, outcome_of
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan, Workload
 from svmbench.experiment.progress import Progress, Tally
-from svmbench.experiment.split_limits import check_splits
-from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run
+from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run, Status
 from svmbench.results.store import Store, assemble
+from svmbench.search.objective import Objective
+from svmbench.search.work import Failure
 
 Name = tuple[str, str]  # a data set and a method
 
@@ -28,10 +29,13 @@ Name = tuple[str, str]  # a data set and a method
 class Study:
     """Making one reads and splits the data, so bad input is refused before any work."""
 
+    plan_class = Plan
+
     def __init__(
         self, experiment: Experiment, chosen: Collection[Name], offline: bool, progress: Progress
     ) -> None:
-        self.experiment, self.progress = experiment, progress
+        self.experiment = experiment
+        self.progress = progress
         self.rows = {(row.dataset, row.method): row for row in experiment.rows}
         self.chosen = [name for name in self.rows if name in chosen]
         self.infos: dict[str, DatasetInfo] = {}
@@ -54,15 +58,20 @@ class Study:
     def run(self, store: Store, executor: Executor) -> None:
         workloads = self.workloads(executor.task_budget)
         self._open(store, executor)
-        sizes = {name: plan.partition.training_rows(None) for name, plan in self.plans.items()}
-        self.progress.begin(
-            [Tally(" ".join(name), work.fits, sizes[name]) for name, work in workloads.items()]
-        )
-        for dataset, method in self.chosen:
-            if (dataset, method) not in self.plans:
-                command = f"svmbench fetch {self._entry_name(dataset)}"
-                note = f"The data could not be had: see the command {command}."
-                self._keep(store, Outcome(dataset=dataset, method=method, status="unavailable", notes=[note]))
+        for name in self.chosen:
+            if name not in self.plans:
+                cause = (
+                    f"The data could not be had: see the command svmbench fetch {self._entry_name(name[0])}"
+                )
+                self._keep(store, _not_run(name, Failure(cause, "unavailable")))
+            elif failure := self._refusal(self.plans[name]):
+                self._keep(store, _not_run(name, failure))
+                del self.plans[name]
+        tallies = [
+            Tally(" ".join(name), workloads[name].fits, plan.partition.training_rows(None))
+            for name, plan in self.plans.items()
+        ]
+        self.progress.begin(tallies)
         asyncio.run(self._run_rows(store, executor))
 
     def so_far(self) -> Run | None:
@@ -71,15 +80,23 @@ class Study:
             return None
         return assemble(self.manifest, [self.outcomes.get(name) for name in self.manifest.rows])
 
+    def _refusal(self, plan: Plan) -> Failure | None:
+        """Why a row is not worth starting. A config's rows always are."""
+        return None
+
+    def _found(self, outcome: Outcome, findings: Findings) -> None:
+        """Called as each row ends, for a study that needs more than the row's record."""
+
     def _entry_name(self, dataset: str) -> str:
         source = self.experiment.datasets[dataset].source
         return source.entry.name if isinstance(source, Catalogued) else dataset
 
     def _load(self, dataset: str, offline: bool) -> Partition | None:
-        entry, seed = self.experiment.datasets[dataset], self.experiment.settings.seed
+        entry = self.experiment.datasets[dataset]
+        settings = self.experiment.settings
         credit = entry.source.entry.credit if isinstance(entry.source, Catalogued) else ""
         try:
-            data = load(entry.source, seed=seed, offline=offline, progress=self.progress.on_download)
+            data = load(entry.source, seed=settings.seed, offline=offline, progress=self.progress.on_download)
         except UnavailableError as error:
             self.progress.on_message(f"{dataset} is unavailable: {error}")
             self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
@@ -89,8 +106,9 @@ class Study:
             self.progress.on_message(
                 "\n  ".join([f"{dataset} was read as:", *describe(data.layout), *data.notes])
             )
-        check_splits(data, entry, [self.rows[name] for name in self.chosen if name[0] == dataset])
-        partition = Partition(data, entry, seed)
+        rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
+        search_rows = {row.treatment.search_rows for row in rows if row.grid}
+        partition = Partition(data, entry, settings.seed, Objective(settings.metric), search_rows)
         self.infos[dataset] = partition.info(credit)
         return partition
 
@@ -98,7 +116,7 @@ class Study:
         if name not in self.plans:
             row = self.rows[name]
             guide = self._plan((row.dataset, row.treatment.near), partition) if row.treatment.near else None
-            self.plans[name] = Plan(row, partition, self.experiment.settings, guide)
+            self.plans[name] = self.plan_class(row, partition, self.experiment.settings, guide)
         return self.plans[name]
 
     def _recipe(self, row: Row) -> str:
@@ -121,9 +139,10 @@ class Study:
         listed = set(earlier.rows) if earlier else set()
         for name in self.rows:
             outcome = store.outcome(*name)
-            before, now = infos.get(name[0]), self.infos.get(name[0])
+            before = infos.get(name[0])
+            now = self.infos.get(name[0])
             if now and not now.fingerprint and name not in self.chosen:
-                now = None  # not to be had today, which says nothing against yesterday's result
+                now = None  # the data cannot be had now, which is no reason to drop a stored result
             same_data = name in listed and (now is None or _identity(now) == _identity(before))
             if outcome and same_data and (outcome.recipe == recipes[name] or name not in self.chosen):
                 self.outcomes[name] = outcome
@@ -162,7 +181,9 @@ class Study:
 
         async def run_row(trial: protocol.Trial) -> None:
             async with room:
-                outcome = outcome_of(trial.plan, await trial.run())
+                findings = await trial.run()
+            outcome = outcome_of(trial.plan, findings)
+            self._found(outcome, findings)
             self._keep(store, outcome)
             self.progress.row_ended(trial.number, outcome)
             waiting[outcome.dataset] -= 1
@@ -180,6 +201,11 @@ class Study:
             rows.cancel()
             serving.cancel()
             await asyncio.gather(rows, serving, return_exceptions=True)
+
+
+def _not_run(name: Name, failure: Failure) -> Outcome:
+    note = f"{failure.cause[0].upper()}{failure.cause[1:]}."
+    return Outcome(dataset=name[0], method=name[1], status=cast(Status, failure.status), notes=[note])
 
 
 def _identity(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:

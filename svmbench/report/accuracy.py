@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from svmbench.report.crosstab import Crosstab, Facet
 from svmbench.report.exports import params_json
 from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets, spoken
-from svmbench.report.formats import Cell
+from svmbench.report.formats import TableCell
 from svmbench.report.text import parameters
 from svmbench.results.records import Outcome, Run
 
@@ -26,9 +26,9 @@ def _spread(mean: float, deviation: float | None) -> str:
     return f"{mean:.2f}" if deviation is None else f"{mean:.2f} ± {deviation:.2f}"
 
 
-def _accuracy(test_rows: dict[str, int | None], outcome: Outcome) -> Cell:
+def _accuracy(test_rows: dict[str, int | None], outcome: Outcome) -> TableCell:
     if outcome.accuracy is None:
-        return Cell(spoken(outcome.status), notes=footnotes(outcome))
+        return TableCell(spoken(outcome.status), notes=footnotes(outcome))
     text = _spread(outcome.accuracy, outcome.accuracy_std)
     rows = test_rows[outcome.dataset] or 0
     right = outcome.accuracy * rows / 100
@@ -36,25 +36,25 @@ def _accuracy(test_rows: dict[str, int | None], outcome: Outcome) -> Cell:
     if outcome.protocol == "test" and rows and abs(right - round(right)) < 1e-6:
         low, high = binomtest(round(right), rows).proportion_ci(method="wilson")
         text = f"{outcome.accuracy:.2f} ({100 * low:.1f}–{100 * high:.1f})"
-    return Cell(text, outcome.accuracy, footnotes(outcome))
+    return TableCell(text, outcome.accuracy, footnotes(outcome))
 
 
-def _best_of_grid(outcome: Outcome) -> Cell | None:
+def _best_of_grid(outcome: Outcome) -> TableCell | None:
     if outcome.best_of_grid is None:
         return None
-    return Cell(_spread(outcome.best_of_grid, outcome.best_of_grid_std), outcome.best_of_grid)
+    return TableCell(_spread(outcome.best_of_grid, outcome.best_of_grid_std), outcome.best_of_grid)
 
 
-def _official(outcome: Outcome) -> Cell | None:
+def _official(outcome: Outcome) -> TableCell | None:
     if not (official := outcome.official):
         return None
     text = spoken(official.status) if official.accuracy is None else f"{official.accuracy:.2f}"
-    return Cell(text, official.accuracy, official_footnotes(official))
+    return TableCell(text, official.accuracy, official_footnotes(official))
 
 
-def _metric(name: str, outcome: Outcome) -> Cell | None:
+def _metric(name: str, outcome: Outcome) -> TableCell | None:
     value = outcome.metrics.get(name)
-    return None if value is None else Cell(f"{value:.2f}", value)
+    return None if value is None else TableCell(f"{value:.2f}", value)
 
 
 def _protocol(outcome: Outcome) -> str:
@@ -84,12 +84,12 @@ def accuracy_table(run: Run) -> Crosstab:
 
 
 def parameters_table(run: Run) -> Crosstab:
-    def chosen(outcome: Outcome) -> Cell | None:
+    def chosen(outcome: Outcome) -> TableCell | None:
         params, cells = outcome.params, outcome.cells
         searched = {
             name: value for name, value in params.items() if any(c.params.get(name) != value for c in cells)
         }
-        return Cell(parameters(searched or params, ",\n"), params_json(params)) if params else None
+        return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
 
     caption = "The final model's: those that were searched, or all where there was no search."
     return Crosstab(run, "Parameters", caption, [Facet("params", "", chosen)])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from svmbench.errors import InputError
-from svmbench.report.formats import Cell, Table, to_markdown
+from svmbench.report.formats import Table, TableCell, to_markdown
 from svmbench.report.text import significant
 from svmbench.results.records import FORMAT_VERSION, Status
 
@@ -97,11 +97,11 @@ def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | N
     return faults
 
 
-def _figures(row: _Row | None) -> tuple[Cell, Cell]:
+def _figures(row: _Row | None) -> tuple[TableCell, TableCell]:
     if row is None:
-        return Cell(), Cell()
+        return TableCell(), TableCell()
     accuracy = row.status if row.accuracy is None else f"{row.accuracy:.2f}"
-    return Cell(accuracy), Cell("" if row.train_seconds is None else significant(row.train_seconds))
+    return TableCell(accuracy), TableCell("" if row.train_seconds is None else significant(row.train_seconds))
 
 
 def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: float | None = None) -> Report:
@@ -116,9 +116,9 @@ def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: flo
             _refuse_unlike(old, new)
         faults = _faults(old, new, tolerance, time_ratio) if old else []
         failures += bool(faults)
-        result = Cell("; ".join(faults), bold=True) if faults else Cell("passed" if old else "new")
+        result = TableCell("; ".join(faults), bold=True) if faults else TableCell("passed" if old else "new")
         accuracies, times = zip(_figures(old), _figures(new), strict=True)
-        lines.append([*map(Cell, key), result, *accuracies, *times])
+        lines.append([*map(TableCell, key), result, *accuracies, *times])
     title = f"Regression in {failures} of {len(before)} rows" if failures else "No regression"
     times_rule = (
         f"A time may be {time_ratio:g} times the baseline's." if time_ratio else "Times are not judged."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from svmbench.report.formats import Cell, Table
+from svmbench.report.formats import Table, TableCell
 from svmbench.results.records import Outcome, Run
 
 
@@ -15,7 +15,7 @@ class Facet:
 
     key: str  # follows the method's name in a CSV heading
     label: str | Callable[[Outcome], str] | None  # None keeps the facet to the CSV
-    cell: Callable[[Outcome], Cell | None]
+    cell: Callable[[Outcome], TableCell | None]
     best: Callable[..., Any] | None = None  # min or max, for the bold cell of each data set
 
     def label_of(self, outcome: Outcome) -> str:
@@ -50,7 +50,7 @@ class Crosstab:
             for method, cell in self._line(dataset, facet).items()
         }
 
-    def _line(self, dataset: str, facet: Facet) -> dict[str, Cell]:
+    def _line(self, dataset: str, facet: Facet) -> dict[str, TableCell]:
         outcomes = filter(None, (self.outcomes.get((dataset, method)) for method in self.labels))
         cells = {outcome.method: cell for outcome in outcomes if (cell := facet.cell(outcome))}
         rivals = {method: c.value for method, c in cells.items() if c.competes and c.value is not None}
@@ -68,8 +68,8 @@ class Crosstab:
         filled = {(method, key) for _, method, key in self.cells}
         return [(method, f) for method in self.labels for f in self.facets if (method, f.key) in filled]
 
-    def _cell(self, dataset: str, method: str, facet: Facet) -> Cell:
-        return self.cells.get((dataset, method, facet.key), Cell())
+    def _cell(self, dataset: str, method: str, facet: Facet) -> TableCell:
+        return self.cells.get((dataset, method, facet.key), TableCell())
 
     def _label(self, facet: Facet, places: Sequence[tuple[str, str]]) -> str:
         outcomes = (self.outcomes[place] for place in places if (*place, facet.key) in self.cells)
@@ -84,7 +84,7 @@ class Crosstab:
                 cells = [self._cell(dataset, method, facet) for method in self.labels]
                 if facet.label is not None and any(cell.text for cell in cells):
                     label = self._label(facet, [(dataset, method) for method in self.labels])
-                    rows.append([Cell(name), Cell(label), *cells])
+                    rows.append([TableCell(name), TableCell(label), *cells])
                     name = ""
         return Table(self.title, self.caption, ["Data set", "", *self.labels.values()], rows, text_columns=2)
 
@@ -93,7 +93,9 @@ class Crosstab:
         columns = [(method, facet) for method, facet in self._columns() if facet.label is not None]
         headings = ["Data set", *(self.labels[method] for method, _ in columns)]
         below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
-        rows = [[Cell(name), *(self._cell(name, *column) for column in columns)] for name in self.datasets]
+        rows = [
+            [TableCell(name), *(self._cell(name, *column) for column in columns)] for name in self.datasets
+        ]
         rows = [row for row in rows if any(cell.text for cell in row[1:])]
         return Table(self.title, self.caption, headings, rows, ["", *below] if any(below) else ())
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from svmbench.config.claims import Published
 from svmbench.report.crosstab import Facet
-from svmbench.report.formats import Cell
+from svmbench.report.formats import TableCell
 from svmbench.results.records import Official, Outcome, Run
 
 _STATUS_NOTES = {
@@ -39,7 +39,9 @@ def official_footnotes(official: Official) -> tuple[str, ...]:
 
 def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Facet:
     """A facet that only the CSV holds."""
-    return Facet(key, None, lambda outcome: None if value(outcome) is None else Cell(value=value(outcome)))
+    return Facet(
+        key, None, lambda outcome: None if value(outcome) is None else TableCell(value=value(outcome))
+    )
 
 
 def published(run: Run) -> list[Published]:
@@ -50,12 +52,12 @@ def published_facets(run: Run, measure: str, spell: Callable[[float], str]) -> l
     """One facet for each source, under that source's name."""
     entries = published(run)
 
-    def figure(source: str, outcome: Outcome) -> Cell | None:
+    def figure(source: str, outcome: Outcome) -> TableCell | None:
         for entry in entries:
             figures: dict[str, Any] = getattr(entry, measure)
             if (entry.source, entry.method) == (source, outcome.method) and outcome.dataset in figures:
                 value = figures[outcome.dataset]
-                return Cell(spell(value), value, (f"{source}: {entry.note}",) if entry.note else ())
+                return TableCell(spell(value), value, (f"{source}: {entry.note}",) if entry.note else ())
         return None
 
     sources = dict.fromkeys(entry.source for entry in entries)

@@ -17,7 +17,7 @@ _ROWS_A_PAGE = 40
 
 
 @dataclass(frozen=True)
-class Cell:
+class TableCell:
     text: str = ""  # plain; each format escapes it, and may break it at a newline
     value: float | str | None = None  # what a CSV holds
     notes: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class Table:
     title: str
     caption: str
     headings: list[str]
-    rows: list[list[Cell]]
+    rows: list[list[TableCell]]
     subheadings: Sequence[str] = ()  # under the headings, which then span their equal neighbours
     text_columns: int = 1  # the leading columns, which are set flush left
 
@@ -45,7 +45,7 @@ class Table:
             return [(heading, 1) for heading in self.headings]
         return [(heading, len(list(run))) for heading, run in groupby(self.headings)]
 
-    def marks(self, cell: Cell) -> str:
+    def marks(self, cell: TableCell) -> str:
         if not cell.notes:
             return ""
         footnotes = self.footnotes
@@ -53,7 +53,7 @@ class Table:
 
 
 def to_markdown(table: Table) -> str:
-    def show(cell: Cell) -> str:
+    def show(cell: TableCell) -> str:
         text = markdown(cell.text)
         return f"{f'**{text}**' if cell.bold else text} {table.marks(cell)}".strip()
 
@@ -76,7 +76,7 @@ def to_latex(table: Table) -> str:
 
 
 def _latex_float(table: Table) -> str:
-    def show(cell: Cell) -> str:
+    def show(cell: TableCell) -> str:
         lines = [latex(line) for line in cell.text.splitlines()]
         stacked = r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
         text = stacked if len(lines) > 1 else "".join(lines)

@@ -11,7 +11,7 @@ from scipy import stats
 
 from svmbench.report.crosstab import by_dataset, method_labels
 from svmbench.report.facets import spoken
-from svmbench.report.formats import Cell, Table
+from svmbench.report.formats import Table, TableCell
 from svmbench.results.records import Predictions, Run
 
 ALPHA = 0.05
@@ -76,16 +76,16 @@ def holm(p_values: list[float]) -> list[float]:
     return np.minimum(adjusted, 1)[np.argsort(order)].tolist()
 
 
-def _p_cell(p: float) -> Cell:
-    return Cell("< 0.001" if p < 0.001 else f"{p:.3f}", p, bold=p < ALPHA)
+def _p_cell(p: float) -> TableCell:
+    return TableCell("< 0.001" if p < 0.001 else f"{p:.3f}", p, bold=p < ALPHA)
 
 
-def _count(number: int) -> Cell:
-    return Cell(f"{number:,}", number)
+def _count(number: int) -> TableCell:
+    return TableCell(f"{number:,}", number)
 
 
-def _name(text: str) -> Cell:
-    return Cell(text, text)
+def _name(text: str) -> TableCell:
+    return TableCell(text, text)
 
 
 def _ranks_table(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> Table:
@@ -109,7 +109,7 @@ def _ranks_table(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> Tabl
     if len(block) < ENOUGH_SETS:
         caption.append(f"There are too few sets to tell: tests on ranks are rough with under {ENOUGH_SETS}.")
     rows = [
-        [_name(label), *(Cell(f"{value:.2f}", value) for value in (mean_rank, block[label].mean()))]
+        [_name(label), *(TableCell(f"{value:.2f}", value) for value in (mean_rank, block[label].mean()))]
         for label, mean_rank in _mean_ranks(block).sort_values(kind="stable").items()
     ]
     return Table("Mean ranks", " ".join(caption), ["Method", "Mean rank", "Mean score"], rows)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from svmbench.report import accuracy, exports, timing
 from svmbench.report.crosstab import Crosstab
-from svmbench.report.formats import Cell, Table, to_latex, to_markdown, write_csv, write_text
+from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv, write_text
 from svmbench.results.records import DatasetInfo, Run
 
 
@@ -17,13 +17,15 @@ class Sheet(NamedTuple):
     values: list[list[Any]]
 
 
-def _data_row(info: DatasetInfo) -> list[Cell]:
+def _data_row(info: DatasetInfo) -> list[TableCell]:
     counts = (info.train_rows, info.test_rows, info.features, len(info.classes))
     return [
-        Cell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
-        Cell(info.credit, info.credit),
-        *(Cell(f"{count:,}", count) if count else Cell() for count in counts),
-        Cell() if info.mean_nonzeros is None else Cell(f"{info.mean_nonzeros:,.1f}", info.mean_nonzeros),
+        TableCell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
+        TableCell(info.credit, info.credit),
+        *(TableCell(f"{count:,}", count) if count else TableCell() for count in counts),
+        TableCell()
+        if info.mean_nonzeros is None
+        else TableCell(f"{info.mean_nonzeros:,.1f}", info.mean_nonzeros),
     ]
 
 

@@ -4,16 +4,18 @@ from functools import partial
 
 from svmbench.report.crosstab import Crosstab, Facet
 from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets
-from svmbench.report.formats import Cell
+from svmbench.report.formats import TableCell
 from svmbench.report.text import significant
 from svmbench.results.records import Outcome, Run
 
 
-def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> Cell:
-    return Cell("–" if seconds is None else prefix + significant(seconds), seconds, notes, competes=converged)
+def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> TableCell:
+    return TableCell(
+        "–" if seconds is None else prefix + significant(seconds), seconds, notes, competes=converged
+    )
 
 
-def _measured(field: str, outcome: Outcome) -> Cell | None:
+def _measured(field: str, outcome: Outcome) -> TableCell | None:
     seconds = getattr(outcome, field)
     # Only the training table accounts for the rows that have no time.
     if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
@@ -21,7 +23,7 @@ def _measured(field: str, outcome: Outcome) -> Cell | None:
     return _seconds(seconds, footnotes(outcome), outcome.status != "not_converged")
 
 
-def _official(field: str, outcome: Outcome) -> Cell | None:
+def _official(field: str, outcome: Outcome) -> TableCell | None:
     if not (official := outcome.official):
         return None
     bound = "≥ " if official.status == "timeout" else ""
@@ -60,16 +62,16 @@ def search_table(run: Run) -> Crosstab:
     return Crosstab(run, "Search time (s)", "The whole grid on every fold, summed over the workers.", [facet])
 
 
-def _passes(count: int | None, complete: bool) -> Cell | None:
-    return None if count is None else Cell(f"{'' if complete else '≥ '}{count:,}", count)
+def _passes(count: int | None, complete: bool) -> TableCell | None:
+    return None if count is None else TableCell(f"{'' if complete else '≥ '}{count:,}", count)
 
 
 def passes_table(run: Run) -> Crosstab:
-    def official(outcome: Outcome) -> Cell | None:
+    def official(outcome: Outcome) -> TableCell | None:
         refit = outcome.official
         return _passes(refit.iterations, refit.status == "ok") if refit else None
 
-    def ours(outcome: Outcome) -> Cell | None:
+    def ours(outcome: Outcome) -> TableCell | None:
         refit = outcome.official
         return _passes(refit.own_passes, bool(refit.own_passes_converged)) if refit else None
 

@@ -10,7 +10,7 @@ from svmbench.config.claims import Claim
 from svmbench.report import measures
 from svmbench.report.crosstab import method_labels
 from svmbench.report.facets import published
-from svmbench.report.formats import Cell, Table
+from svmbench.report.formats import Table, TableCell
 from svmbench.report.measures import ACCURACIES, Range
 from svmbench.report.text import significant
 from svmbench.results.records import Run
@@ -161,7 +161,7 @@ def _evidence(number: int, verdict: Verdict) -> Table:
         f"Claim {number}: {_VERDICTS[verdict.held]}",
         f"{claim.says} {_rule(claim)} {verdict.finding}",
     )
-    return Table(title, caption, headings, [list(map(Cell, row)) for row in rows], text_columns=2)
+    return Table(title, caption, headings, [list(map(TableCell, row)) for row in rows], text_columns=2)
 
 
 def claim_tables(run: Run) -> list[Table]:
@@ -170,7 +170,12 @@ def claim_tables(run: Run) -> list[Table]:
     if not verdicts:
         return []
     rows = [
-        [Cell(str(number)), Cell(claim.says), Cell(_VERDICTS[held], bold=held is not None), Cell(finding)]
+        [
+            TableCell(str(number)),
+            TableCell(claim.says),
+            TableCell(_VERDICTS[held], bold=held is not None),
+            TableCell(finding),
+        ]
         for number, (claim, held, finding, _) in enumerate(verdicts, 1)
     ]
     caption = "A claim is not testable here if a missing or capped result could change its verdict."

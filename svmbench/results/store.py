@@ -38,9 +38,7 @@ class Store:
         try:
             lock = FileLock(self.folder / "records" / "lock").acquire(timeout=0)
         except Timeout:
-            raise InputError(
-                f"another run is using {self.folder}. Wait for it, or give -o another folder"
-            ) from None
+            raise InputError(f"another run is using {self.folder}. Wait for it, or write elsewhere") from None
         with lock:
             for scratch in (*self.folder.glob(".*.part"), *self.folder.glob("records/*/.*.part")):
                 scratch.unlink(missing_ok=True)

@@ -1,8 +1,6 @@
 """The one search behind `run`, `tune` and the Python API.
 
-splits = folds(sample, 5, seed)                                              # splits.py
-score = partial(score_block, estimator, sample, splits, scale, metric)       # blocks.py
-choice = drive(choose(estimator, grid), lambda blocks: map(score, blocks))   # choice.py
-fit = fit_model(estimator, choice.winner.params, sample, scale)              # model.py
-evaluate(fit.model, test).metrics
+An objective (objective.py) says how to split and score. A strategy (grid.py) asks for blocks of work
+(work.py), which a driver scores (blocks.py), and ends with a choice (choice.py). The winner is then fitted
+from cold (refit.py) into a model (model.py).
 """

@@ -8,7 +8,8 @@ import numpy as np
 from svmbench.data.sample import Sample
 from svmbench.search.metrics import Metric
 
-# The smallest class over the largest. Both are judgements: of two classes, 20% and 44% of the rows.
+# Limits on the weight of the smallest class over that of the largest. Both are judgements, not tuned.
+# With two classes, the smaller is rare below 20% of the rows, and the classes are uneven below 44%.
 RARE = 0.25
 UNEVEN = 0.8
 SEARCHED_ROWS = 200  # of a rare class: enough to know its recall within some three points
@@ -21,8 +22,16 @@ def class_shares(sample: Sample) -> dict[int, float]:
 
 
 def with_weight(sample: Sample) -> Sample:
-    """Rows of no weight change no fit and no score, but would take the place of others in the folds."""
-    return sample if sample.weights is None else sample.take(np.flatnonzero(sample.weights))
+    """The rows that have any weight, with their weights scaled to a mean of 1.
+
+    A row of no weight changes no fit and no score, but would take the place of another in the folds.
+    A weight multiplies C, so the unit of the weights would otherwise move the useful range of C.
+    """
+    if sample.weights is None:
+        return sample
+    kept = np.flatnonzero(sample.weights)
+    weights = sample.weights[kept] / sample.weights.max()  # first, so that equal weights become exactly 1
+    return replace(sample.take(kept), weights=weights / weights.mean())
 
 
 def smallest_class(sample: Sample, below: float) -> int | None:

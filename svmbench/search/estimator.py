@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, get_args
 
@@ -16,19 +17,23 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from svmbench.data.copies import with_copies
 from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
-from svmbench.search.choice import Choice, Grid
+from svmbench.search.blocks import score_block
+from svmbench.search.choice import Choice, Grid, drive
+from svmbench.search.grid import search_grid
 from svmbench.search.intake import needs_no_intake, prepares_rows
-from svmbench.search.local import search_locally
-from svmbench.search.metrics import METRICS, Metric
-from svmbench.search.model import evaluate, fit_model
+from svmbench.search.metrics import DEFAULT_METRIC, METRICS, Metric
+from svmbench.search.objective import Objective
 from svmbench.search.preprocessing import Scale
+from svmbench.search.refit import configured, fit_model
 from svmbench.search.splits import folds
+from svmbench.search.work import Block, BlockScores, Failure
 
 
 def _estimator_has(method: str) -> Any:
@@ -42,15 +47,62 @@ def _estimator_has(method: str) -> Any:
 class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A grid search that lets the estimator share work between cells and folds, as the command line does.
 
-    `param_grid` maps names to lists of values. `cv` is a number of stratified folds, shuffled by
-    `random_state`, that keep the copies of a row together; or any scikit-learn splitter, which is followed
-    as it is. Scaling, the imputation of missing values and the coding of a data frame's text columns are
-    fitted inside each fold. A Pipeline gets its rows as they were given, but for any `scale`. Scores are
-    fractions, and F1 is that of the later of two classes, as in scikit-learn.
+    Scaling, the imputation of missing values and the coding of a data frame's text columns are fitted inside
+    each fold. A Pipeline gets its rows as they were given, but for any `scale`.
 
-    After `fit`: `best_params_`, `best_score_`, `best_index_`, `cv_results_`, `refit_time_`, and `model_`,
-    the refitted estimator behind its preprocessing. `best_estimator_` takes the rows that `fit` took: it is
-    the bare estimator where those need no preprocessing, and otherwise `model_`.
+    Parameters
+    ----------
+    estimator : classifier
+        Any scikit-learn classifier. One that has no `sweep` is fitted from cold for each cell and fold.
+    param_grid : dict of str to list
+        The values to search for each parameter. Ties go to the smaller C, then the smaller gamma.
+    cv : int, splitter or iterable of splits, default=5
+        A number gives stratified, shuffled folds that keep the copies of a row together. Anything else is
+        followed as it is.
+    scoring : {"accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"}, default="accuracy"
+        What chooses the winner, as a fraction. F1 is that of the later of two classes, as in scikit-learn.
+    scale : {"none", "minmax", "standard"}, default="none"
+        The scaling of the numeric columns.
+    n_jobs : int, default=None
+        The number of joblib workers. Scores do not depend on it.
+    random_state : int, default=0
+        Shuffles the folds, where `cv` is a number.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The winning cell.
+    best_score_ : float
+        Its mean score. As the best of a grid, it is optimistic.
+    best_index_ : int
+        Its position in `cv_results_`.
+    best_estimator_ : classifier
+        The winner, refitted on all rows. It takes the rows that `fit` took, so it is the bare estimator
+        where those need no preprocessing, and otherwise `model_`.
+    model_ : object
+        The refitted `estimator` behind its `preprocessor`.
+    cv_results_ : dict
+        The parameters, scores and ranks of `GridSearchCV`, with each cell's `max_gap` and `converged`.
+    n_splits_ : int
+        The number of splits.
+    refit_time_ : float
+        The seconds of the refit, without compilation.
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        The number of columns that `fit` saw.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from svmbench import KernelSVM, SweepSearchCV
+    >>> X, y = load_wine(return_X_y=True)
+    >>> grid = {"C": [1, 4, 16], "gamma": [0.01, 0.1]}
+    >>> search = SweepSearchCV(KernelSVM(), grid, scale="standard").fit(X, y)
+    >>> search.best_score_ > 0.95
+    True
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -69,7 +121,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         param_grid: Grid,
         *,
         cv: Any = 5,
-        scoring: Metric = "accuracy",
+        scoring: Metric = DEFAULT_METRIC,
         scale: Scale = "none",
         n_jobs: int | None = None,
         random_state: int = 0,
@@ -90,25 +142,24 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         sample = _sample(self._rows(X, reset=True), y, sample_weight, groups)
         check_classification_targets(y)
         splits = self._splits(sample)
-        choice = search_locally(
-            self.estimator, self.param_grid, sample, splits, self.scale, self.scoring, self.n_jobs
-        )
-        assert choice.winner
-        fit = fit_model(self.estimator, choice.winner.params, sample, self.scale, not self._takes_any_rows())
+        choice = self._search(sample, splits)
+        if choice.winner is None:
+            raise InputError(choice.failures[0].cause)
+        winner = configured(self.estimator, choice.winner.params)
+        self.model_, fit = fit_model(winner, sample, self.scale, reorder=not self._takes_any_rows())
         if choice.incomplete_note:
             warnings.warn(choice.incomplete_note, FitFailedWarning, stacklevel=2)
-        if not fit.converged:
+        if not fit["converged"]:
             warnings.warn("the final fit did not converge", ConvergenceWarning, stacklevel=2)
         self.n_splits_ = len(splits)
         self.cv_results_ = _results(choice, len(splits))
         self.best_index_ = next(i for i, cell in enumerate(choice.cells) if cell is choice.winner)
         self.best_params_ = choice.winner.params
-        self.best_score_ = choice.winner.mean / 100
-        self.model_ = fit.model
-        bare = needs_no_intake(fit.model.estimator, sample.X, self.scale)
-        self.best_estimator_ = fit.model.estimator if bare else fit.model
-        self.classes_ = fit.model.estimator.classes_
-        self.refit_time_ = fit.seconds
+        self.best_score_ = choice.winner.mean
+        refitted = self.model_.estimator
+        self.best_estimator_ = refitted if needs_no_intake(refitted, sample.X, self.scale) else self.model_
+        self.classes_ = refitted.classes_
+        self.refit_time_ = fit["train_seconds"]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -128,7 +179,9 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The metric that `scoring` names."""
         sample = _sample(self._rows(X), column_or_1d(y), sample_weight)
-        return evaluate(self.model_, sample).metrics.get(self.scoring, np.nan) / 100
+        decisions = self.model_.decision_function(sample.X) if self._objective.ranked else None
+        score = self._objective.scorer(sample, self.classes_)(self.model_.predict(sample.X), decisions)
+        return np.nan if score is None else score
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -136,6 +189,19 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if inner := get_tags(self.estimator).classifier_tags:
             tags.classifier_tags = replace(inner, multi_label=False)
         return tags
+
+    @property
+    def _objective(self) -> Objective:
+        return Objective(self.scoring, full_marks=1)
+
+    def _search(self, sample: Sample, splits: list[Split]) -> Choice:
+        attempt = partial(delayed(_attempt), self.estimator, sample, splits, self.scale, self._objective)
+
+        def score(blocks: list[Block]) -> list[BlockScores | Failure]:
+            # Arrays mapped from disk would be read-only, and Numba would compile everything again for them.
+            return Parallel(self.n_jobs if len(blocks) > 1 else 1, max_nbytes=None)(map(attempt, blocks))
+
+        return drive(search_grid(self.estimator, self.param_grid, self._objective), score)
 
     def _takes_any_rows(self) -> bool:
         searched = (value for values in self.param_grid.values() for value in values)
@@ -160,11 +226,20 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def _splits(self, sample: Sample) -> list[Split]:
         splitter = check_cv(self.cv, sample.y, classifier=True)
         if self.cv is None or isinstance(self.cv, Integral):
-            return folds(with_copies(sample), splitter.get_n_splits(), self.random_state, option="cv={}")
+            strata = self._objective.strata(with_copies(sample))
+            return folds(strata, splitter.get_n_splits(), self.random_state, option="cv={}")
         rows = np.arange(len(sample.y))
         return [
             (rows[train], rows[test]) for train, test in splitter.split(sample.X, sample.y, sample.groups)
         ]
+
+
+def _attempt(*arguments: Any) -> BlockScores | Failure:
+    """Cells that the estimator refuses make the grid incomplete. Any other error ends the search."""
+    try:
+        return score_block(*arguments)
+    except InputError as error:
+        return Failure(str(error))
 
 
 def _sample(X: Any, y: np.ndarray, weights: Any, groups: Any = None) -> Sample:
@@ -178,14 +253,14 @@ def _sample(X: Any, y: np.ndarray, weights: Any, groups: Any = None) -> Sample:
 
 def _results(choice: Choice, splits: int) -> dict[str, Any]:
     cells = choice.cells
-    scores = np.array([cell.scores or [None] * splits for cell in cells], dtype=float) / 100
-    means = np.array([cell.mean if cell.defined else np.nan for cell in cells]) / 100
+    scores = np.array([cell.scores or [None] * splits for cell in cells], dtype=float)
+    means = np.array([cell.mean if cell.defined else np.nan for cell in cells])
     return {
         "params": [cell.params for cell in cells],
         **{f"param_{name}": [cell.params[name] for cell in cells] for name in cells[0].params},
         **{f"split{k}_test_score": scores[:, k] for k in range(splits)},
         "mean_test_score": means,
-        "std_test_score": np.array([cell.std if cell.defined else np.nan for cell in cells]) / 100,
+        "std_test_score": np.array([cell.std if cell.defined else np.nan for cell in cells]),
         "rank_test_score": rankdata(np.nan_to_num(-means.round(11), nan=np.inf), "min").astype(int),
         "max_gap": np.array(
             [max((gap for gap in cell.gaps if gap is not None), default=np.nan) for cell in cells]

@@ -1,4 +1,4 @@
-"""The metrics, as percentages. They run once for every cell and fold, so they check nothing.
+"""The metrics, as fractions. They run once for every cell and fold, so they check nothing.
 
 Of two classes, the last is the positive one, though F1 may be that of either. With more, F1 and ROC AUC are
 plain means over the classes, each against the rest.
@@ -11,6 +11,7 @@ import numpy as np
 
 Metric = Literal["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
+DEFAULT_METRIC: Metric = "accuracy"
 
 
 class Truth:
@@ -40,8 +41,8 @@ class Truth:
             return None if decisions is None else self._roc_auc(decisions)
         confusion = self._confusion(np.ravel(predictions))
         if metric == "f1":
-            return 100 * float(_f1(confusion, np.r_[self.f1_classes, False]))
-        return 100 * float(_FROM_CONFUSION[metric](confusion))
+            return float(_f1(confusion, np.r_[self.f1_classes, False]))
+        return float(_FROM_CONFUSION[metric](confusion))
 
     def _confusion(self, predictions: np.ndarray) -> np.ndarray:
         """A last, extra class takes the predictions that are no label, such as a refusal to answer."""
@@ -58,7 +59,7 @@ class Truth:
             for label, values in zip(labels, columns, strict=True)
         ]
         defined = [area for area in areas if area is not None]
-        return 100 * sum(defined) / len(defined) if defined else None
+        return sum(defined) / len(defined) if defined else None
 
 
 def _area(values: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float | None:

@@ -88,8 +88,7 @@ class Travelling:
 def test_the_pool_admits_what_fits_and_sends_data_once():
     task = Task("", time.sleep, operator.neg, "", "data", seed=0, memory=60, threads=1, time_limit=None)
     data = Travelling()
-    with closing(Pool(2)) as pool, ThreadPoolExecutor(4) as threads:
-        pool.budget = 100
+    with closing(Pool(2, budget=100)) as pool, ThreadPoolExecutor(4) as threads:
         results = list(threads.map(pool.run, [task] * 4, [data] * 4))
         assert [result.value for result in results] == [None] * 4
         assert (len(pool.idle), data.journeys) == (1, 1)

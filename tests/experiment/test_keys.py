@@ -11,7 +11,6 @@ from svmbench.experiment.digests import ROOT
 from svmbench.experiment.progress import Progress
 from svmbench.experiment.study import Study
 from svmbench.imports import imported_from, locate
-from svmbench.search.choice import choose
 
 STUDY = """
 seed: 0
@@ -40,7 +39,7 @@ def search_keys(folder, files):
         method: {
             plan.search_task(*search, block).key
             for search in plan.searches
-            for block in next(choose(plan.estimator, plan.row.grid))
+            for block in next(plan.strategy(plan.estimator, plan.row.grid, plan.objective))
         }
         for (_, method), plan in study.plans.items()
     }

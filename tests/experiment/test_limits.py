@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from svmbench.cli import main
 from svmbench.execution import machine, pool
 from svmbench.execution.tasks import Done, Task
-from svmbench.experiment import split_limits
+from svmbench.experiment import partition
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces these limits")
 LIMIT = 1_500_000_000
@@ -46,8 +46,7 @@ def test_a_task_that_a_used_worker_has_no_room_for_gets_a_new_one(monkeypatch):
     monkeypatch.setattr(pool, "address_room", lambda threads: 100)
     fills_the_worker = "if hasattr(sys, 'full'): raise MemoryError\nsys.full = True"
     task = Task("", exec, len, "", "data", seed=0, memory=60, threads=1, time_limit=None)
-    with closing(pool.Pool(1)) as workers:
-        workers.budget = 1000
+    with closing(pool.Pool(1, budget=1000)) as workers:
         assert workers.task_budget == 100
         results = [workers.run(task, f"import sys\n{fills_the_worker}") for _ in range(2)]
     assert all(isinstance(result, Done) for result in results)
@@ -70,9 +69,7 @@ def test_a_small_container_on_a_large_machine_gets_workers_that_fit(monkeypatch)
     ],
 )
 def test_too_many_splits_are_refused(tmp_path, monkeypatch, design, rows, message):
-    monkeypatch.setattr(split_limits, "memory_limit", lambda: 10**9)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    monkeypatch.setattr("gc.set_threshold", lambda *_: None)
+    monkeypatch.setattr(partition, "memory_limit", lambda: 10**9)
     config = tmp_path / "study.yaml"
     data = f"datasets: [{{name: a, generator: moons, rows: {rows}}}]"
     config.write_text("\n".join([design, data, "methods: {linear: {C: [1, 2]}}"]))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from svmbench.report.formats import Cell, Table, to_latex, to_markdown
+from svmbench.report.formats import Table, TableCell, to_latex, to_markdown
 from svmbench.report.text import file_stem, latex, one_line, parameter, significant, spreadsheet
 
 awkward = st.text("ab1 _*`|\\<>&[]()!~$#=-+^{}%.\n", max_size=12)
@@ -14,7 +14,9 @@ awkward = st.text("ab1 _*`|\\<>&[]()!~$#=-+^{}%.\n", max_size=12)
 
 @given(awkward)
 def test_markdown_shows_any_text_as_it_is(text):
-    page = MarkdownIt("js-default", {"html": True}).render(to_markdown(Table("", "", ["x"], [[Cell(text)]])))
+    page = MarkdownIt("js-default", {"html": True}).render(
+        to_markdown(Table("", "", ["x"], [[TableCell(text)]]))
+    )
     (shown,) = re.findall("<td[^>]*>(.*)</td>", page)
     assert "<" not in shown
     assert html.unescape(shown) == one_line(text)
@@ -45,7 +47,7 @@ def test_latex_escapes():
 
 
 def test_a_long_latex_table_goes_on_to_another_page():
-    page = to_latex(Table("Long", "", ["x"], [[Cell(f"row {n};")] for n in range(90)]))
+    page = to_latex(Table("Long", "", ["x"], [[TableCell(f"row {n};")] for n in range(90)]))
     assert page.count(r"\begin{table}") == 3
     assert all(page.count(f"row {n};") == 1 for n in range(90))
 

@@ -15,9 +15,11 @@ from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import HeldOut
 from svmbench.methods import METHODS
-from svmbench.search.blocks import Block, score_block
-from svmbench.search.model import evaluate, fit_model
+from svmbench.search.blocks import score_block
+from svmbench.search.objective import Objective
+from svmbench.search.refit import evaluate, fit_model
 from svmbench.search.splits import folds
+from svmbench.search.work import Block
 
 X, y = load_wine(return_X_y=True)
 WINE = Sample(X, y)
@@ -30,7 +32,9 @@ def test_a_sweep_under_standard_scaling_scores_as_cold_pipelines_do(name, store)
     estimator = METHODS[name].build(tol=1e-6, **({} if name == "linear" else {"gamma": 0.05}))
     sample = Sample(X[:, :4], y)
     splits, cells = folds(sample, 3), [{"C": 0.1}, {"C": 4.0}]
-    scores = score_block(estimator, Sample(store(sample.X), y), splits, "standard", "f1", Block(cells, False))
+    scores = score_block(
+        estimator, Sample(store(sample.X), y), splits, "standard", Objective("f1"), Block(cells, False)
+    )
     assert json.loads(json.dumps(scores)) == scores
     for cell, swept in zip(cells, scores["score"], strict=True):
         pipeline = make_pipeline(StandardScaler(), estimator.set_params(**cell))
@@ -52,34 +56,54 @@ def test_folds_share_a_sweep_only_when_nothing_is_fitted(scale, expected):
                 assert np.allclose(X[train].mean(axis=0), 0) == (scale == "standard")
                 yield [HeldOut(y[held])]
 
-    assert score_block(Spy(), WINE, folds(WINE, 3), scale, "accuracy", ONE_CELL)["score"] == [[100] * 3]
+    assert score_block(Spy(), WINE, folds(WINE, 3), scale, Objective(), ONE_CELL)["score"] == [[100] * 3]
     assert calls == expected
+
+
+def test_a_block_may_ask_for_some_folds_and_fewer_training_rows():
+    seen = []
+
+    class Spy(GaussianNB):
+        path = ()
+
+        def sweep(self, X, y, splits, cells, sample_weight=None, capped=False):
+            seen.extend(splits)
+            return ([HeldOut(y[held])] for _, held in splits)
+
+    splits = folds(WINE, 3)
+    block = Block([{}], capped=False, folds=(2,), train_rows=60)
+    assert score_block(Spy(), WINE, splits, "none", Objective(full_marks=1), block)["score"] == [[1]]
+    [(train, held)] = seen
+    assert set(train) < set(splits[2][0]) and list(held) == list(splits[2][1])
+    assert np.bincount(y[train]) == pytest.approx(60 * np.bincount(y) / len(y), abs=1)
 
 
 def test_a_classifier_with_only_probabilities_and_no_sparse_input_is_scored():
     splits = folds(WINE, 3)
-    scores = score_block(GaussianNB(), Sample(sparse.csr_array(X), y), splits, "none", "roc_auc", ONE_CELL)
+    scores = score_block(
+        GaussianNB(), Sample(sparse.csr_array(X), y), splits, "none", Objective("roc_auc"), ONE_CELL
+    )
     expected = cross_val_score(GaussianNB(), X, y, cv=splits, scoring="roc_auc_ovr")
     assert scores["score"][0] == pytest.approx(100 * expected)
 
 
 def test_a_convergence_warning_marks_the_cell_and_the_fit():
     estimator = LogisticRegression(max_iter=1)
-    scores = score_block(estimator, WINE, folds(WINE, 2), "none", "accuracy", ONE_CELL)
+    scores = score_block(estimator, WINE, folds(WINE, 2), "none", Objective(), ONE_CELL)
     assert scores["converged"] == [[False, False]]
-    assert not fit_model(estimator, {}, WINE, "none").converged
+    assert not fit_model(estimator, WINE, "none")[1]["converged"]
 
 
 def test_the_final_fit_is_a_fresh_copy_behind_its_preprocessing():
-    estimator = LogisticRegression()
-    fit = fit_model(estimator, {"C": 0.01}, WINE, "standard")
+    estimator = LogisticRegression(C=0.01)
+    model, fit = fit_model(estimator, WINE, "standard")
     oracle = make_pipeline(StandardScaler(), LogisticRegression(C=0.01)).fit(X, y)
-    evaluation = evaluate(fit.model, WINE)
-    assert fit.converged and not hasattr(estimator, "coef_")
-    assert evaluation.metrics["accuracy"] == pytest.approx(100 * oracle.score(X, y))
-    np.testing.assert_allclose(evaluation.decisions, oracle.decision_function(X).max(axis=1), atol=1e-6)
+    evaluation = evaluate(model, WINE)
+    assert fit["converged"] and not hasattr(estimator, "coef_")
+    assert evaluation["metrics"]["accuracy"] == pytest.approx(100 * oracle.score(X, y))
+    np.testing.assert_allclose(evaluation["decisions"], oracle.decision_function(X).max(axis=1), atol=1e-6)
 
 
 def test_weights_are_never_dropped_in_silence():
     with pytest.raises(InputError, match="takes no sample weights"):
-        fit_model(KNeighborsClassifier(), {}, Sample(X, y, weights=np.ones(len(y))), "none")
+        fit_model(KNeighborsClassifier(), Sample(X, y, weights=np.ones(len(y))), "none")

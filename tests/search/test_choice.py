@@ -1,4 +1,7 @@
-from svmbench.search.choice import Failure, choose, drive
+from svmbench.search.choice import drive
+from svmbench.search.grid import search_grid
+from svmbench.search.objective import Objective
+from svmbench.search.work import Failure
 
 
 class Sweeper:
@@ -7,7 +10,7 @@ class Sweeper:
     def sweep(self): ...
 
 
-def search(grid, answer, estimator=None):
+def search(grid, answer, estimator=None, objective=Objective):
     """`answer(capped, **cell)` gives a score and whether it converged, or a Failure."""
     batches = []
 
@@ -19,7 +22,7 @@ def search(grid, answer, estimator=None):
             scores, converged = ([[a[k]] for a in answers] for k in (0, 1))
             yield failures[0] if failures else {"score": scores, "gap": scores, "converged": converged}
 
-    return drive(choose(estimator or Sweeper(), grid), score), batches
+    return drive(search_grid(estimator or Sweeper(), grid, objective()), score), batches
 
 
 def test_a_block_is_an_ascending_path_and_ties_go_to_the_smaller_c_then_gamma():
@@ -65,6 +68,15 @@ def test_failures_are_reported_and_the_rest_still_choose():
     choice, _ = search({"C": [1, 2], "gamma": [1, 2]}, answer)
     assert (choice.winner.params, choice.winner.converged) == ({"C": 2, "gamma": 2}, [False])
     assert choice.incomplete_note == "incomplete grid: 2 of 4 cells failed (too slow)"
+
+
+def test_the_objective_says_which_way_is_better():
+    class Loss(Objective):
+        def merit(self, score):
+            return -score
+
+    choice, _ = search({"C": [1, 2, 3]}, lambda capped, C: ((C - 2) ** 2, True), objective=Loss)
+    assert choice.winner.params == {"C": 2}
 
 
 def test_no_score_means_no_winner():

@@ -30,7 +30,7 @@ def test_agrees_with_scikit_learn(seed, count, weighted, constant):
     truth = Truth(y, classes, weights)
     for metric, value in expected.items():
         score = truth.score(metric, predictions, decisions[:, 1] if count == 2 else decisions)
-        assert score == pytest.approx(100 * value, abs=1e-9), metric
+        assert score == pytest.approx(value, abs=1e-9), metric
 
 
 def test_roc_auc_is_undefined_on_one_class_or_without_decisions():
@@ -41,4 +41,4 @@ def test_roc_auc_is_undefined_on_one_class_or_without_decisions():
 
 def test_a_class_that_the_model_never_saw_counts_as_wrong():
     truth = Truth(np.array([0, 1, 2, 2]), np.array([0, 2]))
-    assert truth.score("accuracy", np.array([0, 0, 2, 2]), None) == 75
+    assert truth.score("accuracy", np.array([0, 0, 2, 2]), None) == 0.75

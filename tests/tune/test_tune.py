@@ -1,5 +1,4 @@
 import io
-import os
 import re
 import shlex
 from pathlib import Path
@@ -10,15 +9,17 @@ import pytest
 from scipy import sparse
 
 from svmbench import load_model
+from svmbench.data.dataset import Dataset
 from svmbench.data.sample import Sample
+from svmbench.data.sources import Files
 from svmbench.estimators.contract import Shape
+from svmbench.experiment.progress import Progress
+from svmbench.experiment.tuning import Tuning, Wishes
 from svmbench.methods import METHODS
-from svmbench.search.defaults import Profile, suitable_grid, suitable_scale, too_slow
-from svmbench.search.tuning import Comparison, Settings
+from svmbench.search.profile import Profile, suitable_scale
 
 DOC = (Path(__file__).parents[2] / "docs" / "own-data.md").read_text(encoding="utf-8")
 VERSION_1 = Path(__file__).parent / "version1"
-SETTINGS = Settings("accuracy", None, folds=5, search_rows=500, seed=0, jobs=1, memory=2**32)
 
 
 def examples(language):
@@ -98,13 +99,42 @@ def test_a_large_file_is_searched_on_a_stated_subsample_with_the_asked_weights(c
     assert scores(plain.stdout)["linear"] == 50 < scores(weighted.stdout)["linear"]
 
 
+def tuning_of(sample):
+    data = Dataset("a", sample, None, ("no", "yes"), "none", {})
+    wishes = Wishes({"linear": {}}, insist=True, tabulated=False, search_rows=500)
+    return Tuning(Files(name="a", train="a"), data, wishes, Progress())
+
+
 @pytest.mark.parametrize("rows", [100, 1200])
 def test_no_scored_row_or_group_is_searched(rows):
     sample = Sample(np.arange(rows, dtype=float)[:, None], np.arange(rows) % 2, np.arange(rows) // 4)
-    comparison = Comparison(sample, None, None, SETTINGS)
-    for stage in comparison.outer or [comparison.main]:
-        assert set(stage.searched.groups) <= set(stage.train.groups)
-        assert not set(stage.train.groups) & set(stage.test.groups)
+    material = tuning_of(sample).partition.material
+    scopes = [scope for scope in material.searches if scope.outer is not None]
+    assert len(scopes) == len(material.outer) > 0
+    for scope in scopes:
+        searched, _ = material.searched(scope)
+        train, scored = material.fitted_and_scored(scope.outer)
+        assert set(searched.groups) <= set(train.groups)
+        assert not set(train.groups) & set(scored.groups)
+
+
+def test_a_splits_scale_and_grid_come_from_its_own_training_rows():
+    X = np.random.default_rng(0).uniform(size=(100, 2))
+    X[7] = 1000
+    [plan] = tuning_of(Sample(X, np.arange(100) % 2)).plans.values()
+    sees_outlier = [7 in train for train, _ in plan.partition.material.outer]
+    assert [plan.scale(outer) == "standard" for outer in range(5)] == sees_outlier
+    assert [plan.grid(outer) == plan.grid(None) for outer in range(5)] == sees_outlier
+
+
+def test_the_unit_of_the_weights_changes_nothing(command, churn):
+    table = churn(60)
+    decisions = []
+    for weight in (1, 0.01, 1000):
+        table.assign(w=weight).to_csv("a.csv", index=False)
+        command("tune", "a.csv", "--target", "churned", "--weight", "w", "--methods", "kernel", "-o", "m")
+        decisions.append(load_model("m").decision_function(table).tolist())
+    assert decisions[0] == decisions[1] == decisions[2]
 
 
 def test_a_method_that_will_not_fit_is_left_out_with_its_estimate(command, churn, monkeypatch):
@@ -123,6 +153,8 @@ def test_a_method_that_will_not_fit_is_left_out_with_its_estimate(command, churn
         ("tune absent.csv -o m", "absent.csv"),
         ("tune a.csv -o m --methods mine.py:Mine", "A class of your own cannot be saved"),
         ("tune a.csv -o m --folds 30", "too few for 30 folds"),
+        ("tune a.csv -o m --folds 500", "the limit is 50,000. Lower --folds"),
+        ("tune a.csv -o m --results .", "data.csv, which no run wrote"),
         ("tune a.csv -o m --encoding klingon", "--encoding: unknown encoding"),
         ("predict a.csv a.csv -o m", "a.csv: not an svmbench model"),
         ("predict m a.csv -o a.csv", "would replace an input"),
@@ -132,6 +164,7 @@ def test_a_method_that_will_not_fit_is_left_out_with_its_estimate(command, churn
 def test_bad_input_exits_2_and_keeps_the_old_output(arguments, message, command, churn):
     churn(40).to_csv("a.csv", index=False)
     Path("m").write_text("old")
+    Path("data.csv").touch()
     result = command(*shlex.split(arguments))
     assert (result.exit_code, Path("m").read_text()) == (2, "old")
     assert message in result.stderr
@@ -158,34 +191,27 @@ def test_the_scaling_follows_the_values_and_not_the_storage(store):
 def test_widths_follow_the_spread_of_the_rows():
     X, y = np.random.default_rng(0).normal(size=(50, 3)), np.arange(50) % 2
     near, far = (
-        suitable_grid("other", {"gamma": [1], "sigma": [1], "k": [7]}, Profile.of(Sample(rows, y), "none"))
-        for rows in (X, 8 * X + 1000)
+        METHODS["kernel"].tuned_axes(Profile.of(Sample(rows, y), "none")) for rows in (X, 8 * X + 1000)
     )
-    assert far == {
-        "gamma": [g / 64 for g in near["gamma"]],
-        "sigma": [s * 8 for s in near["sigma"]],
-        "k": [7],
-    }
+    assert far == {"C": near["C"], "gamma": [gamma / 64 for gamma in near["gamma"]]}
 
 
 def test_slow_methods_are_named_by_the_shape():
     long, full = Shape(500_000, 50, 6_000_000), Shape(1000, 800, 800_000)
-    assert [bool(too_slow(name, long)) for name in ("linear", "gauss2", "kernel")] == [False, False, True]
-    assert [bool(too_slow(name, full)) for name in ("linear", "gauss2", "kernel")] == [False, True, False]
-    assert too_slow("kernel", Shape(16_000, 60_000, 1_300_000))
+    assert [bool(METHODS[name].too_slow(long)) for name in ("linear", "gauss2", "kernel")] == [
+        False,
+        False,
+        True,
+    ]
+    assert [bool(METHODS[name].too_slow(full)) for name in ("linear", "gauss2", "kernel")] == [
+        False,
+        True,
+        False,
+    ]
+    assert METHODS["kernel"].too_slow(Shape(16_000, 60_000, 1_300_000))
 
 
 def test_the_defaults_are_right_on_unscaled_svmguide1(svmbench, mirror):
     tuned = svmbench("tune", mirror / "svmguide1", "--test", mirror / "svmguide1.t", "-o", "m")
     assert tuned.returncode == 0, tuned.stderr
     assert scores(tuned.stdout)[re.search(r"Saved (\w+)", tuned.stdout)[1]] >= 96.5
-
-
-def test_a_dead_worker_ends_with_a_message_and_no_model(command, churn, monkeypatch, tmp_path):
-    churn(4000).to_csv("churn.csv", index=False)
-    parent = os.getpid()
-    monkeypatch.setattr("svmbench.search.local._attempt", lambda *_: os.getpid() == parent or os._exit(9))
-    result = command("tune", "churn.csv", "--methods", "gauss2", "-j", 2, "-o", "model")
-    assert result.exit_code == 1
-    assert "a worker process died while searching gauss2" in result.stderr
-    assert not (tmp_path / "model").exists()

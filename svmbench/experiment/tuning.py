@@ -1,0 +1,205 @@
+"""`tune` as a study: one file, with the protocol, the scaling and the grids taken from its rows."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from svmbench.config.classes import Importable
+from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settings, Treatment
+from svmbench.data.dataset import Dataset
+from svmbench.data.sources import Files
+from svmbench.estimators.contract import Shape
+from svmbench.execution.tasks import Done, Executor, over_budget
+from svmbench.experiment.fitting import Refit
+from svmbench.experiment.outcome import Findings
+from svmbench.experiment.partition import Partition
+from svmbench.experiment.plan import Plan
+from svmbench.experiment.progress import Progress
+from svmbench.experiment.study import Study
+from svmbench.methods import METHODS
+from svmbench.results.records import Outcome, Protocol
+from svmbench.search import balance
+from svmbench.search.choice import Choice, Grid
+from svmbench.search.metrics import Metric
+from svmbench.search.objective import Objective
+from svmbench.search.preprocessing import Scale
+from svmbench.search.profile import Profile, suitable_scale
+from svmbench.search.work import Failure
+
+# Both are judgements. A fifth of 1,000 rows gives a score only within some three points, and nested
+# cross-validation is still cheap there. Three folds score every row, as five do, for half the work.
+NESTED_ROWS = 1000
+THREE_FOLD_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user asked for. Whatever is None is chosen to suit the rows."""
+
+    methods: dict[str, dict[str, Any]]  # each with its fixed parameters
+    insist: bool  # whether a method is run even if it will be slow
+    tabulated: bool  # whether the results are kept for a report
+    metric: Metric | None = None
+    class_weight: str | None = None  # "balanced" or "none"
+    scale: Scale | None = None
+    folds: int | None = None
+    search_rows: int = 10_000
+    seed: int = 0
+
+
+class Suited(NamedTuple):
+    """What suits the training rows of one stage. No row that the stage scores has a say in it."""
+
+    scale: Scale
+    profile: Profile
+    class_weights: list[Any]  # the values to search
+
+
+class Standing(NamedTuple):
+    """One line of the leaderboard."""
+
+    outcome: Outcome
+    choice: Choice
+    refits: list[Refit]
+
+
+class TunedPartition(Partition):
+    folds_option = "--folds {}"
+    fewer_splits = "Lower --folds"
+
+    def __init__(self, data: Dataset, entry: DatasetEntry, objective: Objective, wishes: Wishes) -> None:
+        self.wishes = wishes
+        super().__init__(data, entry, wishes.seed, objective, [wishes.search_rows])
+        if self.protocol == "holdout":
+            self.stages = [0]  # its winner is the one that is saved, so all rows need no search of their own
+        with self.naming_errors():
+            self.suited = {outer: self._suit(outer) for outer in self.stages}
+        self.main = self.suited.setdefault(None, self.suited[self.stages[0]])
+
+    @property
+    def subject(self) -> str:
+        return self.place
+
+    def whole_shape(self, scale: Scale) -> Shape:
+        return self.main.profile.shape
+
+    def rare_rows(self, outer: int | None) -> int:
+        rows = self.suited[outer]
+        kept = balance.searched_rows_of_each(
+            self.objective.metric, rows.class_weights, rows.profile.shape.classes, self.wishes.search_rows
+        )
+        return max(kept, 2 * self.design.folds)
+
+    def _suit(self, outer: int | None) -> Suited:
+        train, _ = self.material.fitted_and_scored(outer)
+        scale = self.design.scale or suitable_scale(train.X)
+        # As in a config, classes are spelt as the file spells them.
+        weights = [
+            {self.data.classes[at]: w for at, w in value.items()} if isinstance(value, dict) else value
+            for value in balance.suitable_class_weights(
+                self.objective.metric, train, self.wishes.class_weight
+            )
+        ]
+        return Suited(scale, Profile.of(train, scale), weights)
+
+
+class TunedPlan(Plan):
+    partition: TunedPartition
+    always_searches = True  # the leaderboard orders even a method with no grid by its cross-validation
+    keeps_model = True
+
+    @property
+    def tabulated(self) -> bool:
+        return self.partition.wishes.tabulated
+
+    def scale(self, outer: int | None) -> Scale:
+        return self.partition.suited[outer].scale
+
+    def grid(self, outer: int | None) -> Grid:
+        rows = self.partition.suited[outer]
+        method = METHODS[self.row.method]
+        weights = (
+            {"class_weight": rows.class_weights} if "class_weight" in self.estimator.get_params() else {}
+        )
+        return method.grid | method.tuned_axes(rows.profile) | weights
+
+
+class Tuning(Study):
+    """Making one splits the rows, so those that cannot be split are refused before any work."""
+
+    plan_class = TunedPlan
+
+    def __init__(self, source: Files, data: Dataset, wishes: Wishes, progress: Progress) -> None:
+        self.standings: list[Standing] = []  # the best first
+        self.left_out: dict[str, Failure] = {}
+        data = replace(data, train=balance.with_weight(data.train))
+        experiment = _experiment(source, data, wishes)
+        objective = Objective(experiment.settings.metric)
+        self.partition = TunedPartition(data, experiment.datasets[source.name], objective, wishes)
+        super().__init__(experiment, [(source.name, name) for name in wishes.methods], True, progress)
+
+    def final_fit(self, standing: Standing, probability: bool, executor: Executor) -> Refit | Failure:
+        """A method's winner on all the training rows, with its `model`."""
+        if "model" in standing.refits[0] and not probability:
+            return standing.refits[0]
+        plan = self.plans[standing.outcome.dataset, standing.outcome.method]
+        cell = standing.outcome.params | ({"probability": True} if probability else {})
+        result = executor.run(plan.fit_task(cell, None), self.partition.material)
+        return result.value if isinstance(result, Done) else result
+
+    def _load(self, dataset: str, offline: bool) -> Partition:
+        self.infos[dataset] = self.partition.info(credit="")
+        return self.partition
+
+    def _refusal(self, plan: Plan) -> Failure | None:
+        name = plan.row.method
+        if not self.partition.wishes.insist and (
+            reason := METHODS[name].too_slow(self.partition.main.profile.shape)
+        ):
+            self.left_out[name] = Failure(f"{reason}; --methods can ask for it", "skipped")
+        elif failure := over_budget(plan.fit_task({}, None), plan.budget):
+            self.left_out[name] = failure
+        return self.left_out.get(name)
+
+    def _found(self, outcome: Outcome, findings: Findings) -> None:
+        if isinstance(findings.native, list):
+            self.standings.append(Standing(outcome, findings.main.choice, findings.native))
+            self.standings.sort(key=self._rank)
+        else:
+            hopeless = (found.failure for found in findings.searches.values() if not found.choice.winner)
+            self.left_out[outcome.method] = findings.native or next(filter(None, hopeless))
+
+    def _rank(self, standing: Standing) -> tuple[float, int]:
+        """By the search's score. A tie goes to the method that was named first."""
+        merit = self.partition.objective.merit(standing.outcome.cv_score or 0)
+        return -merit, list(self.partition.wishes.methods).index(standing.outcome.method)
+
+
+def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
+    n_samples = len(data.train.y)
+    protocol: Protocol = "test" if data.test else "nested_cv" if n_samples <= NESTED_ROWS else "holdout"
+    folds = wishes.folds or (3 if min(n_samples, wishes.search_rows) > THREE_FOLD_ROWS else 5)
+    design = Design(protocol=protocol, folds=folds, scale=wishes.scale)
+    metric = wishes.metric or balance.suitable_metric(data.train)
+    settings = Settings(name=Path(source.name).stem[:100], metric=metric).model_copy(
+        update={"seed": wishes.seed}
+    )
+    treatment = Treatment(search_rows=wishes.search_rows)
+    place = str(source.train)
+    rows = [
+        Row(
+            source.name,
+            name,
+            Importable.of(METHODS[name].estimator),
+            METHODS[name].fixed,
+            fixed,
+            {},
+            treatment,
+            place,
+        )
+        for name, fixed in wishes.methods.items()
+    ]
+    labels = {name: METHODS[name].label for name in wishes.methods}
+    resolved = settings.model_dump(mode="json", exclude_none=True) | design.model_dump(exclude_none=True)
+    resolved |= {"datasets": [{"name": source.name}], "methods": wishes.methods}
+    return Experiment(settings, {source.name: DatasetEntry(source, design, place)}, labels, rows, resolved)

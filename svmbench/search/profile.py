@@ -1,0 +1,53 @@
+"""The scaling that suits some rows, and their size once scaled, for a search that has no config."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmbench.data.sample import Sample, numeric_part, text_columns
+from svmbench.errors import InputError
+from svmbench.estimators.contract import Shape
+from svmbench.linalg.rows import nonzeros
+from svmbench.search.preprocessing import Preprocessor, Scale
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Rows as an estimator will see them."""
+
+    shape: Shape
+    squared_length: float  # the mean ‖x‖²
+    squared_spread: float  # the mean ‖x − mean‖²
+
+    @classmethod
+    def of(cls, sample: Sample, scale: Scale) -> "Profile":
+        X = Preprocessor.fit(sample.X, scale).transform(sample.X)
+        length = float((X * X).sum()) / X.shape[0]
+        spread = length - float((X.mean(axis=0) ** 2).sum()) if sparse.issparse(X) else X.var(axis=0).sum()
+        if not length < 1e100:
+            raise InputError("the values are too large to be used as they are: scale them")
+        shape = Shape(X.shape[0], X.shape[1], nonzeros(X), len(np.unique(sample.y)))
+        return cls(shape, *(float(value) if value > 1e-100 else 1.0 for value in (length, spread)))
+
+
+def suitable_scale(X: Any) -> Scale:
+    """Leave scaled data alone, keep the zeros of data that is mostly zeros, and standardise the rest.
+
+    The thresholds are judgements, held against the tables of tests/tune/test_tune.py.
+    """
+    X = numeric_part(X, text_columns(X))
+    if not X.shape[1]:
+        return "none"
+    values = np.abs(X.data if sparse.issparse(X) else X)
+    values = values[values > 0]
+    density = len(values) / (X.shape[0] * X.shape[1])
+    if density < 0.01:
+        # These look like word counts, where scaling would give rare words too much weight. Scale them only
+        # if one column's mean is far above the usual value, since that column would drown the others.
+        largest_mean = Preprocessor.fit(abs(X), "none").fill.max()
+        return "minmax" if len(values) and largest_mean > 20 * np.quantile(values, 0.25) else "none"
+    if values.max() <= 1 and Preprocessor.fit(X, "minmax").spread.min() >= 0.25:
+        return "none"
+    return "minmax" if density < 0.5 else "standard"
