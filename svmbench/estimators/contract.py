@@ -81,7 +81,10 @@ def can_count_passes(estimator: Any) -> bool:
 
 
 def _stands_in_for_fits(estimator: Any, hook: str) -> bool:
-    """A hook answers for its own class's model, and not for a subclass or mixin that changes that model."""
+    """False if a subclass or mixin overrides `fit` or a prediction but inherits the hook.
+
+    The hook would then give the scores of the parent's model, and not of this one.
+    """
     for ancestor in type(estimator).__mro__:
         if hook in vars(ancestor):
             return True

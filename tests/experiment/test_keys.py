@@ -72,11 +72,14 @@ def test_a_change_discards_only_the_tasks_that_it_affects(tmp_path, file, old, n
 
 WORSE = """
 
-_exact = hinge_path
+_exact = LinearPath.solve
 
 
-def hinge_path(rows, y, *arguments, **options):
-    return _exact(rows, np.roll(y, 1), *arguments, **options)
+def _worse(self, Cs, budget):
+    return _exact(self, [C * 1e-6 for C in Cs], budget)
+
+
+LinearPath.solve = _worse
 """
 
 
@@ -89,7 +92,7 @@ def test_a_worse_solver_discards_its_own_tasks_and_fails_the_regression_check(de
     # `python -m` prefers this copy, which is in its working folder.
     for name in ("svmbench", "configs"):
         shutil.copytree(ROOT / name, desk.folder / name)
-    with (desk.folder / "svmbench" / "solvers" / "hinge.py").open("a") as source:
+    with (desk.folder / "svmbench" / "solvers" / "linear" / "path.py").open("a") as source:
         source.write(WORSE)
     assert desk.run(*rows, config="regress").tasks[1] == 0
     assert "linear" in desk.finish(desk.spawn("svmbench", "compare", "baseline", "out"), code=1).out
@@ -98,7 +101,7 @@ def test_a_worse_solver_discards_its_own_tasks_and_fails_the_regression_check(de
 def test_a_methods_tasks_depend_on_its_own_code_alone():
     entries = [locate(module.__name__, ROOT) for module in (maps, scoring, fitting)]
     names = {module.name.removeprefix("svmbench.") for module in imported_from(entries, ROOT, "svmbench.")}
-    assert {"solvers.hinge", "estimators.base", "search.blocks", "search.preprocessing"} <= names
+    assert {"solvers.linear.path", "estimators.base", "search.blocks", "search.preprocessing"} <= names
     assert not [
-        name for name in names if name.startswith(("report", "cli", "data", "methods")) or "twin" in name
+        name for name in names if name.startswith(("report", "cli", "data.readers", "data.catalogue", "methods")) or "twin" in name
     ]

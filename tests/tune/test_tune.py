@@ -138,10 +138,10 @@ def test_the_unit_of_the_weights_changes_nothing(command, churn):
 
 
 def test_a_method_that_will_not_fit_is_left_out_with_its_estimate(command, churn, monkeypatch):
-    monkeypatch.setattr(METHODS["kernel"].estimator, "memory_needed", lambda self, shape: 10**15)
+    monkeypatch.setattr(METHODS["kernel"].estimator, "memory_needed", lambda self, shape: 10**13)
     churn(40).to_csv("a.csv", index=False)
     result = command("tune", "a.csv", "--test", "a.csv", "--methods", "kernel,linear", "-o", "m")
-    assert "kernel: left out: it needs about 1,000,000.0 GB" in result.stdout
+    assert "kernel: left out: it needs about 10,000.0 GB" in result.stdout
     assert "Saved linear" in result.stdout
 
 
