@@ -64,7 +64,7 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(desk, tmp_path_fac
     children = psutil.Process(doomed.pid).children(recursive=True)
     doomed.kill()
     desk.wait_until_gone(children)
-    latecomer = desk.spawn(*worker, **quietly)
+    desk.spawn(*worker, **quietly)
     desk.finish(run)
     assert list(desk.table().status) == ["ok", "timeout"]
     assert len(set(log.read_text().split())) >= 2
@@ -77,11 +77,11 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(desk, tmp_path_fac
     desk.write(STUDY.replace("LOG", str(log)).replace("3s", "1h"))
     (elsewhere / "log.hang").unlink()
     run = desk.start("--scheduler", address)
-    desk.wait_for((elsewhere / "log.hang").exists)
-    children = psutil.Process(latecomer.pid).children(recursive=True)
+    desk.wait_for(lambda: (elsewhere / "log.hang").exists() and (elsewhere / "log.hang").read_text())
+    task = psutil.Process(int((elsewhere / "log.hang").read_text()))
     run.send_signal(signal.SIGINT)
     desk.finish(run, 130)
-    desk.wait_until_gone(children)
+    desk.wait_until_gone([task])
     with distributed.Client(address) as client:
         desk.wait_for(
             lambda: not any(client.run(lambda dask_worker: "svmbench" in str(dask_worker.plugins)).values())

@@ -103,5 +103,7 @@ def test_a_methods_tasks_depend_on_its_own_code_alone():
     names = {module.name.removeprefix("svmbench.") for module in imported_from(entries, ROOT, "svmbench.")}
     assert {"solvers.linear.path", "estimators.base", "search.blocks", "search.preprocessing"} <= names
     assert not [
-        name for name in names if name.startswith(("report", "cli", "data.readers", "data.catalogue", "methods")) or "twin" in name
+        name
+        for name in names
+        if name.startswith(("report", "cli", "data.readers", "data.catalogue", "methods")) or "twin" in name
     ]
