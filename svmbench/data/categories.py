@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 
 INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 FULL_STOP = re.compile(r"(?<=\w)\.$")
@@ -12,9 +13,11 @@ FULL_STOP = re.compile(r"(?<=\w)\.$")
 WHOLE = re.compile(r"(-?\d+)[.,](?!000$)0+")
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,(?!\d{3}$)\d+)?|\.\d+)(e[+-]?\d{1,3})?", re.ASCII)
 AS_SPELT = "svmbench.as_spelt"  # in a frame's `attrs`: columns in which each spelling is a category
+REMEMBERED = 10_000  # keys, which every fold and batch asks for again: ten columns of 1,000 categories
 TRUTH = {"false": "0", "true": "1"}
 
 
+@lru_cache(REMEMBERED)
 def plain(spelling: str) -> str:
     """A key that ignores case, spacing, width and a final full stop, and is equal for `3` and `3.0`."""
     text = unicodedata.normalize("NFKC", INVISIBLE.sub("", spelling))
@@ -23,6 +26,7 @@ def plain(spelling: str) -> str:
     return whole[1] if (whole := WHOLE.fullmatch(text)) else text
 
 
+@lru_cache(REMEMBERED)
 def value(spelling: str) -> Decimal | str:
     """A looser key, equal also for `007` and `7`, or `1.10` and `1,1`, as a spreadsheet rewrites them."""
     text = plain(spelling)

@@ -72,7 +72,8 @@ class Preprocessor:
         sizes = list(map(len, self.categories))
         if sum(sizes) <= FEW_CATEGORIES:
             indicators = [at == np.arange(size)[:, None] for at, size in zip(codes, sizes, strict=True)]
-            return np.ascontiguousarray(np.vstack([numbers.T, *indicators]).T)
+            features = np.empty((len(X), len(self.fill) + sum(sizes)))
+            return np.concatenate([numbers, np.vstack(indicators).T], axis=1, out=features)
         return sparse.hstack([sparse.csr_array(numbers), *map(_one_hot, codes, sizes)], format="csr")
 
     def feature_names(self, names: Sequence[str]) -> list[str]:

@@ -422,3 +422,9 @@ def test_values_are_correctly_rounded(read):
     values = np.random.default_rng(0).lognormal(0, 30, 500)
     rows = "".join(f"{value:.22e},{at % 2}\n" for at, value in enumerate(values))
     assert np.array_equal(read("a,y\n" + rows).train.X["a"], values)
+
+
+@pytest.mark.parametrize("row", [" 1.5, NA, 1, Oslo ", '1.5, ,1, "Oslo"'])
+def test_spaces_may_first_appear_far_down(read, row):
+    X = read("\n".join([*long_table(), row]), target="y").train.X
+    assert X.iloc[-1].fillna(-1).tolist() == [1.5, -1, "Oslo"]

@@ -83,8 +83,9 @@ def _named_totals(columns: Sequence[Column], column: Column) -> Iterator[int]:
     first = rows[0]
     data = np.flatnonzero(~named & ~column.matches(AVERAGE))
     # A subtotal covers the rows since the last one. The first twenty are enough to tell.
+    everything = data if len(rows) <= 20 else slice(0)  # a grand total is then not among them
     terms = [
-        max(_terms(columns, row, slice(start, row)), _terms(columns, row, data))
+        max(_terms(columns, row, slice(start, row)), _terms(columns, row, everything))
         for start, row in zip(np.r_[0, rows + 1], rows[:20], strict=False)
     ]
     if column.is_numeric() or (np.count_nonzero(terms) > len(terms) / 2 and sum(terms) >= TERMS):

@@ -81,6 +81,9 @@ class RawTable:
 
     def parse(self, text: Collection[int], mark: str | None, missing: Sequence[str]) -> pd.DataFrame:
         """Every cell. Columns in `text`, and any that pandas cannot convert, keep their spellings."""
+        first = list(islice(self.rows(), 10))
+        # Skipping spaces slows pandas by a quarter. Cells are trimmed later, so only a quote depends on it.
+        spaced = self.separator == " " or any(f"{self.separator} " in row.text for row in first)
         read = partial(
             pd.read_csv,
             sep=self.separator,
@@ -88,14 +91,14 @@ class RawTable:
             decimal=mark or ".",
             na_values=list(missing),
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=spaced or b'"' in self.content,
             skip_blank_lines=False,
             **EXACT,
         )
         as_text = dict.fromkeys(text, "object")
         # Categoricals are quicker, but pandas turns one that holds no word into numbers.
-        first = [row.cells for row in islice(self.rows(), 10)]
-        worded = {at: "category" for at in text if at < self.width and any(is_word(row[at]) for row in first)}
+        words = {at for row in first for at in text if at < self.width and is_word(row.cells[at])}
+        worded = dict.fromkeys(words, "category")
         # pandas reads in chunks. If a column's type changes between them, it warns or raises a TypeError.
         with (
             suppress(pd.errors.ParserError, pd.errors.DtypeWarning, TypeError, csv.Error),

@@ -5,6 +5,7 @@ import gzip
 import lzma
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,9 @@ def read_utf8(path: Path, encoding: str) -> bytes:
     content = _read_bytes(path)
     try:
         if encoding != "utf-8-sig" or not content.isascii():
-            content = content.decode(encoding).replace("\ufeff", "").encode()  # joined files keep their BOMs
+            text = content.decode(encoding)
+            content = content if encoding == "utf-8-sig" else text.encode()
+            content = content.replace(BOM_UTF8, b"")  # files that were joined have several
     except UnicodeError as error:
         line = line_at(error.object, error.start) if isinstance(error, UnicodeDecodeError) else 1
         raise fault(path, line, f"this is not {encoding.removesuffix('-sig')} text. {NOT_TEXT}") from None
