@@ -62,7 +62,8 @@ class Display(Progress):
         self.on_message(f"{outcome.dataset} {outcome.method}: {outcome.status}{score}.{cause}")
 
     def on_download(self, label: str, done: int, total: int) -> None:
-        if self._due():
+        if self._due() or label != self.current:
+            self.current = label
             self._show(f"downloading {label}: {done / 1e6:,.0f} MB", done, total)
 
     def on_change(self) -> None:

@@ -1,19 +1,13 @@
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from svmbench.cli import workers
-from svmbench.cli.own_files import FILE, check_writable, read_options, writing
-from svmbench.errors import InputError
-
-if TYPE_CHECKING:
-    from svmbench.data.dataset import Dataset
-    from svmbench.execution.tasks import Executor
-    from svmbench.experiment.tuning import Tuning
+from svmbench.cli.own_files import FILE, check_writable, read_options
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
+WISHES = ("metric", "class_weight", "multiclass", "probability", "scale", "folds", "search_rows", "seed")
 
 
 def comma_separated(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -80,8 +74,6 @@ def tune(
     output: Path,
     test: Path | None,
     methods: tuple[str, ...],
-    multiclass: str | None,
-    probability: bool,
     jobs: int | None,
     scheduler: str | None,
     results: Path | None,
@@ -94,93 +86,20 @@ def tune(
     from where it was.
     """
     check_writable(output, file, test)
-    asked = {
-        name: options.pop(name)
-        for name in ("metric", "class_weight", "scale", "folds", "search_rows", "seed")
-    }
-    reading = read_options(options)
+    reading = read_options({name: value for name, value in options.items() if name not in WISHES})
     workers.prepare(local=not scheduler)
 
-    from svmbench.cli import leaderboard, running
-    from svmbench.cli.display import Display
-    from svmbench.data.readers.files import describe
-    from svmbench.data.sources import Files, load
-    from svmbench.execution.tasks import DIED
-    from svmbench.experiment.examination import examined
-    from svmbench.experiment.tuning import Tuning, Wishes
-    from svmbench.report.tables import write_tables
-    from svmbench.results.scratch import scratch_folder
+    from svmbench.cli import tuning
+    from svmbench.data.sources import Files
+    from svmbench.execution.machine import fit_threads
+    from svmbench.experiment.tuning import Wishes
 
-    needs = {
-        "class_weight": asked["class_weight"] == "balanced",
-        "multiclass": multiclass,
-        "probability": probability,
-    }
-    fixed = {"multiclass": multiclass} if multiclass else {}
-    candidates = {_checked(name, needs): fixed for name in methods or DEFAULT_METHODS}
-    wishes = Wishes(candidates, insist=bool(methods), tabulated=bool(results), **asked)
+    wishes = Wishes(
+        methods or DEFAULT_METHODS,
+        insist=bool(methods),
+        tabulated=bool(results),
+        threads=1 if scheduler else fit_threads(jobs),
+        **{name: options[name] for name in WISHES},
+    )
     source = Files.model_construct(name=file.name, train=file, test=test, **dict(reading))
-    data = examined(load(source), source.positive is not None)
-    click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout), *data.notes]))
-    data.layout.pop("notes", None)  # they quote the test file, which has no place in the model
-    display = Display()
-    tuning = Tuning(source, data, wishes, display)
-    click.echo(leaderboard.plan(tuning))
-
-    executor = workers.start(tuning.experiment.settings, jobs, scheduler, display.on_message)
-    home = nullcontext(results) if results else scratch_folder(file, output)
-    with home as folder, running.opened(folder, "--results") as store:
-        with display:
-            tuning.run(store, executor)
-        display.summarise()
-        if results and (run := tuning.so_far()):
-            write_tables(run, results)
-        if tuning.standings:
-            click.echo(leaderboard.render(tuning))
-        if _save_best(tuning, data, probability, executor, output):
-            return
-    causes = "\n".join(leaderboard.left_out(tuning))
-    if DIED in causes:
-        raise click.ClickException(
-            f"no model was saved. If memory ran out, lower -j or --search-rows\n{causes}"
-        )
-    raise InputError(f"{file}: no method can take this file\n{causes}")
-
-
-def _checked(name: str, needs: dict[str, Any]) -> str:
-    """The name, if it is a method that has each parameter that the options need."""
-    from svmbench.methods import METHODS
-
-    if name not in METHODS:
-        raise InputError(
-            f"--methods: unknown method {name!r}; choose from {', '.join(METHODS)}. A class of your own "
-            "cannot be saved in a model file: compare it with `svmbench run`"
-        )
-    for key, needed in needs.items():
-        if needed and key not in METHODS[name].build().get_params():
-            raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
-    return name
-
-
-def _save_best(
-    tuning: "Tuning", data: "Dataset", probability: bool, executor: "Executor", output: Path
-) -> bool:
-    """Save the best method that can be fitted on all the rows. False if there is none."""
-    from svmbench.model_files.encoding import save_model
-    from svmbench.model_files.tuned import TunedModel
-    from svmbench.search.work import Failure
-
-    for standing in tuning.standings:
-        name = standing.outcome.method
-        fit = tuning.final_fit(standing, probability, executor)
-        if isinstance(fit, Failure):
-            tuning.left_out[name] = fit
-            click.echo(f"{name}: not saved, as its fit on all rows did not finish: {fit.cause}")
-            continue
-        model = TunedModel(fit["model"].preprocessor, fit["model"].estimator, data.classes, data.layout)
-        with writing(output):
-            save_model(model, output)
-        state = "" if fit["converged"] else " (not converged)"
-        click.echo(f"Saved {name}, fitted on all {len(data.train.y):,} rows{state}, to {output}")
-        return True
-    return False
+    tuning.carry_out(source, wishes, output, results, jobs, scheduler)

@@ -36,7 +36,7 @@ def prepare(local: bool) -> None:
     on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(100_000)  # imports and records make many objects and little garbage
     if local:
-        from svmbench.execution.process import launcher
+        from svmbench.execution.launch import launcher
 
         launcher()
 

@@ -22,18 +22,18 @@ class Claim(BaseModel):
     """A condition on one value for each data set and each pair of an `of` row and an `against` row.
 
     The value is a difference of accuracies, a ratio of times or passes, or a distance between planes.
-    With nothing to stand against, it is the measure itself.
+    With nothing to compare with, it is the measure itself.
     """
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     says: str
-    # Never implied by the run: a run on fewer sets must not make a claim easier.
+    # Always written out, so that a run on fewer data sets cannot make a claim easier to meet.
     datasets: list[str] = Field(min_length=1)
     measure: Measure = "accuracy"
     of: list[str] = Field(min_length=1)
     against: list[str] = []
-    source: str | None = None  # stand against this source's published accuracies
+    source: str | None = None  # compare with this source's published accuracies
 
     above: float | None = None
     below: float | None = None

@@ -26,7 +26,7 @@ class Importable:
     @classmethod
     def from_file(cls, file: Path, name: str) -> "Importable":
         source = file.read_bytes()
-        # Under a name of its own, a file called random.py shadows nothing.
+        # The module gets a unique name, so that a file called random.py does not hide Python's own.
         digest = hashlib.sha256(bytes(file) + source).hexdigest()[:12]
         entry = Module(f"user_{digest}", str(file), source)
         return cls(entry.name, name, tuple(imported_from([entry], file.parent)))
@@ -65,7 +65,7 @@ class _Carrier(MetaPathFinder, SourceLoader):  # type: ignore[misc]
         if modules and self not in sys.meta_path:
             sys.meta_path.insert(0, self)
         if any(self.modules.get(module.name, module) != module for module in modules):
-            for module in modules:  # another folder's files went by these names
+            for module in modules:  # forget the modules of these names that came from another folder
                 sys.modules.pop(module.name, None)
         self.modules |= {module.name: module for module in modules}
 

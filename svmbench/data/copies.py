@@ -12,12 +12,17 @@ from scipy import sparse
 from svmbench.data.sample import Sample, coded, is_table
 from svmbench.linalg.duplicates import row_hashes
 
-# These are judgements, held against the tables of tests/search/test_copies.py.
-EXPLAINED = 2 / 3  # chance must give a twin to this share of the rows that have one
-LONE = 0.2  # if chance would leave this share of all rows with no twin, a quarter as many must have none
-COMMONPLACE = 5  # a row that comes this often, as chance would have it, is no copy whatever the others are
-FEW_KINDS = 0.1  # distinct rows for each row, below which mixed labels show that rows are separate cases
-PARTS = 8  # the columns are cut in two at the borders of this many parts
+# These are judgements, held against the tables of tests/search/test_copies.py. A "twin" is an equal row.
+# Repeats are put down to chance if it would give a twin to this share of the rows that have one.
+EXPLAINED = 2 / 3
+# But not if chance would leave over this share of the rows unique, and under a quarter of those are.
+LONE = 0.2
+# A row that occurs this often, and that chance would repeat as often, is never counted as a copy.
+COMMONPLACE = 5
+# With fewer distinct rows than this share of all rows, equal rows of mixed labels are separate cases.
+FEW_KINDS = 0.1
+# The columns are divided into this many parts, and each border between parts is tried as a cut.
+PARTS = 8
 
 
 def with_copies(sample: Sample) -> Sample:

@@ -1,8 +1,10 @@
-"""Seeded choices of rows."""
+"""The draw of rows behind the catalogue's and the generators' test sets and `rows`.
+
+It goes by the rows' positions and must never change, since published figures depend on it. The search's own
+subsample, in search/splits.py, goes by the rows' content, so that the order of a user's file does not matter.
+"""
 
 import numpy as np
-
-from svmbench.data.dataset import Sample
 
 
 def stratified(y: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -15,7 +17,3 @@ def stratified(y: np.ndarray, count: int, seed: int) -> np.ndarray:
     chosen = np.zeros(len(y), bool)
     chosen[order[np.argsort(rank / np.repeat(sizes, sizes), kind="stable")[:count]]] = True
     return chosen
-
-
-def take(sample: Sample, rows: np.ndarray) -> Sample:
-    return Sample(sample.X[rows], sample.y[rows])

@@ -15,7 +15,7 @@ from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.generators import GENERATORS
 from svmbench.data.readers.files import read_dataset
 from svmbench.data.readers.options import ReadOptions, Strict
-from svmbench.data.sampling import stratified, take
+from svmbench.data.sampling import stratified
 from svmbench.errors import TooLargeError
 from svmbench.memory import memory_limit
 
@@ -95,7 +95,7 @@ def load(
     if isinstance(source, Generated):
         return _generate(source, seed if source.seed is None else source.seed)
     data = load_entry(source.entry, offline, progress)
-    train = take(data.train, stratified(data.train.y, source.rows, seed)) if source.rows else data.train
+    train = data.train.take(stratified(data.train.y, source.rows, seed)) if source.rows else data.train
     return replace(data, name=source.name, train=train)
 
 
@@ -108,9 +108,11 @@ def _generate(source: Generated, seed: int) -> Dataset:
             f"and this machine has {memory / 1e9:.0f} GB. Ask for fewer rows or features."
         )
     X, y = GENERATORS[source.generator](np.random.default_rng(seed % 2**64), rows, **settings)
-    train, test = Sample(X, y), None
+    train = whole = Sample(X, y)
+    test = None
     if source.test_rows:
         kept = stratified(y, source.rows, seed)
-        train, test = take(train, kept), take(train, ~kept)
+        train = whole.take(kept)
+        test = whole.take(~kept)
     classes = tuple(map(str, range(settings.get("classes", 2))))
     return Dataset(source.name, train, test, classes, "none", {"format": "array", "width": X.shape[1]})

@@ -8,6 +8,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_info
+
 from svmbench.memory import shared_free, shared_limit
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "liblinear-official", "libsvm-official")
@@ -25,11 +27,16 @@ def default_jobs() -> int:
     return max(min(cores(), int(0.45 * shared_free() / WORKER_BYTES)), 1)
 
 
+def fit_threads(jobs: int | None) -> int:
+    """The threads that one fit may use: no more than the jobs, nor than this process's BLAS is allowed."""
+    return min([jobs or cores(), *(library["num_threads"] for library in threadpool_info())])
+
+
 def budget(asked: int | None) -> int:
     """What the workers share: by default most of what is free, leaving room for their libraries."""
     if asked:
         return min(asked, int(0.9 * shared_limit()))
-    free = shared_free()
+    free = shared_free()  # the shares below are safety margins, chosen by judgement
     return int(max(0.85 * free - WORKER_BYTES * default_jobs(), 0.4 * free))
 
 

@@ -1,10 +1,8 @@
 """The program that a worker process runs: one task after another, on data sets that it keeps."""
 
 import gc
-import os
 import random
 import re
-import signal
 import sys
 import threading
 import time
@@ -12,7 +10,7 @@ import traceback
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +22,19 @@ from threadpoolctl import threadpool_limits
 import svmbench.methods
 import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
-from svmbench.execution.process import STOP_SIGNALS, THREAD_VARIABLES
 from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Task
 from svmbench.search.work import Failure
 
-FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")  # a cause becomes a footnote, which may be published
+# Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
+FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")
 
 
 class Clock(event.Listener):
-    """Stands still while Numba compiles. Reports the seconds used on starting, and None on stopping."""
+    """Times a task, and pauses while Numba compiles.
+
+    So that the parent can enforce a time limit, it reports None on each pause, and the seconds used so far
+    each time it runs on.
+    """
 
     def __init__(self, report: Callable[[float | None], None]) -> None:
         self.report = report
@@ -64,42 +66,10 @@ class Clock(event.Listener):
                 self.origin = time.perf_counter() - self.stopped
 
 
-def serve(parent: Connection, lifeline: Connection, threads: int) -> None:
-    # Ctrl-C, and a batch system's SIGTERM to every process of a job, are for the parent to act on.
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
-    _guard(parent, lifeline)
-    os.dup2(2, 1)  # standard output is for results
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)))
+def serve(parent: Connection, threads: int) -> None:
     if threads > 1:
         threadpool_limits(threads)  # a forked worker's libraries were loaded with one thread
     gc.freeze()  # the libraries' objects are not worth scanning again
-    with suppress(EOFError, ConnectionError):
-        _take_tasks(parent)
-
-
-def _guard(parent: Connection, lifeline: Connection) -> None:
-    """End this worker when the lifeline closes.
-
-    A task may be deep in C, where no thread of ours gets a turn, and may have started processes. So where
-    there are process groups, the guard is a process, and it kills the whole group.
-    """
-
-    def wait_then(end: Callable[[], None]) -> None:
-        wait([lifeline])
-        end()
-
-    if not hasattr(os, "killpg"):
-        threading.Thread(target=wait_then, args=[lambda: os._exit(1)], daemon=True).start()
-        return
-    os.setpgid(0, 0)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    if os.fork() == 0:
-        parent.close()
-        wait_then(lambda: os.killpg(0, signal.SIGKILL))
-
-
-def _take_tasks(parent: Connection) -> None:
     clock = Clock(parent.send)
     event.register("numba:compiler_lock", clock)
     held: dict[str, Any] = {}

@@ -23,7 +23,8 @@ from svmbench.search.objective import Objective
 from svmbench.search.preprocessing import Scale
 from svmbench.search.work import Block
 
-DATA_COPIES = 4  # as it arrived, a split's rows, those preprocessed, and the estimator's own
+# A worker holds the data as it arrived, a split's rows, those preprocessed, and the estimator's own copy.
+DATA_COPIES = 4
 SMALLEST_CACHE_MB = 16
 TABULATED = Objective()  # the score that a run's tables show, whichever metric chose the winner
 OFFICIAL = {"engine": "official"}

@@ -15,7 +15,7 @@ class Tally:
 
     name: str
     planned: int  # fits
-    size: int  # what a fit's cost is taken to grow with, until one has been timed
+    size: int  # training rows; until one of its fits is timed, their cost is taken to be in proportion
     ended: int = 0
     timed: int = 0
     seconds: float = 0.0
@@ -72,8 +72,8 @@ class Progress:
 
     @property
     def seconds_left(self) -> float | None:
-        """Each row keeps its own pace. One that has not begun goes at the others' pace for its size."""
-        # A row whose search was stored has timed only its cold refits, which say nothing of a sweep.
+        """From each row's own seconds for a fit, or else from the other rows' seconds for their size."""
+        # If a row's search was stored, only its cold refits are timed, and those overstate a sweep's cost.
         typical = [row for row in self.rows if row.seconds and 10 * row.timed >= row.ended]
         if not typical:
             return None

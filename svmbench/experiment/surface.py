@@ -1,4 +1,4 @@
-"""A picture's worth of a model on two-feature data."""
+"""A model's decision values on a mesh over two-feature data, for the report to draw."""
 
 from typing import Any
 

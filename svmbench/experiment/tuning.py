@@ -1,13 +1,13 @@
 """`tune` as a study: one file, with the protocol, the scaling and the grids taken from its rows."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from svmbench.config.classes import Importable
 from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settings, Treatment
 from svmbench.data.dataset import Dataset
 from svmbench.data.sources import Files
+from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.execution.tasks import Done, Executor, over_budget
 from svmbench.experiment.fitting import Refit
@@ -36,15 +36,31 @@ THREE_FOLD_ROWS = 5000
 class Wishes:
     """What the user asked for. Whatever is None is chosen to suit the rows."""
 
-    methods: dict[str, dict[str, Any]]  # each with its fixed parameters
+    methods: tuple[str, ...]
     insist: bool  # whether a method is run even if it will be slow
     tabulated: bool  # whether the results are kept for a report
+    threads: int = 1  # for a fit on more rows than are searched
     metric: Metric | None = None
     class_weight: str | None = None  # "balanced" or "none"
+    multiclass: str | None = None
+    probability: bool = False
     scale: Scale | None = None
     folds: int | None = None
     search_rows: int = 10_000
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        needs = [key for key in ("multiclass", "probability") if getattr(self, key)]
+        needs += ["class_weight"] if self.class_weight == "balanced" else []
+        for name in self.methods:
+            if name not in METHODS:
+                raise InputError(
+                    f"--methods: unknown method {name!r}; choose from {', '.join(METHODS)}. A class of your "
+                    "own cannot be saved in a model file: compare it with `svmbench run`"
+                )
+            for key in needs:
+                if key not in METHODS[name].build().get_params():
+                    raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
 
 
 class Suited(NamedTuple):
@@ -138,8 +154,9 @@ class Tuning(Study):
         self.partition = TunedPartition(data, experiment.datasets[source.name], objective, wishes)
         super().__init__(experiment, [(source.name, name) for name in wishes.methods], True, progress)
 
-    def final_fit(self, standing: Standing, probability: bool, executor: Executor) -> Refit | Failure:
+    def final_fit(self, standing: Standing, executor: Executor) -> Refit | Failure:
         """A method's winner on all the training rows, with its `model`."""
+        probability = self.partition.wishes.probability
         if "model" in standing.refits[0] and not probability:
             return standing.refits[0]
         plan = self.plans[standing.outcome.dataset, standing.outcome.method]
@@ -172,7 +189,7 @@ class Tuning(Study):
     def _rank(self, standing: Standing) -> tuple[float, int]:
         """By the search's score. A tie goes to the method that was named first."""
         merit = self.partition.objective.merit(standing.outcome.cv_score or 0)
-        return -merit, list(self.partition.wishes.methods).index(standing.outcome.method)
+        return -merit, self.partition.wishes.methods.index(standing.outcome.method)
 
 
 def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
@@ -181,25 +198,28 @@ def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
     folds = wishes.folds or (3 if min(n_samples, wishes.search_rows) > THREE_FOLD_ROWS else 5)
     design = Design(protocol=protocol, folds=folds, scale=wishes.scale)
     metric = wishes.metric or balance.suitable_metric(data.train)
-    settings = Settings(name=Path(source.name).stem[:100], metric=metric).model_copy(
-        update={"seed": wishes.seed}
-    )
+    # A fit with several threads has the pool to itself, which pays only if it is large beside the sweeps.
+    threads = wishes.threads if n_samples > wishes.search_rows else 1
+    settings = Settings(name=source.train.stem[:100], metric=metric, threads=threads)
+    settings = settings.model_copy(update={"seed": wishes.seed})  # unchecked, as --seed has no upper limit
+    entry = DatasetEntry(source, design, place=str(source.train))
     treatment = Treatment(search_rows=wishes.search_rows)
-    place = str(source.train)
+    fixed = {"multiclass": wishes.multiclass} if wishes.multiclass else {}
+    methods = {name: METHODS[name] for name in wishes.methods}
     rows = [
         Row(
             source.name,
             name,
-            Importable.of(METHODS[name].estimator),
-            METHODS[name].fixed,
+            Importable.of(method.estimator),
+            method.fixed,
             fixed,
             {},
             treatment,
-            place,
+            entry.place,
         )
-        for name, fixed in wishes.methods.items()
+        for name, method in methods.items()
     ]
-    labels = {name: METHODS[name].label for name in wishes.methods}
+    labels = {name: method.label for name, method in methods.items()}
     resolved = settings.model_dump(mode="json", exclude_none=True) | design.model_dump(exclude_none=True)
-    resolved |= {"datasets": [{"name": source.name}], "methods": wishes.methods}
-    return Experiment(settings, {source.name: DatasetEntry(source, design, place)}, labels, rows, resolved)
+    resolved["methods"] = {name: {"method": name, **fixed} for name in methods}
+    return Experiment(settings, {source.name: entry}, labels, rows, resolved)

@@ -1,3 +1,4 @@
+import multiprocessing
 import operator
 import os
 import time
@@ -8,6 +9,7 @@ from functools import partial
 
 import pytest
 
+from svmbench.execution import process
 from svmbench.execution.machine import cores
 from svmbench.execution.pool import Pool
 from svmbench.execution.tasks import Task
@@ -96,6 +98,13 @@ def test_the_pool_admits_what_fits_and_sends_data_once():
 
         list(threads.map(pool.run, [replace(task, memory=50)] * 4, [data] * 4))
         assert (len(pool.idle), data.journeys) == (2, 2)
+
+
+def test_a_worker_runs_where_none_can_be_forked(monkeypatch):
+    monkeypatch.setattr(process, "launcher", partial(multiprocessing.get_context, "spawn"))
+    task = Task("", os.getenv, len, "", "data", seed=0, memory=0, threads=2, time_limit=None)
+    with closing(Pool(1, budget=10**9)) as pool:
+        assert pool.run(task, "OMP_NUM_THREADS").value == "2"
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_a_large_file_is_searched_on_a_stated_subsample_with_the_asked_weights(c
 
 def tuning_of(sample):
     data = Dataset("a", sample, None, ("no", "yes"), "none", {})
-    wishes = Wishes({"linear": {}}, insist=True, tabulated=False, search_rows=500)
+    wishes = Wishes(("linear",), insist=True, tabulated=False, search_rows=500)
     return Tuning(Files(name="a", train="a"), data, wishes, Progress())
 
 

@@ -10,7 +10,7 @@ from svmbench.data.catalogue.download import OnDownload, advice, obtain
 from svmbench.data.catalogue.entries import CatalogueEntry
 from svmbench.data.dataset import Dataset, Sample
 from svmbench.data.readers.files import read_dataset
-from svmbench.data.sampling import stratified, take
+from svmbench.data.sampling import stratified
 from svmbench.errors import InputError, TooLargeError, UnavailableError
 
 
@@ -60,5 +60,5 @@ def _prepare(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
         data = replace(data, train=Sample(data.train.X, y), classes=("rest", entry.against_rest))
     if entry.split_seed is not None:
         held_out = stratified(data.train.y, entry.test_rows, entry.split_seed)
-        data = replace(data, train=take(data.train, ~held_out), test=take(data.train, held_out))
+        data = replace(data, train=data.train.take(~held_out), test=data.train.take(held_out))
     return replace(data, layout=data.layout | {"classes": list(data.classes)})
