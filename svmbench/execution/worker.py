@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import event
+from numba.core.registry import cpu_target
 from threadpoolctl import threadpool_limits
 
 # Imported here so that a forked worker starts with what its tasks need.
@@ -27,6 +28,8 @@ from svmbench.search.work import Failure
 
 # Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")
+
+cpu_target.target_context.refresh()  # Numba does this on first use, in 0.2 s that each worker would repeat
 
 
 class Clock(event.Listener):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from svmbench.config.classes import Importable
 from svmbench.config.library import find_config, shipped
 from svmbench.config.load import load_experiment
 from svmbench.errors import InputError
@@ -223,3 +224,11 @@ def test_the_manuals_example(load, tmp_path):
     assert [(row.method, row.cells) for row in rows if row.dataset == "mine"] == [
         *[("linear", 11), ("gauss2", 176), ("gauss3", 176), ("rbf", 2), ("trees", 2)]
     ]
+
+
+def test_a_file_that_a_users_class_imports_late_is_carried_too(tmp_path):
+    (tmp_path / "mine.py").write_text("def make():\n    import late_helper\n    return late_helper.VALUE")
+    (tmp_path / "late_helper.py").write_text("VALUE = 7")
+    carried = Importable.from_file(tmp_path / "mine.py", "make")
+    (tmp_path / "late_helper.py").unlink()
+    assert carried.build({}) == 7

@@ -73,6 +73,11 @@ def test_dask_gives_the_same_scores_though_a_worker_is_killed(desk, tmp_path_fac
     desk.run("--methods", "mine", out="local")
     assert desk.scores("local")[1:] == desk.scores()[1:]
 
+    # With probabilities, `tune` needs its data again for a last fit, whose model comes back from the cluster.
+    desk.write("".join(f"{row % 2} 1:{row % 2 + row / 100}\n" for row in range(40)), "rows.svm")
+    options = ("--methods", "linear", "--probability", "--scheduler", address, "-o", "model")
+    assert "Saved linear" in desk.finish(desk.spawn("svmbench", "tune", "rows.svm", *options)).out
+
     # Interrupting the client stops its task on the cluster, and takes its data away.
     desk.write(STUDY.replace("LOG", str(log)).replace("3s", "1h"))
     (elsewhere / "log.hang").unlink()
