@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 
 @contextmanager
@@ -15,3 +16,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_text(path: Path) -> Iterator[TextIO]:
+    """The same for UTF-8 text, whose line ends are written as they are given."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing_text(path) as stream:
+        stream.write(text)

@@ -17,6 +17,8 @@ from svmbench.cli.tune import tune
 from svmbench.errors import InputError
 from svmbench.memory import memory_limit, spare_address_space
 
+COMMANDS = [run, config, methods, report, compare, fetch, datasets, tune, predict, coefficients]
+
 
 class Commands(click.Group):
     """Gives every command the same exit codes for bad input, for a lack of memory and for Ctrl-C."""
@@ -36,19 +38,7 @@ class Commands(click.Group):
             ctx.exit(130)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="svmbench")
 def main() -> None:
     """Reproduce four SVM papers, and put your own data and methods through the same protocol."""
-
-
-main.add_command(run)
-main.add_command(config)
-main.add_command(methods)
-main.add_command(report)
-main.add_command(compare)
-main.add_command(fetch)
-main.add_command(datasets)
-main.add_command(tune)
-main.add_command(predict)
-main.add_command(coefficients)

@@ -31,9 +31,8 @@ def render(
     if size > MATRIX_CLASSES:
         table["most often taken for"] = [_commonest_error(counts, label, names) for label in range(size)]
         return tabulate(table, "keys", disable_numparse=True, colalign=[*align, "left"])
-    return "\n\n".join(
-        [tabulate(table, "keys", disable_numparse=True, colalign=align), _matrix(counts.toarray(), names)]
-    )
+    by_class = tabulate(table, "keys", disable_numparse=True, colalign=align)
+    return f"{by_class}\n\n{_matrix(counts.toarray(), names)}"
 
 
 def _percentages(parts: np.ndarray, wholes: np.ndarray) -> list[str]:

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+from svmbench.cli.own_files import EXISTING_FOLDER
 
 
 def _finite(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
@@ -14,8 +14,8 @@ def _finite(context: click.Context, option: click.Parameter, value: float | None
 
 
 @click.command()
-@click.argument("baseline", metavar="BASELINE_DIR", type=_FOLDER)
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("baseline", metavar="BASELINE_DIR", type=EXISTING_FOLDER)
+@click.argument("folder", metavar="DIR", type=EXISTING_FOLDER)
 @click.option(
     "--tolerance",
     type=click.FloatRange(min=0),

@@ -13,20 +13,13 @@ def datasets(names: tuple[str, ...]) -> None:
     from svmbench.data.catalogue.entries import CATALOGUE, find
 
     entries = [find(name) for name in names] or list(CATALOGUE.values())
-    rows = [
-        (
-            e.name,
-            e.train_rows,
-            e.test_rows or None,
-            e.features,
-            e.classes,
-            "yes" if is_fetched(e.files) else "no",
-        )
-        for e in entries
-    ]
-    click.echo(
-        tabulate(rows, ["name", "train rows", "test rows", "features", "classes", "on disk"], intfmt=",")
-    )
+    rows = []
+    for entry in entries:
+        on_disk = "yes" if is_fetched(entry.files) else "no"
+        shape = (entry.train_rows, entry.test_rows or None, entry.features, entry.classes)
+        rows.append((entry.name, *shape, on_disk))
+    headings = ["name", "train rows", "test rows", "features", "classes", "on disk"]
+    click.echo(tabulate(rows, headings, intfmt=","))
     if not names:
         click.echo("\n`svmbench datasets NAME` gives a set's source, preparation, caveats and credit.")
         return

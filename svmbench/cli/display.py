@@ -68,7 +68,8 @@ class Display(Progress):
 
     def on_change(self) -> None:
         if self._due():
-            (done, planned), seconds = self.fits, self.seconds_left
+            done, planned = self.fits
+            seconds = self.seconds_left
             left = "" if seconds is None else f", about {timedelta(seconds=round(seconds))} left"
             self._show(f"{done:,} of {planned:,} fits{left} ({self.current})", done, planned)
 

@@ -76,12 +76,10 @@ def _by_class(tuning: Tuning, honest: str) -> str:
     data = tuning.partition.data
     best = tuning.standings[0].outcome
     assert best.predictions
-    rows = best.predictions.row
-    scored = (data.test or data.train).take(np.array(rows))
-    report = class_report.render(
-        data.classes, scored.y, np.array(best.predictions.prediction), scored.weights
-    )
-    return f"{best.method}, on the {len(rows):,} rows of its {honest} score:\n\n{report}"
+    scored = (data.test or data.train).take(np.array(best.predictions.row))
+    predictions = np.array(best.predictions.prediction)
+    report = class_report.render(data.classes, scored.y, predictions, scored.weights)
+    return f"{best.method}, on the {len(scored.y):,} rows of its {honest} score:\n\n{report}"
 
 
 def _weighting(class_weight: Any) -> str:

@@ -1,4 +1,4 @@
-"""What `tune` and `predict` share: checks on their outputs and on the reader's options."""
+"""What the commands share: kinds of path, and checks on outputs and on the reader's options."""
 
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ import click
 from svmbench.errors import InputError
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def check_writable(output: Path, *inputs: Path | None) -> None:

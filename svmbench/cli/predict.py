@@ -11,7 +11,7 @@ import click
 
 from svmbench.cli.own_files import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
-from svmbench.files import replacing
+from svmbench.files import replacing_text
 
 PIECE = 10_000  # rows that are turned into text at a time; a round number that keeps memory small
 
@@ -51,11 +51,7 @@ def predict(
     predicted, numbers = tuned.answers(rows.X, decisions, probabilities)
     lines = _csv_lines(tuned.classes, predicted, numbers)
     if output:
-        with (
-            writing(output),
-            replacing(output) as scratch,
-            scratch.open("w", encoding="utf-8", newline="") as stream,
-        ):
+        with writing(output), replacing_text(output) as stream:
             stream.writelines(lines)
     else:
         sys.stdout.writelines(lines)

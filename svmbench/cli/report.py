@@ -2,12 +2,15 @@ from pathlib import Path
 
 import click
 
+from svmbench.cli.own_files import EXISTING_FOLDER, FOLDER
+from svmbench.errors import InputError
+
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", metavar="DIR", type=EXISTING_FOLDER)
 @click.option(
     "--publish",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="OUT",
     help="Write to this folder instead, leaving out cells.csv and predictions.csv.",
 )
@@ -16,7 +19,6 @@ def report(folder: Path, publish: Path | None) -> None:
 
     It fits nothing and needs no data. The run may be unfinished.
     """
-    from svmbench.errors import InputError
     from svmbench.results.store import read_run
 
     run = read_run(folder)  # first, so that a refusal does not wait for the imports below

@@ -3,16 +3,13 @@ from pathlib import Path
 import click
 
 from svmbench.cli import workers
+from svmbench.cli.own_files import FOLDER
 
 
 @click.command()
 @click.argument("config")
 @click.option(
-    "-o",
-    "--output",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The results folder.  [default: results/NAME]",
+    "-o", "--output", metavar="DIR", type=FOLDER, help="The results folder.  [default: results/NAME]"
 )
 @workers.jobs_option
 @click.option("--datasets", metavar="A,B", help="Run only these data sets.")

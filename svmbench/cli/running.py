@@ -18,7 +18,7 @@ from svmbench.report.tables import write_tables
 from svmbench.results.records import Run
 from svmbench.results.store import Store
 
-# More lines of cells.csv and predictions.csv would keep an interrupted run from ending promptly.
+# An interrupted run writes cells.csv and predictions.csv only below this many lines, so that it ends soon.
 QUICK_LINES = 100_000
 WRITTEN = [
     *("manifest.json", "machine.json", "resolved.yaml", "summary.csv", "cells.csv", "predictions.csv"),

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from svmbench.cli import workers
-from svmbench.cli.own_files import FILE, check_writable, read_options
+from svmbench.cli.own_files import FILE, FOLDER, check_writable, read_options
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
 WISHES = ("metric", "class_weight", "multiclass", "probability", "scale", "folds", "search_rows", "seed")
@@ -47,12 +47,7 @@ def listed(name: str, help: str) -> Any:
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the folds and the subsample.")
 @workers.jobs_option
 @workers.scheduler_option
-@click.option(
-    "--results",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="Leave a results folder for `svmbench report`.",
-)
+@click.option("--results", metavar="DIR", type=FOLDER, help="Leave a results folder for `svmbench report`.")
 @click.option("--target", metavar="COLUMN", help="The column of labels, by name or by position from 1.")
 @click.option("--positive", metavar="LABEL", help="The positive one of two classes.")
 @click.option("--group", metavar="COLUMN", help="Rows that share this column's value stay in one fold.")

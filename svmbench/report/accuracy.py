@@ -52,9 +52,8 @@ def _official(outcome: Outcome) -> TableCell | None:
     return TableCell(text, official.accuracy, official_footnotes(official))
 
 
-def _metric(name: str, outcome: Outcome) -> TableCell | None:
-    value = outcome.metrics.get(name)
-    return None if value is None else TableCell(f"{value:.2f}", value)
+def _metric(name: str, outcome: Outcome) -> TableCell:
+    return TableCell.of(outcome.metrics.get(name), ".2f")
 
 
 def _protocol(outcome: Outcome) -> str:
@@ -85,10 +84,9 @@ def accuracy_table(run: Run) -> Crosstab:
 
 def parameters_table(run: Run) -> Crosstab:
     def chosen(outcome: Outcome) -> TableCell | None:
-        params, cells = outcome.params, outcome.cells
-        searched = {
-            name: value for name, value in params.items() if any(c.params.get(name) != value for c in cells)
-        }
+        params = outcome.params
+        tried = [cell.params for cell in outcome.cells]
+        searched = {name: value for name, value in params.items() if any(t.get(name) != value for t in tried)}
         return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
 
     caption = "The final model's: those that were searched, or all where there was no search."

@@ -83,9 +83,8 @@ def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | N
     if _SEVERITY[new.status] > _SEVERITY[old.status]:
         return [f"the status went from {old.status} to {new.status}"]
     faults = []
-    for name, (before, after) in (
-        {old.metric: (old.score, new.score)} | {"accuracy": (old.accuracy, new.accuracy)}
-    ).items():
+    scores = {old.metric: (old.score, new.score), "accuracy": (old.accuracy, new.accuracy)}
+    for name, (before, after) in scores.items():
         if before is not None and after is None:
             faults.append(f"{name} is missing")
         elif before is not None and after is not None and round(before - after, 9) > tolerance:
@@ -109,7 +108,8 @@ def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: flo
     olds, news = ({dataset for dataset, _ in rows} for rows in (before, after))
     if not olds & news:
         raise InputError("the runs cannot be compared: they used different data, with no set in common")
-    lines, failures = [], 0
+    lines = []
+    failures = 0
     for key in before | after:
         old, new = before.get(key), after.get(key)
         if old and new:
@@ -120,9 +120,9 @@ def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: flo
         accuracies, times = zip(_figures(old), _figures(new), strict=True)
         lines.append([*map(TableCell, key), result, *accuracies, *times])
     title = f"Regression in {failures} of {len(before)} rows" if failures else "No regression"
-    times_rule = (
-        f"A time may be {time_ratio:g} times the baseline's." if time_ratio else "Times are not judged."
-    )
+    times_rule = "Times are not judged."
+    if time_ratio:
+        times_rule = f"A time may be {time_ratio:g} times the baseline's."
     caption = f"A score may fall by {tolerance:g} points. {times_rule}"
     headings = ["Data set", "Method", "Result", "Accuracy before", "now", "Training (s) before", "now"]
     return Report(to_markdown(Table(title, caption, headings, lines, text_columns=3)), not failures)

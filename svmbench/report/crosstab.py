@@ -39,7 +39,9 @@ def method_labels(run: Run) -> dict[str, str]:
 
 class Crosstab:
     def __init__(self, run: Run, title: str, caption: str, facets: Sequence[Facet]) -> None:
-        self.title, self.caption, self.facets = title, caption, facets
+        self.title = title
+        self.caption = caption
+        self.facets = facets
         self.outcomes = {(outcome.dataset, outcome.method): outcome for outcome in run.outcomes}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.outcomes))
         self.labels = method_labels(run)
@@ -58,9 +60,8 @@ class Crosstab:
             # Figures that read the same tie, whatever their hidden digits.
             shown = {method: cells[method].text.split()[0] for method in rivals}
             winner = shown[facet.best(rivals, key=rivals.get)]
-            cells |= {
-                method: replace(cells[method], bold=True) for method in rivals if shown[method] == winner
-            }
+            for method in rivals:
+                cells[method] = replace(cells[method], bold=shown[method] == winner)
         return cells
 
     def _columns(self) -> list[tuple[str, Facet]]:
@@ -93,17 +94,13 @@ class Crosstab:
         columns = [(method, facet) for method, facet in self._columns() if facet.label is not None]
         headings = ["Data set", *(self.labels[method] for method, _ in columns)]
         below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
-        rows = [
-            [TableCell(name), *(self._cell(name, *column) for column in columns)] for name in self.datasets
-        ]
-        rows = [row for row in rows if any(cell.text for cell in row[1:])]
+        lines = {name: [self._cell(name, *column) for column in columns] for name in self.datasets}
+        rows = [[TableCell(name), *cells] for name, cells in lines.items() if any(c.text for c in cells)]
         return Table(self.title, self.caption, headings, rows, ["", *below] if any(below) else ())
 
     def values(self) -> list[list[Any]]:
         """Plain values under a row of headings, to follow a column of the data sets' names."""
         columns = self._columns()
         headings = [f"{method} {facet.key}".strip() for method, facet in columns]
-        return [
-            headings,
-            *([self._cell(name, *column).value for column in columns] for name in self.datasets),
-        ]
+        rows = [[self._cell(name, *column).value for column in columns] for name in self.datasets]
+        return [headings, *rows]

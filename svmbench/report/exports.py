@@ -66,6 +66,5 @@ def write_predictions(run: Run, folder: Path) -> None:
                 spell = classes[outcome.dataset].__getitem__
                 names = repeat(spreadsheet(outcome.dataset)), repeat(spreadsheet(outcome.method))
                 labels = map(spell, answers.label), map(spell, answers.prediction)
-                writer.writerows(
-                    zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)
-                )
+                rows = zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)
+                writer.writerows(rows)

@@ -39,9 +39,7 @@ def official_footnotes(official: Official) -> tuple[str, ...]:
 
 def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Facet:
     """A facet that only the CSV holds."""
-    return Facet(
-        key, None, lambda outcome: None if value(outcome) is None else TableCell(value=value(outcome))
-    )
+    return Facet(key, None, lambda outcome: TableCell.of(value(outcome)))
 
 
 def published(run: Run) -> list[Published]:

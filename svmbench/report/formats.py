@@ -6,14 +6,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from tabulate import tabulate
 
-from svmbench.files import replacing
+from svmbench.files import replacing_text
 from svmbench.report.text import latex, markdown, spreadsheet
 
 _ROWS_A_PAGE = 40
+_LATEX_FLOAT = Template(Path(__file__).with_name("table.tex").read_text("utf-8"))
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,15 @@ class TableCell:
     notes: tuple[str, ...] = ()
     bold: bool = False
     competes: bool = True  # whether it may be called the best
+
+    @classmethod
+    def of(cls, value: float | str | None, spec: str = "") -> "TableCell":
+        """A value and its text under a format specification. The cell is blank for None."""
+        return cls() if value is None else cls(format(value, spec), value)
+
+    def __bool__(self) -> bool:
+        """False for a blank cell."""
+        return bool(self.text) or self.value is not None
 
 
 @dataclass(frozen=True)
@@ -46,10 +57,8 @@ class Table:
         return [(heading, len(list(run))) for heading, run in groupby(self.headings)]
 
     def marks(self, cell: TableCell) -> str:
-        if not cell.notes:
-            return ""
-        footnotes = self.footnotes
-        return "[" + ",".join(map(str, sorted({footnotes.index(note) + 1 for note in cell.notes}))) + "]"
+        numbers = sorted({self.footnotes.index(note) + 1 for note in cell.notes})
+        return f"[{','.join(map(str, numbers))}]" if numbers else ""
 
 
 def to_markdown(table: Table) -> str:
@@ -71,7 +80,8 @@ def to_latex(table: Table) -> str:
     """Floats of at most a page each, which need the packages booktabs and graphicx."""
     if not table.rows:
         return latex(f"{table.title}. {table.caption}") + "\n"
-    page, rest = replace(table, rows=table.rows[:_ROWS_A_PAGE]), table.rows[_ROWS_A_PAGE:]
+    page = replace(table, rows=table.rows[:_ROWS_A_PAGE])
+    rest = table.rows[_ROWS_A_PAGE:]
     return _latex_float(page) + (to_latex(replace(table, rows=rest, caption="Continued.")) if rest else "")
 
 
@@ -88,42 +98,26 @@ def _latex_float(table: Table) -> str:
 
     head = [line(map(latex, table.subheadings or table.headings))]
     if table.subheadings:
-        rules, first = "", 1
+        rules = ""
+        first = 1
         for _, width in table.spans:
             rules += rf"\cmidrule(lr){{{first}-{first + width - 1}}}" if first > table.text_columns else ""
             first += width
         spanning = (rf"\multicolumn{{{width}}}{{c}}{{{latex(heading)}}}" for heading, width in table.spans)
         head = [line(spanning), rules, *head]
-    columns = ("l" * table.text_columns).ljust(len(table.headings), "r")
-    lines = [
-        r"\begin{table}[htbp]",
-        r"\centering",
-        rf"\caption{{{latex(f'{table.title}. {table.caption}')}}}",
-        r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{columns}}}",
-        r"\toprule",
-        *head,
-        r"\midrule",
-        *(line(map(show, row)) for row in table.rows),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\par\smallskip\raggedright\footnotesize",
-        *(rf"{{[{number}]}} {latex(note)}\par" for number, note in enumerate(table.footnotes, 1)),
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="\n")
+    return _LATEX_FLOAT.substitute(
+        caption=latex(f"{table.title}. {table.caption}"),
+        columns=("l" * table.text_columns).ljust(len(table.headings), "r"),
+        head="\n".join(head),
+        rows="\n".join(line(map(show, row)) for row in table.rows),
+        notes="".join(f"{{[{n}]}} {latex(note)}\\par\n" for n, note in enumerate(table.footnotes, 1)),
+    )
 
 
 @contextmanager
 def csv_writer(path: Path) -> Iterator[Any]:
     """A writer whose caller passes text through `spreadsheet`."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with replacing_text(path) as file:
         yield csv.writer(file, lineterminator="\n")
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import jinja2
 import yaml
 
+from svmbench.files import write_text
 from svmbench.report.figures import write_figures
-from svmbench.report.formats import to_markdown, write_csv, write_text
+from svmbench.report.formats import to_markdown, write_csv
 from svmbench.report.statistics import rank, score_block, statistics_tables, statistics_values
 from svmbench.report.tables import build_sheets, write_typeset
 from svmbench.report.text import markdown

@@ -1,7 +1,7 @@
 """Whether the methods differ: across data sets as in Demšar 2006, and by McNemar's test on one test set."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -80,19 +80,14 @@ def _p_cell(p: float) -> TableCell:
     return TableCell("< 0.001" if p < 0.001 else f"{p:.3f}", p, bold=p < ALPHA)
 
 
-def _count(number: int) -> TableCell:
-    return TableCell(f"{number:,}", number)
-
-
-def _name(text: str) -> TableCell:
-    return TableCell(text, text)
+def _pair_row(names: Sequence[str], counts: Sequence[int], p: float) -> list[TableCell]:
+    return [*map(TableCell.of, names), *(TableCell.of(count, ",") for count in counts), _p_cell(p)]
 
 
 def _ranks_table(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> Table:
     if len(block) < 2:
-        return Table(
-            "Mean ranks", "Too few to tell: ranks need two methods with scores on two data sets.", [], []
-        )
+        too_few = "Too few to tell: ranks need two methods with scores on two data sets."
+        return Table("Mean ranks", too_few, [], [])
     metrics = ", ".join(dict.fromkeys(spoken(row.metric) for row in run.outcomes if row.score is not None))
     caption = [f"By {metrics}, over {len(block)} data sets; 1 is best."]
     left_out = [info.name for info in run.manifest.datasets if info.name not in block.index]
@@ -109,7 +104,7 @@ def _ranks_table(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> Tabl
     if len(block) < ENOUGH_SETS:
         caption.append(f"There are too few sets to tell: tests on ranks are rough with under {ENOUGH_SETS}.")
     rows = [
-        [_name(label), *(TableCell(f"{value:.2f}", value) for value in (mean_rank, block[label].mean()))]
+        [TableCell.of(label), TableCell.of(mean_rank, ".2f"), TableCell.of(block[label].mean(), ".2f")]
         for label, mean_rank in _mean_ranks(block).sort_values(kind="stable").items()
     ]
     return Table("Mean ranks", " ".join(caption), ["Method", "Mean rank", "Mean score"], rows)
@@ -119,24 +114,14 @@ def _pairs_table(block: pd.DataFrame, ranking: Ranking | None) -> Table:
     pairs = list(combinations(block, 2))
     leads = [(block[first] - block[second]).round(9).to_numpy() for first, second in pairs]
     p_values = holm([wilcoxon(lead) for lead in leads])
-    headings = [
-        "Method",
-        "Against",
-        "Wins",
-        "Ties",
-        "Losses",
-        "Wilcoxon p",
-        *(["Nemenyi p"] if ranking else []),
-    ]
-    rows = [
-        [
-            *map(_name, pair),
-            *(_count(int((np.sign(lead) == sign).sum())) for sign in (1, 0, -1)),
-            _p_cell(p),
-            *([_p_cell(ranking.nemenyi_p.loc[pair])] if ranking else []),
-        ]
-        for pair, lead, p in zip(pairs, leads, p_values, strict=True)
-    ]
+    headings = ["Method", "Against", "Wins", "Ties", "Losses", "Wilcoxon p"]
+    rows = []
+    for pair, lead, p in zip(pairs, leads, p_values, strict=True):
+        rows.append(_pair_row(pair, [int((np.sign(lead) == sign).sum()) for sign in (1, 0, -1)], p))
+    if ranking:
+        headings.append("Nemenyi p")
+        for pair, row in zip(pairs, rows, strict=True):
+            row.append(_p_cell(ranking.nemenyi_p.loc[pair]))
     caption = f"Wilcoxon's signed-rank test has Holm's correction. A p below {ALPHA} is in bold."
     # The least p that the test can give is that of winning on every set.
     needed = math.floor(math.log2(2 * len(pairs) / ALPHA)) + 1
@@ -157,10 +142,8 @@ def _mcnemar_table(run: Run) -> Table:
         pairs = list(combinations(right, 2))
         counts = [(int((right[a] > right[b]).sum()), int((right[a] < right[b]).sum())) for a, b in pairs]
         p_values = holm([stats.binomtest(a, a + b).pvalue if a + b else 1.0 for a, b in counts])
-        rows += [
-            [*map(_name, (dataset, *pair)), *map(_count, count), _p_cell(p)]
-            for pair, count, p in zip(pairs, counts, p_values, strict=True)
-        ]
+        for pair, count, p in zip(pairs, counts, p_values, strict=True):
+            rows.append(_pair_row((dataset, *pair), count, p))
     caption = (
         "Wins and losses are the rows that only one of the two gets right. McNemar's test is exact, with "
         f"Holm's correction within each data set. A p below {ALPHA} is in bold."
@@ -184,6 +167,5 @@ def statistics_values(tables: list[Table]) -> Iterator[list[Any]]:
         for row in table.rows:
             fields = {heading: cell.value for heading, cell in zip(table.headings, row, strict=True)}
             keys = [fields.pop(heading, None) for heading in ("Data set", "Method", "Against")]
-            yield from (
-                [*keys, heading.lower().replace(" ", "_"), value] for heading, value in fields.items()
-            )
+            for heading, value in fields.items():
+                yield [*keys, heading.lower().replace(" ", "_"), value]

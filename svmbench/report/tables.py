@@ -4,9 +4,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from svmbench.files import write_text
 from svmbench.report import accuracy, exports, timing
 from svmbench.report.crosstab import Crosstab
-from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv, write_text
+from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv
 from svmbench.results.records import DatasetInfo, Run
 
 
@@ -21,11 +22,9 @@ def _data_row(info: DatasetInfo) -> list[TableCell]:
     counts = (info.train_rows, info.test_rows, info.features, len(info.classes))
     return [
         TableCell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
-        TableCell(info.credit, info.credit),
-        *(TableCell(f"{count:,}", count) if count else TableCell() for count in counts),
-        TableCell()
-        if info.mean_nonzeros is None
-        else TableCell(f"{info.mean_nonzeros:,.1f}", info.mean_nonzeros),
+        TableCell.of(info.credit),
+        *(TableCell.of(count or None, ",") for count in counts),
+        TableCell.of(info.mean_nonzeros, ",.1f"),
     ]
 
 
@@ -43,7 +42,8 @@ def _values(crosstabs: list[Crosstab]) -> list[list[Any]]:
 
 
 def build_sheets(run: Run) -> dict[str, Sheet]:
-    scores, parameters = accuracy.accuracy_table(run), accuracy.parameters_table(run)
+    scores = accuracy.accuracy_table(run)
+    parameters = accuracy.parameters_table(run)
     builders = (timing.training_table, timing.prediction_table, timing.search_table, timing.passes_table)
     times = [build(run) for build in builders]
     sheets = {
@@ -58,9 +58,8 @@ def write_typeset(tables: list[Table], stem: Path) -> str:
     """Write the tables as Markdown and as LaTeX, and return the Markdown."""
     page = "\n".join(map(to_markdown, tables))
     write_text(stem.with_suffix(".md"), page)
-    write_text(
-        stem.with_suffix(".tex"), "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)])
-    )
+    floats = "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)])
+    write_text(stem.with_suffix(".tex"), floats)
     return page
 
 

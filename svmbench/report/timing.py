@@ -10,14 +10,13 @@ from svmbench.results.records import Outcome, Run
 
 
 def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> TableCell:
-    return TableCell(
-        "–" if seconds is None else prefix + significant(seconds), seconds, notes, competes=converged
-    )
+    text = "–" if seconds is None else prefix + significant(seconds)
+    return TableCell(text, seconds, notes, competes=converged)
 
 
 def _measured(field: str, outcome: Outcome) -> TableCell | None:
     seconds = getattr(outcome, field)
-    # Only the training table accounts for the rows that have no time.
+    # A row that did not finish gets a dash and a footnote, in the training table only.
     if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
         return None
     return _seconds(seconds, footnotes(outcome), outcome.status != "not_converged")

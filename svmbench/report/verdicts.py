@@ -124,8 +124,10 @@ def judge(claim: Claim, run: Run) -> Verdict:
         return Verdict(claim, _meets(claim, mean), finding, comparisons)
 
     answers = [{_meets(claim, c.value) for c in comparisons if c.dataset == name} for name in claim.datasets]
-    met, missed = answers.count({True}), sum(False in answer for answer in answers)
-    total, needed = len(answers), claim.sets or len(answers)
+    met = answers.count({True})
+    missed = sum(False in answer for answer in answers)
+    total = len(answers)
+    needed = claim.sets or len(answers)
     held = True if met >= needed else False if total - missed < needed else None
     rest = {"missed": missed, "unknown": total - met - missed}
     finding = f"Met on {met} of {total}" + "".join(f", {word} on {n}" for word, n in rest.items() if n) + "."
@@ -157,10 +159,8 @@ def _evidence(number: int, verdict: Verdict) -> Table:
         [dataset, methods, value.basis, _spell(claim, value), _ANSWERS[_meets(claim, value)]][: len(headings)]
         for dataset, methods, value in verdict.comparisons
     ]
-    title, caption = (
-        f"Claim {number}: {_VERDICTS[verdict.held]}",
-        f"{claim.says} {_rule(claim)} {verdict.finding}",
-    )
+    title = f"Claim {number}: {_VERDICTS[verdict.held]}"
+    caption = f"{claim.says} {_rule(claim)} {verdict.finding}"
     return Table(title, caption, headings, [list(map(TableCell, row)) for row in rows], text_columns=2)
 
 
@@ -169,15 +169,10 @@ def claim_tables(run: Run) -> list[Table]:
     verdicts = [judge(Claim.model_validate(claim), run) for claim in run.manifest.config.get("claims") or []]
     if not verdicts:
         return []
-    rows = [
-        [
-            TableCell(str(number)),
-            TableCell(claim.says),
-            TableCell(_VERDICTS[held], bold=held is not None),
-            TableCell(finding),
-        ]
-        for number, (claim, held, finding, _) in enumerate(verdicts, 1)
-    ]
+    rows = []
+    for number, (claim, held, finding, _) in enumerate(verdicts, 1):
+        ruling = TableCell(_VERDICTS[held], bold=held is not None)
+        rows.append([TableCell(str(number)), TableCell(claim.says), ruling, TableCell(finding)])
     caption = "A claim is not testable here if a missing or capped result could change its verdict."
     overview = Table("Verdicts", caption, ["No.", "Claim", "Verdict", "Finding"], rows, text_columns=4)
     return [overview, *(_evidence(number, verdict) for number, verdict in enumerate(verdicts, 1))]

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from svmbench.errors import InputError
-from svmbench.files import replacing
+from svmbench.files import write_text
 from svmbench.results.records import FORMAT_VERSION, Manifest, Outcome, Run
 
 UNFINISHED = "Not finished: run the same command again to go on."
@@ -123,5 +123,4 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _write(file: Path, text: str) -> None:
-    with replacing(file) as scratch:
-        scratch.write_text(text + "\n", encoding="utf-8")
+    write_text(file, text + "\n")

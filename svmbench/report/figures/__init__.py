@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import matplotlib.style
 
-from svmbench.report.figures.canvas import STYLE, Drawing
+from svmbench.files import write_text
+from svmbench.report.figures.canvas import Drawing
 from svmbench.report.figures.costs import passes, tradeoff
 from svmbench.report.figures.grids import heat_maps
 from svmbench.report.figures.ranks import critical_difference
 from svmbench.report.figures.surfaces import boundaries
 from svmbench.report.figures.taylor import taylor_error
-from svmbench.report.formats import write_text
 from svmbench.report.statistics import Ranking
 from svmbench.results.records import Run
 
+_STYLE = Path(__file__).with_name("report.mplstyle")
 # Only files with these names are ever removed: the folder may hold a user's own figures too.
 _OUR_FILES = ("tradeoff", "ranks", "passes", "taylor", "grid-*", "boundaries-*")
 
@@ -35,7 +36,7 @@ def _render(drawing: Drawing) -> Picture:
 
 def write_figures(run: Run, ranking: Ranking | None, folder: Path) -> list[Picture]:
     """Write the figures, and remove those of an earlier report that this one lacks."""
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text is stored as text, so the viewer's fonts draw it.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         kinds = (

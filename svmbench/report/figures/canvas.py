@@ -1,4 +1,4 @@
-"""What the figures share: one style, a grid of panels, and one colour for each method."""
+"""What the figures share: a grid of panels, a legend, and one colour for each method."""
 
 import math
 from collections.abc import Sequence
@@ -13,18 +13,6 @@ from svmbench.report.crosstab import method_labels
 from svmbench.report.text import figure_text
 from svmbench.results.records import Run
 
-STYLE: dict[str, Any] = {
-    "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "xtick.minor.bottom": False,
-    "ytick.minor.left": False,
-    "legend.frameon": False,
-    "savefig.dpi": 120,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "svmbench",  # the same records give the same bytes
-}
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 
@@ -40,10 +28,8 @@ def panels(titles: Sequence[str], width: float = 3.0, height: float = 2.6) -> tu
     columns = 2 if len(titles) == 4 else min(3, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(max(4.8, width * columns), height * rows + 0.6), layout="constrained")
-    return figure, [
-        figure.add_subplot(rows, columns, number, title=figure_text(title))
-        for number, title in enumerate(titles, 1)
-    ]
+    axes = [figure.add_subplot(rows, columns, n, title=figure_text(text)) for n, text in enumerate(titles, 1)]
+    return figure, axes
 
 
 def legend_below(figure: Figure, entries: dict[str, Artist]) -> None:

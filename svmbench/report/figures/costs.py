@@ -19,13 +19,15 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     groups = by_dataset(row for row in run.outcomes if row.accuracy is not None and row.train_seconds)
     if not groups:
         return
-    labels, styles = method_labels(run), method_styles(run)
+    labels = method_labels(run)
+    styles = method_styles(run)
     figure, axes = panels(list(groups))
     legend: dict[str, Artist] = {}
     refits = False
     for ax, outcomes in zip(axes, groups.values(), strict=True):
         for outcome in outcomes:
-            style, official = styles[outcome.method], outcome.official
+            style = styles[outcome.method]
+            official = outcome.official
             legend[labels[outcome.method]] = Line2D([], [], linestyle="", **style)
             points: list[tuple[Any, Any]] = [(outcome.train_seconds, outcome.accuracy)]
             if official and official.accuracy is not None and official.train_seconds:
@@ -43,9 +45,8 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
         ax.ticklabel_format(axis="y", useOffset=False)
         ax.grid(alpha=0.25)
     if refits:
-        legend["official engine"] = Line2D(
-            [], [], linestyle="", marker="o", color="grey", markerfacecolor="white"
-        )
+        hollow = Line2D([], [], linestyle="", marker="o", color="grey", markerfacecolor="white")
+        legend["official engine"] = hollow
     legend_below(figure, legend)
     yield Drawing("tradeoff", "Accuracy against the time of one cold fit. Up and left is better.", figure)
 
@@ -68,18 +69,15 @@ def passes(run: Run) -> Iterator[Drawing]:
         return
     drawn = [key for key in refits if any(key in counts for counts in engines.values())]
     datasets, methods = (list(dict.fromkeys(names)) for names in zip(*drawn, strict=True))
-    labels, styles = method_labels(run), method_styles(run)
+    labels = method_labels(run)
+    styles = method_styles(run)
     figure, axes = panels(list(engines), width=4.4, height=0.8 + 0.25 * len(datasets) * len(methods))
     thickness = 0.8 / len(methods)
     for ax, counts in zip(axes, engines.values(), strict=True):
         for (dataset, method), (count, complete) in counts.items():
             place = datasets.index(dataset) - 0.4 + (methods.index(method) + 0.5) * thickness
-            look = {
-                "color": styles[method]["color"],
-                "edgecolor": "white",
-                "hatch": None if complete else "///",
-            }
-            bar = ax.barh(place, count, thickness, **look)
+            hatch = None if complete else "///"
+            bar = ax.barh(place, count, thickness, color=styles[method]["color"], ec="white", hatch=hatch)
             ax.bar_label(bar, [f"{'' if complete else '≥ '}{count:,}"], padding=2, fontsize=8)
         ax.set_yticks(range(len(datasets)), map(figure_text, datasets))
         longest = max(count for count, _ in counts.values())

@@ -16,18 +16,11 @@ from svmbench.results.records import Outcome, Run
 
 def grid_scores(outcome: Outcome) -> pd.DataFrame:
     """The final search by C and γ, with any other parameter at its best, less the cells that lack a fold."""
-    rows = [
-        (
-            cell.params["C"],
-            cell.params["gamma"],
-            repr(cell.params),
-            cell.score,
-            cell.status == "not_converged",
-        )
-        for cell in outcome.cells
-        if cell.outer is None
-        and all(isinstance(cell.params.get(name), int | float) for name in ("C", "gamma"))
-    ]
+    rows = []
+    for cell in outcome.cells:
+        point = [cell.params.get("C"), cell.params.get("gamma")]
+        if cell.outer is None and all(isinstance(value, int | float) for value in point):
+            rows.append([*point, repr(cell.params), cell.score, cell.status == "not_converged"])
     folds = pd.DataFrame(rows, columns=["C", "gamma", "cell", "score", "capped"]).astype({"score": float})
     cells = folds.groupby(["C", "gamma", "cell"]).agg(
         score=("score", "mean"), scored=("score", "count"), capped=("capped", "any")
@@ -45,7 +38,7 @@ def _label_ticks(axis: Axis, values: pd.Index) -> None:
 
 def _draw(ax: Axes, outcome: Outcome, grid: pd.DataFrame) -> None:
     scores = grid["score"].unstack()
-    # A grid's worst cells would squeeze the colours where the choice is made.
+    # The colours start at the lower quartile, so that the best cells can be told apart.
     image = ax.imshow(
         scores, origin="lower", aspect="auto", interpolation="none", vmin=grid["score"].quantile(0.25)
     )

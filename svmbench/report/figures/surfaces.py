@@ -25,7 +25,8 @@ _OUTLINES: dict[str, dict[str, Any]] = {
 def _draw(ax: Axes, surface: Surface, classes: list[str]) -> dict[str, Artist]:
     """Draw one model, and return its legend."""
     legend: dict[str, Artist] = {}
-    points, labels = np.array(surface.points), np.array(surface.labels)
+    points = np.array(surface.points)
+    labels = np.array(surface.labels)
     for number, name in enumerate(classes):
         (legend[f"class {name}"],) = ax.plot(
             *points[labels == number].T,

@@ -24,9 +24,8 @@ def taylor_error(run: Run) -> Iterator[Drawing]:
     legend: dict[str, Artist] = {}
     for t, colour in zip((0.1, 0.5, 1, 2), COLOURS, strict=False):
         (legend[f"t = {t}"],) = ax.plot(orders, kernel_error(t, orders), "o-", color=colour, markersize=4)
-        ax.plot(
-            orders, t ** (orders + 1) * np.exp(t) / factorial(orders + 1), "--", color=colour, linewidth=0.8
-        )
+        bound = t ** (orders + 1) * np.exp(t) / factorial(orders + 1)
+        ax.plot(orders, bound, "--", color=colour, linewidth=0.8)
     ax.set(yscale="log", ylim=(1e-9, 30), xlabel="order m", ylabel="distance to the Gaussian kernel")
     ax.grid(alpha=0.25)
     legend_below(figure, legend | {"bound": Line2D([], [], linestyle="--", color="grey")})
