@@ -44,13 +44,12 @@ def imported_from(entries: Iterable[Module], root: Path, within: str = "") -> li
 def imports(module: Module) -> frozenset[str]:
     """Every name that may be a module that this one imports, inside functions too."""
     package = module.name if module.file.endswith("__init__.py") else module.name.rpartition(".")[0]
+    depth = len(package.split(".")) if package else 0  # how far up a relative import can reach
     names = {module.name}
     for statement in _statements(ast.parse(module.source, module.file)):
         if isinstance(statement, ast.Import):
             names |= {alias.name for alias in statement.names}
-        elif isinstance(statement, ast.ImportFrom) and statement.level <= len(package.split(".")) * bool(
-            package
-        ):
+        elif isinstance(statement, ast.ImportFrom) and statement.level <= depth:
             base = resolve_name("." * statement.level + (statement.module or ""), package)
             names |= {f"{base}.{alias.name}" for alias in statement.names}
     return frozenset(names.union(*map(_parents, names)))

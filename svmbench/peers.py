@@ -42,7 +42,8 @@ class ScikitLinear(ClassifierMixin, BaseEstimator):
             C=self.C, loss="hinge", fit_intercept=False, tol=0.1, max_iter=300, random_state=0
         )
         self.solver_model_ = solver.fit(self.transform(X), y)
-        self.classes_, self.converged_ = solver.classes_, solver.n_iter_ < 300
+        self.classes_ = solver.classes_
+        self.converged_ = solver.n_iter_ < 300
         self.model_ = WeightModel(self._map(X), X.shape[1], solver.coef_)
         return self
 
@@ -66,7 +67,8 @@ class ScikitKernel(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: np.ndarray) -> Self:
         rows = _dense_if_quicker(X, self.dense_above).astype(self.dtype)
         self.solver_model_ = solver = self._solver().fit(rows, y)
-        self.classes_, self.dense_ = solver.classes_, not sparse.issparse(rows)
+        self.classes_ = solver.classes_
+        self.dense_ = not sparse.issparse(rows)
         beta = sparse.csr_array(solver.dual_coef_).toarray().astype(float).T
         self.model_ = KernelModel(Gaussian(self.gamma), X[solver.support_], beta, solver.intercept_)
         return self

@@ -78,7 +78,8 @@ class Node:
                 raise self._explained(errors[0], model)
 
     def _follow(self, location: tuple[str | int, ...]) -> tuple["Node", tuple[str | int, ...]]:
-        node, steps = self, []
+        node = self
+        steps = []
         for step in location:  # pydantic also puts the names of a union's members here
             children = dict(enumerate(node.content)) if isinstance(node.content, list) else node.content
             if isinstance(children, dict) and step in children:
@@ -164,9 +165,8 @@ class _Converter:
                 raise key.refusal(f"`{key.text}` is repeated from line {first}. Remove or rename one of them")
             entries[key.text] = replace(self.convert(value, depth), line=key.line)
         merged = entries.pop("<<").items() if "<<" in entries else []
-        return {
-            key: node for base in reversed(merged) for key, node in base.entries("`<<`").items()
-        } | entries
+        inherited = {key: node for base in reversed(merged) for key, node in base.entries("`<<`").items()}
+        return inherited | entries
 
 
 def _typed(text: str) -> Any:

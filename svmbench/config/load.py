@@ -20,7 +20,8 @@ def load_experiment(file: Path) -> Experiment:
     for key in ("datasets", "methods"):
         if key not in keys or not keys[key].content:
             raise keys.get(key, root).refusal(f"a config needs `{key}`, with at least one entry")
-    dataset_nodes, method_nodes = keys.pop("datasets").items(), _by_name(keys.pop("methods"))
+    dataset_nodes = keys.pop("datasets").items()
+    method_nodes = _by_name(keys.pop("methods"))
     settings = root.holding({"name": Node(file, 1, file.stem, file.stem)} | keys).validated(Settings)
 
     datasets: dict[str, DatasetEntry] = {}

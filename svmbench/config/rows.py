@@ -123,9 +123,8 @@ def _as_written(value: Any) -> Any:
 
 
 def _spelled(row: Row) -> dict[str, Any]:
-    params = {
-        name: [value] if isinstance(value, list) else value for name, value in row.fixed.items()
-    } | row.grid
+    fixed = {name: [value] if isinstance(value, list) else value for name, value in row.fixed.items()}
+    params = fixed | row.grid
     clashing = {name: params.pop(name) for name in KEYS if name in params}
     return row.treatment.model_dump(exclude_none=True) | params | ({"params": clashing} if clashing else {})
 

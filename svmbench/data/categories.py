@@ -41,10 +41,10 @@ def usual_spellings(counts: Mapping[str, int], key: Callable[[str], object] = pl
     return {spelling: usual.setdefault(key(spelling), spelling) for spelling in by_count}
 
 
-def merged(counts: Mapping[str, int]) -> Counter[str]:
+def merged(counts: Mapping[str, int], key: Callable[[str], object] = plain) -> Counter[str]:
     """The rows of each category, under its commonest spelling."""
     totals: Counter[str] = Counter()
-    for spelling, usual in usual_spellings(counts).items():
+    for spelling, usual in usual_spellings(counts, key).items():
         totals[usual] += counts[spelling]
     return totals
 

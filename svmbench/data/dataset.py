@@ -5,8 +5,6 @@ from typing import Any, Literal
 
 from svmbench.data.sample import Sample
 
-__all__ = ["Dataset", "Sample"]
-
 
 @dataclass(frozen=True)
 class Dataset:

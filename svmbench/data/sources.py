@@ -1,7 +1,6 @@
 """The three kinds of data set in a config, and loading them."""
 
 from dataclasses import replace
-from inspect import signature
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +10,11 @@ from pydantic import Field, field_validator, model_validator
 from svmbench.data.catalogue.download import OnDownload
 from svmbench.data.catalogue.entries import CatalogueEntry, find
 from svmbench.data.catalogue.prepared import load_entry
-from svmbench.data.dataset import Dataset, Sample
+from svmbench.data.dataset import Dataset
 from svmbench.data.generators import GENERATORS
 from svmbench.data.readers.files import read_dataset
 from svmbench.data.readers.options import ReadOptions, Strict
+from svmbench.data.sample import Sample
 from svmbench.data.sampling import stratified
 from svmbench.errors import TooLargeError
 from svmbench.memory import memory_limit
@@ -60,9 +60,8 @@ class Generated(Strict):
         return self.model_dump(include={"noise", "features", "classes", "nonzeros"}, exclude_none=True)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        """The options over the generator's defaults."""
-        return (GENERATORS[self.generator].__kwdefaults__ or {}) | self.options
+    def defaults(self) -> dict[str, Any]:
+        return GENERATORS[self.generator].__kwdefaults__ or {}
 
     @field_validator("generator")
     @classmethod
@@ -74,9 +73,9 @@ class Generated(Strict):
     @model_validator(mode="after")
     def _fits_the_generator(self) -> Self:
         for option in self.options:
-            if option not in signature(GENERATORS[self.generator]).parameters:
+            if option not in self.defaults:
                 raise ValueError(f"the generator {self.generator} has no option `{option}`")
-        if self.nonzeros and self.nonzeros > self.settings["features"]:
+        if self.nonzeros and self.nonzeros > (self.features or self.defaults["features"]):
             raise ValueError("`nonzeros` cannot exceed `features`")
         if self.classes and self.classes > self.rows:
             raise ValueError("`classes` cannot exceed `rows`")
@@ -100,7 +99,8 @@ def load(
 
 
 def _generate(source: Generated, seed: int) -> Dataset:
-    settings, rows = source.settings, source.rows + source.test_rows
+    settings = source.defaults | source.options
+    rows = source.rows + source.test_rows
     needed = 32 * rows * settings.get("nonzeros", settings.get("features", 2))
     if needed > (memory := memory_limit()):
         raise TooLargeError(
@@ -108,11 +108,11 @@ def _generate(source: Generated, seed: int) -> Dataset:
             f"and this machine has {memory / 1e9:.0f} GB. Ask for fewer rows or features."
         )
     X, y = GENERATORS[source.generator](np.random.default_rng(seed % 2**64), rows, **settings)
-    train = whole = Sample(X, y)
+    train = Sample(X, y)
     test = None
     if source.test_rows:
         kept = stratified(y, source.rows, seed)
-        train = whole.take(kept)
-        test = whole.take(~kept)
+        test = train.take(~kept)
+        train = train.take(kept)
     classes = tuple(map(str, range(settings.get("classes", 2))))
     return Dataset(source.name, train, test, classes, "none", {"format": "array", "width": X.shape[1]})

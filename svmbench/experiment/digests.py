@@ -77,9 +77,8 @@ def _package(package: str, needed: set[str]) -> Any:
     file = Path(spec.origin)
     if {"site-packages", "dist-packages"} & set(file.parts) or file.suffix != ".py":
         return names, version(package), file.read_bytes()
-    return names, _code(
-        tuple(names), file.parents[1] if spec.submodule_search_locations else file.parent, package
-    )
+    root = file.parents[1] if spec.submodule_search_locations else file.parent
+    return names, _code(tuple(names), root, package)
 
 
 def _code(names: tuple[str, ...], root: Path, within: str) -> str:

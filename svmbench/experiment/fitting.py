@@ -28,10 +28,8 @@ class Refit(Fit, total=False):
 def warm_up(setup: Setup, material: Material) -> None:
     """Compile, and let every library do what it does on first use, before anything is timed."""
     y = material.train.y
-    few = material.train.take(
-        np.concatenate([np.flatnonzero(y == c)[:WARM_UP_ROWS] for c in np.unique(y)[:3]])
-    )
-    few = setup.stored(few)
+    rows = np.concatenate([np.flatnonzero(y == label)[:WARM_UP_ROWS] for label in np.unique(y)[:3]])
+    few = setup.stored(material.train.take(rows))
     model, _ = fit_model(setup.build(setup.cells[0]), few, setup.scale)
     evaluate(model, few)
 

@@ -91,7 +91,7 @@ def _notes(plan: Plan) -> Iterator[str]:
 
 
 def _failures(findings: Findings) -> Iterator[tuple[Failure, str]]:
-    """The one that says most about the row comes last."""
+    """Each failure with its footnote. The last sets the row's status, so the most serious comes last."""
     for name, extra in (("Best of grid", findings.best_of_grid), ("CV accuracy", findings.rescored)):
         if extra and extra.failure and not any(searched.failure for searched in findings.searches.values()):
             yield extra.failure, f"{name} is incomplete: {extra.failure.cause}."
@@ -194,7 +194,6 @@ def _official(plan: Plan, findings: Findings) -> Official | None:
     if isinstance(findings.passes, Done):
         fields["own_passes"], fields["own_passes_converged"] = findings.passes.value
     elif findings.passes:
-        fields["note"] = (
-            f"{fields.get('note', '')} Our own passes were not counted: {findings.passes.cause}.".strip()
-        )
+        uncounted = f"Our own passes were not counted: {findings.passes.cause}."
+        fields["note"] = f"{fields.get('note', '')} {uncounted}".strip()
     return Official(**fields)

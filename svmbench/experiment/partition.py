@@ -45,11 +45,8 @@ class Partition:
         if self.protocol == "test" and data.test is None:
             raise InputError(f"{self.subject} has no test set. Use the protocol nested_cv, cv or holdout")
         self._check_size(search_rows)
-        outer = (
-            []
-            if self.protocol == "test"
-            else self._split(data.train, Scope(holdouts=self.protocol == "holdout"))
-        )
+        outer_scope = Scope(holdouts=self.protocol == "holdout")
+        outer = [] if self.protocol == "test" else self._split(data.train, outer_scope)
         self.material = Material(data.train, data.test if self.protocol == "test" else None, outer, {})
         # A stage is a search and a refit, on an outer split's training rows or, for None, on all rows.
         # The first stage gives a row its parameters and its training time.

@@ -60,9 +60,9 @@ class Study:
         self._open(store, executor)
         for name in self.chosen:
             if name not in self.plans:
-                cause = (
-                    f"The data could not be had: see the command svmbench fetch {self._entry_name(name[0])}"
-                )
+                # Only a catalogued set can be unavailable, and `fetch` knows it by the catalogue's name.
+                entry = cast(Catalogued, self.experiment.datasets[name[0]].source).entry
+                cause = f"The data could not be had: see the command svmbench fetch {entry.name}"
                 self._keep(store, _not_run(name, Failure(cause, "unavailable")))
             elif failure := self._refusal(self.plans[name]):
                 self._keep(store, _not_run(name, failure))
@@ -87,10 +87,6 @@ class Study:
     def _found(self, outcome: Outcome, findings: Findings) -> None:
         """Called as each row ends, for a study that needs more than the row's record."""
 
-    def _entry_name(self, dataset: str) -> str:
-        source = self.experiment.datasets[dataset].source
-        return source.entry.name if isinstance(source, Catalogued) else dataset
-
     def _load(self, dataset: str, offline: bool) -> Partition | None:
         entry = self.experiment.datasets[dataset]
         settings = self.experiment.settings
@@ -103,9 +99,8 @@ class Study:
             return None
         if isinstance(entry.source, Files):
             data = examined(data, entry.source.positive is not None)
-            self.progress.on_message(
-                "\n  ".join([f"{dataset} was read as:", *describe(data.layout), *data.notes])
-            )
+            lines = [f"{dataset} was read as:", *describe(data.layout), *data.notes]
+            self.progress.on_message("\n  ".join(lines))
         rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
         search_rows = {row.treatment.search_rows for row in rows if row.grid}
         partition = Partition(data, entry, settings.seed, Objective(settings.metric), search_rows)
@@ -190,9 +185,8 @@ class Study:
             if not waiting[outcome.dataset]:
                 executor.release(outcome.dataset)
 
-        rows: asyncio.Future[Any] = asyncio.gather(
-            *(run_row(trials[name]) for name in self.chosen if name in trials)
-        )
+        started = [run_row(trials[name]) for name in self.chosen if name in trials]
+        rows: asyncio.Future[Any] = asyncio.gather(*started)
         serving = asyncio.create_task(dispatcher.serve())
         try:
             await asyncio.wait([rows, serving], return_when=asyncio.FIRST_COMPLETED)

@@ -35,10 +35,9 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
     if decisions is None:
         decisions = model.predict(probes) - 0.5
     drawn = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
-    lines = (
-        model.estimator.outlines(model.features(X), sample.y) if isinstance(model.estimator, Drawable) else {}
-    )
-    shift, spread = preprocessor.shift, preprocessor.spread
+    lines = {}
+    if isinstance(model.estimator, Drawable):
+        lines = model.estimator.outlines(model.features(X), sample.y)
     return {
         "xs": xs.tolist(),
         "ys": ys.tolist(),
@@ -46,7 +45,7 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
         "points": points[drawn].tolist(),
         "labels": sample.y[drawn].tolist(),
         "outlines": {
-            name: np.nan_to_num(np.reshape(line, (-1, 2)) * spread + shift).tolist()
+            name: np.nan_to_num(np.reshape(line, (-1, 2)) * preprocessor.spread + preprocessor.shift).tolist()
             for name, line in lines.items()
         },
     }

@@ -3,9 +3,8 @@
 import json
 import math
 import zipfile
-from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,16 +21,15 @@ INDEX_LIMIT = (20_000_000, 50)
 HIGHEST_ORDER = 10  # of any polynomial map that has been saved
 
 
-def write(path: Path, index: Any, arrays: Iterable[np.ndarray]) -> None:
+def write(path: Path, index: Any, arrays: list[np.ndarray]) -> None:
     """What would pack too tightly to be opened again is stored unpacked."""
-    members = list(arrays)
     with replacing(path) as scratch:
-        _write(scratch, index, members, zipfile.ZIP_DEFLATED)
+        _write(scratch, index, arrays, zipfile.ZIP_DEFLATED)
         try:
             with zipfile.ZipFile(scratch) as packed:
                 Archive(packed, scratch)
         except TooLargeError:
-            _write(scratch, index, members, zipfile.ZIP_STORED)
+            _write(scratch, index, arrays, zipfile.ZIP_STORED)
 
 
 def _write(path: Path, index: Any, arrays: list[np.ndarray], compression: int) -> None:
@@ -74,7 +72,9 @@ class Archive:
     def _shape(self, name: str) -> tuple[int, ...]:
         """An array must fill its member exactly. Reading it then reaches the end, and tests the checksum."""
         with self.packed.open(name) as member:
-            shape, dtype = _header(member)
+            if np.lib.format.read_magic(member) != (1, 0):  # later versions are for headers of over 64 KB
+                raise ValueError("an array has an unknown format")
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
             size = member.tell() + math.prod(shape) * max(dtype.itemsize, 1)
         if size != self.sizes[name] and not dtype.hasobject:  # NumPy refuses objects
             raise ValueError(f"{name} claims the shape {shape}, which is not its size")
@@ -101,10 +101,3 @@ class Archive:
 def _map_widths(inputs: int) -> list[int]:
     """The inputs themselves, or their monomials up to some order. Order 1 adds just the bias."""
     return [inputs, *(math.comb(inputs + order, order) for order in range(1, HIGHEST_ORDER + 1))]
-
-
-def _header(member: IO[bytes]) -> tuple[tuple[int, ...], np.dtype]:
-    if np.lib.format.read_magic(member) != (1, 0):  # later versions are for headers of over 64 KB
-        raise ValueError("an array has an unknown format")
-    shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-    return shape, dtype

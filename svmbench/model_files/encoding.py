@@ -2,6 +2,7 @@
 
 import dataclasses
 import zipfile
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         model = model.model_
     writer = _Writer()
     index = {"format": FORMAT, "format_version": FORMAT_VERSION, "value": writer.encode(model)}
-    archive.write(Path(path), index, (array for _, array in writer.arrays.values()))
+    archive.write(Path(path), index, [array for _, array in writer.arrays.values()])
 
 
 def load_model(path: str | PathLike[str]) -> Any:
@@ -118,8 +119,7 @@ class _Writer:
 
 class _Reader:
     def __init__(self, content: archive.Archive) -> None:
-        self.content = content
-        self.arrays: dict[int, np.ndarray] = {}
+        self.array = cache(content.array)  # a shared array is read once, and stays shared
 
     def decode(self, stored: Any) -> Any:
         match stored:
@@ -132,7 +132,7 @@ class _Reader:
             case {"objects": items}:
                 return np.array(self.decode(items), dtype=object)
             case {"array": int(number)}:
-                return self._array(number)
+                return self.array(number)
             case {"sparse": parts, "shape": shape, "format": layout}:
                 rows = sparse.csr_array(tuple(self.decode(parts)), shape=tuple(shape))
                 rows.check_format()
@@ -142,11 +142,6 @@ class _Reader:
             case dict():
                 raise ValueError(f"unknown entry {list(stored)}")
         return stored
-
-    def _array(self, number: int) -> np.ndarray:
-        if number not in self.arrays:
-            self.arrays[number] = self.content.array(number)
-        return self.arrays[number]
 
     def _instance(self, name: str, arguments: dict[str, Any], state: dict[str, Any]) -> Any:
         if name not in KINDS:

@@ -94,9 +94,8 @@ class TunedModel(Model):
     def _by_class(self, prefix: str, values: np.ndarray) -> dict[str, np.ndarray]:
         if values.ndim == 1:
             return {prefix: values}
-        return {
-            f"{prefix}_{name}": column for name, column in zip(self.fitted_classes, values.T, strict=True)
-        }
+        names = [f"{prefix}_{name}" for name in self.fitted_classes]
+        return dict(zip(names, values.T, strict=True))
 
     @property
     def _labels(self) -> np.ndarray:

@@ -4,7 +4,6 @@ Of two classes, the last is the positive one, though F1 may be that of either. W
 plain means over the classes, each against the rest.
 """
 
-from collections.abc import Callable
 from typing import Literal, get_args
 
 import numpy as np
@@ -42,7 +41,9 @@ class Truth:
         confusion = self._confusion(np.ravel(predictions))
         if metric == "f1":
             return float(_f1(confusion, np.r_[self.f1_classes, False]))
-        return float(_FROM_CONFUSION[metric](confusion))
+        if metric == "accuracy":
+            return float(confusion.trace() / confusion.sum())
+        return float(_mcc(confusion) if metric == "mcc" else _balanced_accuracy(confusion))
 
     def _confusion(self, predictions: np.ndarray) -> np.ndarray:
         """A last, extra class takes the predictions that are no label, such as a refusal to answer."""
@@ -72,10 +73,6 @@ def _area(values: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> flo
     return float(np.bincount(level, positive) @ (np.cumsum(below) - below / 2) / pairs)
 
 
-def _accuracy(confusion: np.ndarray) -> float:
-    return confusion.trace() / confusion.sum()
-
-
 def _balanced_accuracy(confusion: np.ndarray) -> float:
     actual = confusion.sum(axis=1)
     return (confusion.diagonal()[actual > 0] / actual[actual > 0]).mean()
@@ -94,10 +91,3 @@ def _mcc(confusion: np.ndarray) -> float:
         return 0.0
     spread = np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted))
     return (shares.trace() - actual @ predicted) / spread
-
-
-_FROM_CONFUSION: dict[str, Callable[[np.ndarray], float]] = {
-    "accuracy": _accuracy,
-    "balanced_accuracy": _balanced_accuracy,
-    "mcc": _mcc,
-}

@@ -46,12 +46,8 @@ class CatalogueEntry(Strict):
     credit: str
 
 
-CATALOGUE = {
-    name: CatalogueEntry(name=name, **fields)
-    for name, fields in tomllib.loads(
-        files(__package__).joinpath("catalogue.toml").read_text("utf-8")
-    ).items()
-}
+_ENTRIES = tomllib.loads(files(__package__).joinpath("catalogue.toml").read_text("utf-8"))
+CATALOGUE = {name: CatalogueEntry(name=name, **fields) for name, fields in _ENTRIES.items()}
 
 
 def find(name: str) -> CatalogueEntry:

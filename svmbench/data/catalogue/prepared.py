@@ -8,8 +8,9 @@ import numpy as np
 
 from svmbench.data.catalogue.download import OnDownload, advice, obtain
 from svmbench.data.catalogue.entries import CatalogueEntry
-from svmbench.data.dataset import Dataset, Sample
+from svmbench.data.dataset import Dataset
 from svmbench.data.readers.files import read_dataset
+from svmbench.data.sample import Sample
 from svmbench.data.sampling import stratified
 from svmbench.errors import InputError, TooLargeError, UnavailableError
 

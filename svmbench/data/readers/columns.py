@@ -107,7 +107,10 @@ class Column:
         return pd.isna(self._floats if self.converted else self.categorical())
 
     def mentions(self, words: Sequence[str]) -> bool:
-        """A quick test of whether any cell contains one of these lower-case words. NUL starts a cell."""
+        """A quick test of whether any cell contains one of these lower-case words.
+
+        A word with NUL before it matches only at the start of a cell.
+        """
         return any(word in self._lower_case for word in words)
 
     def matches(self, pattern: re.Pattern[str]) -> np.ndarray:

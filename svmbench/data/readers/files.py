@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from svmbench.data.dataset import Dataset, Sample
+from svmbench.data.dataset import Dataset
 from svmbench.data.readers import libsvm, numbering
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.text import OPENERS, fault, line_at, listing, read_utf8
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 
 Layout = dict[str, Any]

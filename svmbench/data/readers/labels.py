@@ -15,9 +15,8 @@ from svmbench.errors import InputError
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 SEVERAL = re.compile(r"[+-]?\d+(,[+-]?\d+)+")
-MANY = (
-    20  # a judgement: with more distinct labels than this, many of a single row suggest they are no classes
-)
+# With more distinct labels than this, many that occur once suggest that they are no classes. A judgement.
+MANY = 20
 
 
 @dataclass(frozen=True)
@@ -39,13 +38,9 @@ class Labels:
     def classes(self, positive: str | None = None, hint: str = "") -> tuple[str, ...]:
         """Numbers in order of value, then words in alphabetical order, each in its commonest spelling."""
         self._refuse_malformed()
-        counts = np.bincount(self.codes)
-        names: dict[Decimal | str, str] = {}
-        sizes: dict[Decimal | str, int] = {}
-        for count, spelling in sorted(zip(counts, self.spellings, strict=True), key=lambda p: (-p[0], p[1])):
-            meaning = self._meaning(spelling)
-            names.setdefault(meaning, spelling)
-            sizes[meaning] = sizes.get(meaning, 0) + count
+        counts = dict(zip(self.spellings, np.bincount(self.codes).tolist(), strict=True))
+        sizes = categories.merged(counts, self._meaning)
+        names = {self._meaning(name): name for name in sizes}
         self._refuse_unless_classes(names, sizes, hint)
         order = sorted(names, key=lambda m: (1, m.casefold(), m) if isinstance(m, str) else (0, m))
         if positive is not None:

@@ -2,11 +2,32 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str | int) else v)]
+
+
+def _tables_are_one_format(value: Any) -> Any:
+    return "table" if value in ("csv", "tsv") else value
+
+
+def _known_encoding(name: Any) -> Any:
+    if name is None or str(name).lower() in ("utf-8", "utf8"):
+        return "utf-8-sig"
+    try:
+        "a".encode(str(name))
+    except LookupError:
+        raise ValueError(f"unknown encoding {name!r}; common ones are utf-8, utf-16 and cp1252") from None
+    return name
+
+
+def _one_character(value: str) -> str:
+    value = (SEPARATORS | {"\\t": "\t"}).get(value, value)
+    if len(value) != 1 or not value.isascii() or value.isalnum() or value in '"\r\n\0':
+        raise ValueError(f"a separator is one ASCII punctuation mark, or one of {', '.join(SEPARATORS)}")
+    return value
 
 
 class Strict(BaseModel):
@@ -16,12 +37,12 @@ class Strict(BaseModel):
 class ReadOptions(Strict):
     """A column is given by its name, or by its position counted from 1."""
 
-    format: Literal["libsvm", "table"] | None = None
-    encoding: str = "utf-8-sig"
+    format: Annotated[Literal["libsvm", "table"] | None, BeforeValidator(_tables_are_one_format)] = None
+    encoding: Annotated[str, BeforeValidator(_known_encoding)] = "utf-8-sig"
     positive: str | None = None
 
     # For tables only.
-    separator: str | None = None
+    separator: Annotated[str, AfterValidator(_one_character)] | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
     skip: int | None = Field(default=None, ge=0)
@@ -32,32 +53,6 @@ class ReadOptions(Strict):
     drop: Texts = ()
     keep: Texts = ()
     text: Texts = ()
-
-    @field_validator("format", mode="before")
-    @classmethod
-    def _tables_are_one_format(cls, value: Any) -> Any:
-        return "table" if value in ("csv", "tsv") else value
-
-    @field_validator("encoding", mode="before")
-    @classmethod
-    def _known_encoding(cls, name: Any) -> Any:
-        if name is None or str(name).lower() in ("utf-8", "utf8"):
-            return "utf-8-sig"
-        try:
-            "a".encode(str(name))
-        except LookupError:
-            raise ValueError(f"unknown encoding {name!r}; common ones are utf-8, utf-16 and cp1252") from None
-        return name
-
-    @field_validator("separator")
-    @classmethod
-    def _one_character(cls, value: str | None) -> str | None:
-        if value is None:
-            return None
-        value = (SEPARATORS | {"\\t": "\t"}).get(value, value)
-        if len(value) != 1 or not value.isascii() or value.isalnum() or value in '"\r\n\0':
-            raise ValueError(f"a separator is one ASCII punctuation mark, or one of {', '.join(SEPARATORS)}")
-        return value
 
     def for_tables(self) -> list[str]:
         """The options in use that mean nothing for LIBSVM text."""

@@ -55,9 +55,8 @@ def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str
                 f"{where}: none of its {rows:,} values is a category from training. {examples}. "
                 "Spell them as in training, or train without the column (`drop`)"
             )
-        notes.append(
-            f"{where}: {rows:,} of {len(X):,} rows have a new category, which is ignored. {examples}"
-        )
+        share = f"{rows:,} of {len(X):,} rows"
+        notes.append(f"{where}: {share} have a new category, which is ignored. {examples}")
     return notes
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from svmbench.data import categories
-from svmbench.data.dataset import Sample
 from svmbench.data.readers import numerals, roles, spellings
 from svmbench.data.readers.asides import refuse_asides
 from svmbench.data.readers.columns import Column, decimal_mark
@@ -17,6 +16,7 @@ from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import SEPARATORS, ReadOptions
 from svmbench.data.readers.raw_table import RawTable, survey
 from svmbench.data.readers.text import fault, listing, quote
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 
 COMPATIBLE = (("keep", "text"), ("drop", "group"), ("drop", "weight"))  # roles that one column may share
@@ -169,9 +169,8 @@ def _given_roles(table: RawTable, names: list[str], options: ReadOptions) -> dic
         for wanted in [value] if isinstance(value, str) else value or ():
             at = roles.find_column(table, names, wanted, role)
             if (earlier := given.get(at, role)) != role and (earlier, role) not in COMPATIBLE:
-                raise InputError(
-                    f"{table.path}: column {quote(names[at])} is in both `{earlier}` and `{role}`"
-                )
+                cause = f"column {quote(names[at])} is in both `{earlier}` and `{role}`"
+                raise InputError(f"{table.path}: {cause}")
             given[at] = role
     return given
 
