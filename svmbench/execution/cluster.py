@@ -11,7 +11,7 @@ import multiprocessing
 import pickle
 import threading
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +23,7 @@ from svmbench.errors import InputError
 from svmbench.execution import machine
 from svmbench.execution.pool import Pool
 from svmbench.execution.tasks import Done, Task
+from svmbench.search.agenda import Report
 from svmbench.search.work import Failure
 
 CONNECT_SECONDS = 10
@@ -64,7 +65,7 @@ class Cluster:
         self.task_budget = min(task_budget for task_budget, _ in nodes.values())
         self.records = [record for _, record in nodes.values()]
 
-    def run(self, task: Task, data: Any) -> Done | Failure:
+    def run(self, task: Task, data: Any, report: Report | None = None) -> Done | Failure:
         with self._connected():
             with self.sending:
                 if task.data not in self.sent:
@@ -75,6 +76,9 @@ class Cluster:
                 return self.client.submit(_run, self.name, pickle.dumps(task), pure=False).result()
             except KilledWorker:
                 return Failure("every Dask worker that took the task died")
+
+    def has_room(self, tasks: Sequence[Task]) -> bool:
+        return False
 
     def release(self, data: str) -> None:
         if data in self.sent:

@@ -56,7 +56,7 @@ def environment(threads: int) -> Iterator[None]:
         os.environ.update(before)
 
 
-def begin(parent: Connection, lifeline: Connection, threads: int) -> None:
+def begin(parent: Connection, lifeline: Connection, threads: int, allowed: Any) -> None:
     """The first thing that a worker runs."""
     # Ctrl-C, and a batch system's SIGTERM to every process of a job, are for the parent to act on.
     for number in STOP_SIGNALS:
@@ -68,7 +68,7 @@ def begin(parent: Connection, lifeline: Connection, threads: int) -> None:
     from svmbench.execution.worker import serve  # slow to import, unless the worker was forked
 
     with suppress(EOFError, ConnectionError):
-        serve(parent, threads)
+        serve(parent, threads, allowed)
 
 
 def _guard(parent: Connection, lifeline: Connection) -> None:

@@ -12,10 +12,10 @@ from typing import Any
 import psutil
 
 from svmbench.execution.launch import begin, environment, launcher
-from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, Done, Task
+from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, TICK, Done, Task
+from svmbench.search.agenda import Report
 from svmbench.search.work import Failure
 
-TICK = 0.1  # seconds between looks at a running task
 RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
 
 
@@ -28,7 +28,9 @@ class Worker:
         self.connection, their_connection = multiprocessing.Pipe()
         # Nothing is sent on the lifeline. It closes if this process is killed, and the worker then dies.
         their_lifeline, self.lifeline = multiprocessing.Pipe(duplex=False)
-        self.process = launcher().Process(target=begin, args=(their_connection, their_lifeline, threads))
+        self.allowed = launcher().RawValue("i", threads)  # the threads that an elastic task may use now
+        arguments = their_connection, their_lifeline, threads, self.allowed
+        self.process = launcher().Process(target=begin, args=arguments)
         with their_connection, their_lifeline, environment(threads):
             self.process.start()
 
@@ -37,7 +39,7 @@ class Worker:
         return self.process.is_alive()
 
     def run(
-        self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool]
+        self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool], report: Report
     ) -> Done | Failure | None:
         """None if the task was stopped because it must yield its memory."""
         released = self.holds & released - {task.data}
@@ -51,6 +53,11 @@ class Worker:
                     message = self.connection.recv()
                     if isinstance(message, Done | Failure):
                         return message
+                    if isinstance(message, dict):
+                        last = report(message)
+                        if message:  # the worker does not wait on saying that it has begun
+                            self.connection.send(last)
+                        continue
                     deadline = (
                         inf if message is None else time.monotonic() + (task.time_limit or inf) - message
                     )

@@ -1,12 +1,14 @@
 """A unit of work, and what an executor of such units must offer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from svmbench.search.agenda import Report
 from svmbench.search.work import Failure
 
 DIED = "the worker process died"
+TICK = 0.1  # seconds between looks at a running task
 OUT_OF_MEMORY = 12  # the exit code of a worker that had no room to receive its data
 
 
@@ -15,7 +17,7 @@ class Task:
     """A pure function of a data set. The key is a digest of everything that affects its value."""
 
     key: str
-    work: Callable[[Any], Any]  # gives plain JSON
+    work: Callable[..., Any]  # gives plain JSON; with `parts`, it takes those too, and yields JSON for each
     warm_up: Callable[[Any], None]
     kind: str  # a worker warms up once for each kind
     data: str  # the data set's name
@@ -25,6 +27,9 @@ class Task:
     time_limit: float | None
     advice: str = ""  # what to change if it does not fit in memory
     unstored: str = ""  # an entry of the value that need not be JSON, since it is only handed back
+    parts: tuple[int, ...] = ()  # if any, the value is `Parts`, and the time limit is for each
+    divisible: bool = False  # whether its parts give the same values in any company
+    elastic: bool = False  # whether it may borrow idle cores, since no table says how many threads it had
 
 
 class Done(NamedTuple):
@@ -39,8 +44,11 @@ class Executor(Protocol):
     def task_budget(self) -> int:
         """The bytes that one task may have."""
 
-    def run(self, task: Task, data: Any) -> Done | Failure:
-        """Block until the task ends. Many threads call this at once."""
+    def run(self, task: Task, data: Any, report: Report | None = None) -> Done | Failure:
+        """Block until the task ends. Many threads call this at once. Reported parts are not returned."""
+
+    def has_room(self, tasks: Sequence[Task]) -> bool:
+        """Whether all these can run at once. Always False where a running task cannot give up its parts."""
 
     def release(self, data: str) -> None:
         """No further task will need this data set."""

@@ -8,8 +8,9 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -17,17 +18,19 @@ from typing import Any
 import numpy as np
 from numba.core import event
 from numba.core.registry import cpu_target
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 # Imported here so that a forked worker starts with what its tasks need.
 import svmbench.methods
 import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
-from svmbench.execution.tasks import OUT_OF_MEMORY, Done, Task
+from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, Done, Task
+from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
 
 # Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")
+BLAS = ThreadpoolController().select(user_api="blas")
 
 cpu_target.target_context.refresh()  # Numba does this on first use, in 0.2 s that each worker would repeat
 
@@ -69,7 +72,7 @@ class Clock(event.Listener):
                 self.origin = time.perf_counter() - self.stopped
 
 
-def serve(parent: Connection, threads: int) -> None:
+def serve(parent: Connection, threads: int, allowed: Any) -> None:
     if threads > 1:
         threadpool_limits(threads)  # a forked worker's libraries were loaded with one thread
     gc.freeze()  # the libraries' objects are not worth scanning again
@@ -89,16 +92,58 @@ def serve(parent: Connection, threads: int) -> None:
             # A few rows may be too few for the method. The task itself decides whether it works.
             with suppress(Exception), warnings.catch_warnings(action="ignore"):
                 task.warm_up(held[task.data])
-        parent.send(perform(task, held[task.data], clock))
+        with borrowing(allowed, threads) if task.elastic else nullcontext():
+            result = perform(task, held[task.data], clock, parent)
+        parent.send(result)
 
 
-def perform(task: Task, data: Any, clock: Clock) -> Done | Failure:
-    # For classes that draw from the global generators.
-    random.seed(task.seed)
-    np.random.seed(task.seed % 2**32)
-    clock.restart()
+@contextmanager
+def borrowing(allowed: Any, own: int) -> Iterator[None]:
+    """While a task runs, keep its threads at the shared number that the pool sets."""
+    ended = threading.Event()
+
+    def follow() -> None:
+        threads = own
+        while not ended.wait(TICK / 4):
+            if allowed.value != threads:
+                threads = allowed.value
+                allow_threads(threads)
+        if threads != own:
+            allow_threads(own)
+
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
     try:
-        return Done(task.work(data), clock.seconds)
+        yield
+    finally:
+        ended.set()
+        follower.join()
+
+
+def allow_threads(threads: int) -> None:
+    BLAS.limit(limits=threads)
+
+
+def perform(task: Task, data: Any, clock: Clock, parent: Connection) -> Done | Failure:
+    def timed(work: Callable[[], Any], part: int = 0) -> Done:
+        # For classes that draw from the global generators.
+        random.seed(task.seed + part)
+        np.random.seed((task.seed + part) % 2**32)
+        clock.restart()
+        return Done(work(), clock.seconds)
+
+    def report(parts: Parts) -> float:
+        parent.send(parts)
+        return parent.recv()
+
+    try:
+        if not task.parts:
+            return timed(partial(task.work, data))
+        parent.send({})
+        values = task.work(data, task.parts)
+        answers = (timed(values.__next__, part) for part in task.parts)
+        unreported = work_through(task.parts, answers, report)
+        return Done(unreported, sum(seconds for _, seconds in unreported.values()))
     except (TooLargeError, MemoryError) as error:
         return Failure(str(error) or "out of memory", "skipped")
     except InputError as error:

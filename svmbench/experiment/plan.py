@@ -20,6 +20,7 @@ from svmbench.search.choice import Grid, Strategy
 from svmbench.search.grid import search_grid
 from svmbench.search.intake import prepares_rows
 from svmbench.search.objective import Objective
+from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
 from svmbench.search.work import Block
 
@@ -52,6 +53,9 @@ class Plan:
         self.budget = 0  # set once the executor is known
         self.fixed = row.implied | self._by_position(row.fixed)
         self.estimator = row.estimator.build(self.fixed)
+        steps = Steps.of(self.estimator)
+        self.divisible = steps.divisible
+        self.elastic = steps.is_ours and not steps.prefix  # others' sums may depend on the threads
         self._needs: dict[str, tuple[int, Cell]] = {}
         for value in row.grid.get("class_weight", []):
             self._by_position({"class_weight": value})  # refuses an unknown class before any work
@@ -82,16 +86,19 @@ class Plan:
     def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
         work = partial(scoring.score, scope, objective, block)
         inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])
-        return self._task(work, inputs, block.cells, scope, self.settings.time_limit)
+        task = self._task(work, inputs, block.cells, scope, self.settings.time_limit)
+        parts = tuple(range(len(block.asked(len(self.partition.material.searches[scope].splits)))))
+        return replace(task, parts=parts, divisible=self.divisible, elastic=self.elastic)
 
     def fit_task(self, cell: Cell, outer: int | None, official: bool = False) -> Task:
         detailed = self.tabulated and outer == self.partition.stages[0]
         work = partial(fitting.fit, outer, detailed, self.keeps_model and outer is None)
-        threads = self.settings.threads
+        # A time that goes into a table keeps to the threads that the table states.
+        threads = self.settings.threads if self.tabulated else 1
         inputs = self.partition.fit_digest(outer), threads, detailed
         limit = self.settings.official_time_limit if official else self.settings.time_limit
         task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), limit)
-        return replace(task, threads=threads, unstored="model")
+        return replace(task, threads=threads, unstored="model", elastic=self.elastic and not self.tabulated)
 
     def passes_task(self, cell: Cell) -> Task:
         work = partial(fitting.count_passes)

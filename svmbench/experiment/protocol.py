@@ -12,14 +12,14 @@ from svmbench.experiment.outcome import Findings, Searched
 from svmbench.experiment.plan import TABULATED, Plan, near
 from svmbench.search.choice import Choice, Grid
 from svmbench.search.objective import Objective
-from svmbench.search.work import Failure
+from svmbench.search.work import Failure, joined
 
 
 class Trial:
     """Asks for a row's tasks as soon as each is known, and gathers what they give."""
 
     def __init__(
-        self, number: int, plan: Plan, submit: Callable[[Request], Answer], guide: "Trial | None"
+        self, number: int, plan: Plan, submit: Callable[[list[Request]], list[Answer]], guide: "Trial | None"
     ) -> None:
         self.number = number
         self.plan = plan
@@ -42,13 +42,13 @@ class Trial:
         findings.winner = winner = winners[stages[0]]
         native = self._refit(winners, official=False)
         official = self._refit(winners, official=True) if plan.row.treatment.engine == "both" else None
-        passes = self._request(plan.passes_task(winner), keep_timeout=True) if plan.counts_passes else None
+        passes = self._request([plan.passes_task(winner)] if plan.counts_passes else [], keep_timeout=True)
         if findings.searches and plan.tabulated and plan.objective != TABULATED:
             only = {name: [value] for name, value in winner.items()}
             findings.rescored = await self._choose(only, plan.honest_scopes[0], TABULATED)
         findings.native = await native
         findings.official = await official if official else None
-        findings.passes = await passes if passes else None
+        findings.passes = await passes[0] if passes else None
         return findings
 
     async def winner(self, outer: int | None) -> Cell | None:
@@ -83,25 +83,27 @@ class Trial:
         blocks = next(search)
         ended: list[Done | Failure] = []
         while True:
-            answers = [
-                self._request(plan.search_task(scope, objective, block), fits_per_cell * len(block.cells))
-                for block in blocks
-            ]
+            tasks = [plan.search_task(scope, objective, block) for block in blocks]
+            answers = self._request(tasks, [fits_per_cell * len(block.cells) for block in blocks])
             results = [await answer for answer in answers]
             ended += results
             fits_per_cell = 0  # later rounds continue capped cells, which the progress has counted already
             try:
-                blocks = search.send([r.value if isinstance(r, Done) else r for r in results])
+                blocks = search.send([joined(r.value) if isinstance(r, Done) else r for r in results])
             except StopIteration as stop:
                 seconds = sum(result.seconds for result in ended if isinstance(result, Done))
                 return Searched(stop.value, seconds, _first_failure([*ended, *stop.value.failures]))
 
     def _refit(self, winners: dict[int | None, Cell], official: bool) -> asyncio.Task[list[Refit] | Failure]:
         tasks = [self.plan.fit_task(cell, outer, official) for outer, cell in winners.items()]
-        return asyncio.create_task(_values([self._request(task, keep_timeout=official) for task in tasks]))
+        return asyncio.create_task(_values(self._request(tasks, keep_timeout=official)))
 
-    def _request(self, task: Task, fits: int = 1, keep_timeout: bool = False) -> Answer:
-        return self.submit(Request(self.number, task, self.plan.partition.material, fits, keep_timeout))
+    def _request(
+        self, tasks: list[Task], fits: list[int] | None = None, keep_timeout: bool = False
+    ) -> list[Answer]:
+        material = self.plan.partition.material
+        counted = zip(tasks, fits or [1] * len(tasks), strict=True)
+        return self.submit([Request(self.number, task, material, n, keep_timeout) for task, n in counted])
 
 
 async def _values(answers: list[Answer]) -> list[Refit] | Failure:

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from inspect import signature
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+from sklearn import get_config
 
 from svmbench.data.sample import Sample, numeric_part, take_rows, text_columns
 from svmbench.errors import InputError
@@ -11,44 +16,86 @@ from svmbench.estimators.contract import HeldOut, Split, can_sweep
 from svmbench.search.intake import acceptable, fit_intake, needs_no_intake, prepares_rows
 from svmbench.search.model import decisions_of
 from svmbench.search.objective import Objective
+from svmbench.search.pipelines import Steps, once
 from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, fit_converges, gap_of
 from svmbench.search.splits import subsample
-from svmbench.search.work import Block, BlockScores
+from svmbench.search.work import Block, BlockScores, FoldScores, joined
 
 
 def score_block(
     estimator: Any, sample: Sample, splits: Sequence[Split], scale: Scale, objective: Objective, block: Block
 ) -> BlockScores:
     """A pure function of its arguments. `estimator` is unfitted, and holds the parameters that are fixed."""
-    scores = BlockScores(
-        score=[[] for _ in block.cells], gap=[[] for _ in block.cells], converged=[[] for _ in block.cells]
-    )
+    parts = range(len(block.asked(len(splits))))
+    return joined(list(score_folds(estimator, sample, splits, scale, objective, block, parts)))
+
+
+def score_folds(
+    estimator: Any,
+    sample: Sample,
+    splits: Sequence[Split],
+    scale: Scale,
+    objective: Objective,
+    block: Block,
+    parts: Sequence[int],
+    shelf: Path | None = None,
+) -> Iterator[FoldScores]:
+    """Score the folds at these positions among the block's, each only when it is drawn.
+
+    Blocks whose Pipelines differ only in the last step may share a `shelf`: the stem of the names of files
+    that keep each fold's transformed rows.
+    """
     estimator = configured(estimator, block.cells[0])
     objective.check(sample, splits)
-    splits = _asked_for(block, objective.strata(sample), splits)
+    folds = [block.asked(len(splits))[part] for part in parts]
+    splits = [_thinned(splits[fold], objective.strata(sample), block.train_rows) for fold in folds]
     if not prepares_rows(estimator) and not text_columns(sample.X):
         sample = replace(sample, X=numeric_part(sample.X))
+    steps = Steps.of(estimator)
+    # Metadata routing may send the weights to any step, which only the Pipeline itself knows how to do.
+    routed = sample.weights is not None and get_config()["enable_metadata_routing"]
+    if steps.prefix and steps.sweeps() and not routed:
+        files = [shelf and Path(f"{shelf}-{fold}-{block.train_rows}") for fold in folds]
+        prepared = map(partial(_through_steps, estimator, sample, scale), splits, files)
+        estimator = steps.last
+        block = block._replace(cells=[steps.own(cell) for cell in block.cells])
+    else:
+        prepared = _preprocessed(estimator, sample, splits, scale)  # type: ignore[assignment]
     sweeps = (
         answers
-        for rows, shared in _preprocessed(estimator, sample, splits, scale)
+        for rows, shared in prepared
         for answers in _sweep(estimator, rows, shared, block, objective.ranked)
     )
     for (train, held_out), answers in zip(splits, sweeps, strict=True):
         score = objective.scorer(sample.take(held_out), sample.y[train])
-        for i, answer in zip(range(len(block.cells)), answers, strict=True):
-            scores["score"][i].append(score(answer.predictions, answer.decisions))
-            scores["gap"][i].append(None if answer.gap is None else float(answer.gap))
-            scores["converged"][i].append(bool(answer.converged))
-    return scores
+        yield [
+            (score(predictions, decisions), None if gap is None else float(gap), bool(converged))
+            for _, (predictions, decisions, gap, converged) in zip(block.cells, answers, strict=True)
+        ]
 
 
-def _asked_for(block: Block, strata: Sample, splits: Sequence[Split]) -> Sequence[Split]:
-    if block.folds is not None:
-        splits = [splits[k] for k in block.folds]
-    if block.train_rows is None:
-        return splits
-    return [(train[subsample(strata.take(train), block.train_rows)], held_out) for train, held_out in splits]
+def _thinned(split: Split, strata: Sample, rows: int | None) -> Split:
+    train, held_out = split
+    return split if rows is None else (train[subsample(strata.take(train), rows)], held_out)
+
+
+def _through_steps(
+    pipeline: Any, sample: Sample, scale: Scale, split: Split, file: Path | None
+) -> tuple[Sample, Sequence[Split]]:
+    """One split's rows as the last step sees them. The other steps are fitted on its training rows alone."""
+    train, held_out = split
+
+    def transform() -> Any:
+        rows = [take_rows(sample.X, part) for part in split]
+        intake = fit_intake(pipeline, rows[0], scale)
+        fitted, scored = map(intake.transform, rows)
+        return Steps.of(pipeline).transformed(fitted, sample.y[train], scored)
+
+    both = np.concatenate([train, held_out])
+    weights = None if sample.weights is None else sample.weights[both]
+    rows = Sample(once(file, transform) if file else transform(), sample.y[both], weights=weights)
+    return rows, [(np.arange(len(train)), np.arange(len(train), len(both)))]
 
 
 def _preprocessed(

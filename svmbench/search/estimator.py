@@ -2,9 +2,12 @@
 
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
+from numbers import Integral, Real
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -17,23 +20,25 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from svmbench.data.copies import with_copies
 from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split
-from svmbench.search.blocks import score_block
+from svmbench.search.agenda import Job
+from svmbench.search.blocks import score_folds
 from svmbench.search.choice import Choice, Grid, drive
 from svmbench.search.grid import search_grid
 from svmbench.search.intake import needs_no_intake, prepares_rows
 from svmbench.search.metrics import DEFAULT_METRIC, METRICS, Metric
 from svmbench.search.objective import Objective
+from svmbench.search.parallel import score_jobs
+from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, fit_model
 from svmbench.search.splits import folds
-from svmbench.search.work import Block, BlockScores, Failure
+from svmbench.search.work import Block
 
 
 def _estimator_has(method: str) -> Any:
@@ -48,7 +53,8 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A grid search that lets the estimator share work between cells and folds, as the command line does.
 
     Scaling, the imputation of missing values and the coding of a data frame's text columns are fitted inside
-    each fold. A Pipeline gets its rows as they were given, but for any `scale`.
+    each fold. A Pipeline gets its rows as they were given, but for any `scale`. If its last step has a
+    `sweep`, the other steps are fitted once for each fold and each setting of their own parameters.
 
     Parameters
     ----------
@@ -195,13 +201,29 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return Objective(self.scoring, full_marks=1)
 
     def _search(self, sample: Sample, splits: list[Split]) -> Choice:
-        attempt = partial(delayed(_attempt), self.estimator, sample, splits, self.scale, self._objective)
+        steps = Steps.of(self.estimator)
+        shares_steps = steps.prefix and steps.sweeps(self.param_grid)
+        settings: dict[str, int] = {}  # a number for each setting of the steps before the last
 
-        def score(blocks: list[Block]) -> list[BlockScores | Failure]:
-            # Arrays mapped from disk would be read-only, and Numba would compile everything again for them.
-            return Parallel(self.n_jobs if len(blocks) > 1 else 1, max_nbytes=None)(map(attempt, blocks))
+        def job(block: Block, folder: str | None) -> Job:
+            cell = block.cells[0]
+            before = {name: _identity(cell[name]) for name in cell if not name.startswith(steps.prefix)}
+            shelf = Path(folder, str(settings.setdefault(repr(before), len(settings)))) if folder else None
+            arguments = self.estimator, sample, splits, self.scale, self._objective, block
+            divisible = (
+                Steps.of(configured(self.estimator, cell)).divisible if steps.prefix else steps.divisible
+            )
+            return Job(
+                partial(score_folds, *arguments, shelf=shelf), len(block.asked(len(splits))), divisible
+            )
 
-        return drive(search_grid(self.estimator, self.param_grid, self._objective), score)
+        with TemporaryDirectory(prefix="svmbench-") if shares_steps else nullcontext() as folder:
+            return drive(
+                search_grid(self.estimator, self.param_grid, self._objective),
+                lambda blocks: score_jobs(
+                    [job(block, folder) for block in blocks], self.n_jobs, steps.is_ours and not steps.prefix
+                ),
+            )
 
     def _takes_any_rows(self) -> bool:
         searched = (value for values in self.param_grid.values() for value in values)
@@ -234,12 +256,9 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         ]
 
 
-def _attempt(*arguments: Any) -> BlockScores | Failure:
-    """Cells that the estimator refuses make the grid incomplete. Any other error ends the search."""
-    try:
-        return score_block(*arguments)
-    except InputError as error:
-        return Failure(str(error))
+def _identity(value: Any) -> Any:
+    """Of a grid's value. An object may be neither hashable nor comparable, but the grid keeps it alive."""
+    return value if isinstance(value, Real | str) else [id(value)]
 
 
 def _sample(X: Any, y: np.ndarray, weights: Any, groups: Any = None) -> Sample:

@@ -6,9 +6,10 @@ from itertools import product
 from numbers import Real
 from typing import Any
 
-from svmbench.estimators.contract import Cell, can_sweep
+from svmbench.estimators.contract import Cell
 from svmbench.search.choice import Choice, Grid, Scored, Search
 from svmbench.search.objective import Objective
+from svmbench.search.pipelines import Steps
 from svmbench.search.work import Block, BlockScores, Failure
 
 # A capped cell this close in merit to the best is solved to the end. Half a point is a judgement of how
@@ -23,15 +24,16 @@ def search_grid(estimator: Any, grid: Grid, objective: Objective) -> Search:
     that are not numbers, the first listed counts as the smallest.
     """
     axes = _axes(grid)
-    sweeps = can_sweep(estimator)
-    path = estimator.path if sweeps else ()
+    steps = Steps.of(estimator)
+    sweeps = steps.sweeps(grid)
+    path = steps.path if sweeps else ()
     # A cell is known by its position on each axis, since a value need not be hashable.
     cells = {
         at: Scored({name: axes[name][i] for name, i in zip(axes, at, strict=True)})
         for at in product(*(range(len(values)) for values in axes.values()))
     }
     # The official engines ignore our cap on work, so a second sweep would only repeat the first.
-    capped = sweeps and getattr(estimator, "engine", None) != "official"
+    capped = sweeps and getattr(steps.last, "engine", None) != "official"
     unfinished = set(cells) if capped else set()
     wanted = list(cells)
     while wanted:

@@ -1,5 +1,6 @@
 """What a strategy asks for, and the two answers that it can get."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
 from svmbench.estimators.contract import Cell
@@ -13,6 +14,10 @@ class Block(NamedTuple):
     folds: tuple[int, ...] | None = None  # score only these of the search's splits
     train_rows: int | None = None  # fit on about this many of a split's training rows; all held out count
 
+    def asked(self, splits: int) -> Sequence[int]:
+        """Its folds, in a search with that many splits."""
+        return range(splits) if self.folds is None else self.folds
+
 
 class BlockScores(TypedDict):
     """Plain JSON. Each entry is indexed [cell][split]."""
@@ -20,6 +25,15 @@ class BlockScores(TypedDict):
     score: list[list[float | None]]  # None where the metric is undefined on that split
     gap: list[list[float | None]]
     converged: list[list[bool]]
+
+
+FoldScores = list[tuple[float | None, float | None, bool]]  # each cell's score, gap and convergence
+
+
+def joined(folds: Sequence[FoldScores]) -> BlockScores:
+    cells = list(zip(*folds, strict=True))
+    score, gap, converged = ([[fold[entry] for fold in cell] for cell in cells] for entry in range(3))
+    return BlockScores(score=score, gap=gap, converged=converged)
 
 
 class Failure(NamedTuple):

@@ -49,6 +49,11 @@ class Probe(ClassifierMixin, BaseEstimator):
         self.hoard = np.ones(80_000_000)
         time.sleep(600)
 
+    def _meet(self, X, y):
+        Path(f"{os.getpid()}.met").touch()
+        while len(list(Path().glob("*.met"))) < 2:  # until another process has come here too
+            time.sleep(0.01)
+
     def _refuse(self, X, y):
         raise TooLargeError("the graph needs 9 TB")
 

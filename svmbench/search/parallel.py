@@ -1,0 +1,132 @@
+"""Scoring a round of blocks on joblib's workers, which follow an `Agenda` as the commands' workers do."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing import Pipe
+from multiprocessing.connection import wait
+from typing import Any
+
+from joblib import cpu_count, effective_n_jobs
+from joblib.parallel import LokyBackend, get_active_backend
+from sklearn.utils.parallel import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from svmbench.errors import InputError
+from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch, shares, work_through
+from svmbench.search.work import BlockScores, Failure, FoldScores, joined
+
+Scorer = Callable[[Sequence[int]], Iterator[FoldScores]]  # of some of one block's folds
+
+
+def score_jobs(jobs: list[Job], n_jobs: int | None, elastic: bool) -> list[BlockScores | Failure]:
+    """Each job's subject is a `Scorer`. Under `elastic`, workers also get the threads of idle cores."""
+    cores = effective_n_jobs(n_jobs)
+    workers = min(cores, sum(job.size if job.divisible else 1 for job in jobs))
+    # Arrays mapped from disk would be read-only, and Numba would compile everything again for them.
+    parallel = Parallel(n_jobs if workers > 1 else 1, max_nbytes=None, batch_size=1)
+    if workers == 1 or not isinstance(get_active_backend()[0], LokyBackend):
+        # Another backend's workers may be on other machines, which no pipe reaches.
+        return parallel(delayed(_whole)(job.subject, job.size) for job in jobs)
+    ours, theirs = zip(*(Pipe() for _ in range(workers)), strict=True)
+    director = Director(jobs, ours, min(cores, cpu_count()) if elastic else 0)
+    director.start()
+    try:
+        parallel(delayed(_follow)([job.subject for job in jobs], connection) for connection in theirs)
+    finally:
+        director.dismissed = True
+        theirs[0].send(None)  # wakes it
+        director.join()
+        for connection in (*ours, *theirs):
+            connection.close()
+    return [job.failure or joined(job.values) for job in jobs]
+
+
+class Director(threading.Thread):
+    """Answers the workers while joblib waits for them."""
+
+    def __init__(self, jobs: list[Job], connections: Sequence[Any], cores: int) -> None:
+        super().__init__(daemon=True)
+        self.numbers = {job: number for number, job in enumerate(jobs)}
+        self.connections = connections
+        self.cores = cores  # to share out as threads; with 0, a worker has those that joblib gave it
+        self.agenda = Agenda()
+        self.agenda.add(jobs)
+        self.idle: list[Any] = []
+        self.busy: dict[Any, Stretch] = {}
+        self.dismissed = False
+
+    def run(self) -> None:
+        while True:
+            ready: list[Any] = wait(self.connections, PATIENCE / 2)
+            if self.dismissed:
+                return
+            for connection in ready:
+                self._hear(connection, *connection.recv())
+            self._hand_out()
+
+    def _hear(self, connection: Any, parts: Parts | Failure, goes_on: bool) -> None:
+        if goes_on and not isinstance(parts, Failure):
+            connection.send((self.agenda.report(self.busy[connection], parts), self._threads(connection)))
+            return
+        if stretch := self.busy.pop(connection, None):
+            if not isinstance(parts, Failure):
+                self.agenda.report(stretch, parts)
+            self.agenda.end(stretch, parts if isinstance(parts, Failure) else None)
+        self.idle.append(connection)
+
+    def _hand_out(self) -> None:
+        while self.idle:
+            job = self.agenda.next_job()
+            if not (stretch := self.agenda.begin(job) if job else self.agenda.take_over()):
+                break
+            self.busy[self.idle[-1]] = stretch
+            self.idle.pop().send((self.numbers[stretch.job], stretch.parts))
+        while self.idle and not self.busy:
+            self.idle.pop().send(None)
+
+    def _threads(self, connection: Any) -> int:
+        """A worker keeps its threads for a whole part, so cores are held back for parts yet to begin."""
+        if self.agenda.rounds:
+            return 1
+        wanted = sum(len(stretch.parts) for stretch in self.busy.values())
+        return shares(self.cores, max(wanted, len(self.busy)))[list(self.busy).index(connection)]
+
+
+def _follow(scorers: list[Scorer], director: Any) -> None:
+    blas = ThreadpoolController().select(user_api="blas")
+    own = max((library.num_threads for library in blas.lib_controllers), default=1)
+
+    def report(parts: Parts) -> float:
+        director.send((parts, True))
+        last, threads = director.recv()
+        blas.limit(limits=max(threads, own))
+        return last
+
+    ending: Parts | Failure = {}
+    while True:
+        director.send((ending, False))
+        if not (order := director.recv()):
+            return
+        number, parts = order
+        with blas.limit(limits=None):  # restores the threads
+            report({})
+            try:
+                ending = work_through(parts, _timed(scorers[number](parts)), report)
+            except InputError as error:
+                ending = Failure(str(error))
+
+
+def _timed(answers: Iterator[FoldScores]) -> Iterator[tuple[FoldScores, float]]:
+    start = time.perf_counter()
+    for answer in answers:
+        yield answer, time.perf_counter() - start
+        start = time.perf_counter()
+
+
+def _whole(scorer: Scorer, size: int) -> BlockScores | Failure:
+    """Cells that the estimator refuses make the grid incomplete. Any other error ends the search."""
+    try:
+        return joined(list(scorer(range(size))))
+    except InputError as error:
+        return Failure(str(error))
