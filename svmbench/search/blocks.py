@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,8 @@ def score_folds(
     """
     estimator = configured(estimator, block.cells[0])
     objective.check(sample, splits)
-    folds = [block.asked(len(splits))[part] for part in parts]
+    asked = block.asked(len(splits))
+    folds = [asked[part] for part in parts]
     splits = [_thinned(splits[fold], objective.strata(sample), block.train_rows) for fold in folds]
     if not prepares_rows(estimator) and not text_columns(sample.X):
         sample = replace(sample, X=numeric_part(sample.X))
@@ -61,13 +63,16 @@ def score_folds(
         estimator = steps.last
         block = block._replace(cells=[steps.own(cell) for cell in block.cells])
     else:
-        prepared = _preprocessed(estimator, sample, splits, scale)  # type: ignore[assignment]
+        # Our sweep solves a lone split in another way, and stops at another point within the tolerance. So a
+        # fold that was cut from others goes with a second split, whose answers are never drawn.
+        padded = splits * 2 if len(splits) == 1 < len(asked) else splits
+        prepared = _preprocessed(estimator, sample, padded, scale)  # type: ignore[assignment]
     sweeps = (
         answers
         for rows, shared in prepared
         for answers in _sweep(estimator, rows, shared, block, objective.ranked)
     )
-    for (train, held_out), answers in zip(splits, sweeps, strict=True):
+    for (train, held_out), answers in zip(splits, islice(sweeps, len(splits)), strict=True):
         score = objective.scorer(sample.take(held_out), sample.y[train])
         yield [
             (score(predictions, decisions), None if gap is None else float(gap), bool(converged))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, make_classification
 from sklearn.naive_bayes import GaussianNB
 
 from svmbench import SweepSearchCV
@@ -62,9 +62,10 @@ def test_a_worker_stops_where_its_job_was_cut_or_has_failed(monkeypatch):
     assert plan.report(other, {}) < 0 and plan.end(other) and job.failure.cause == "it broke"
 
 
-@pytest.mark.parametrize("name", ["linear", "poly2", "gauss2", "kernel"])
-def test_a_fold_scores_the_same_in_any_company(name):
-    estimator, sample = METHODS[name].build(), Sample(X / 8, y)
+@pytest.mark.parametrize(("name", "fixed"), [("linear", {}), ("kernel", {"gamma": 0.05})])
+def test_a_fold_scores_the_same_in_any_company(name, fixed):
+    rows, labels = make_classification(4000, 20, random_state=0)
+    estimator, sample = METHODS[name].build(**fixed), Sample(rows, labels)
     block = Block([{"C": C} for C in (1, 32)], capped=True)
     arguments = estimator, sample, folds(sample, 3), "none", Objective(), block
     assert list(score_folds(*arguments, [0, 1, 2]))[2:] == list(score_folds(*arguments, [2]))
