@@ -7,7 +7,7 @@ machines' decision values into answers.
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -23,8 +23,10 @@ from svmbench.estimators.contract import Cell
 from svmbench.estimators.parameters import parameters
 from svmbench.estimators.training.trainer import Ending, Trainer
 from svmbench.linalg.duplicates import distinct_rows
+from svmbench.linalg.products import NARROW
+from svmbench.linalg.rows import is_dense
 from svmbench.solvers.budget import TOLERANCE, Budget
-from svmbench.solvers.problem import Problem
+from svmbench.solvers.problem import Problems
 
 INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
@@ -83,7 +85,14 @@ class SVM(BaseEstimator, ABC):
         """X is a float64 array or CSR array, in an order that is random but fixed by its content."""
 
     @abstractmethod
-    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Iterable[Problem]: ...
+    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems: ...
+
+    def folds_affect_each_other(self, X: Any) -> bool:
+        """Whether a sweep's answers on one fold may depend, within `tol`, on the folds before it.
+
+        That is so where folds share kernel rows that BLAS computes, since it rounds by the batch.
+        """
+        return hasattr(self, "cache_mb") and X.shape[1] > NARROW and is_dense(X)
 
     def _learns_from_rows(self) -> bool:
         """Whether building the trainer fits anything. If not, one trainer serves every fold."""
@@ -137,15 +146,16 @@ class SVM(BaseEstimator, ABC):
         held: np.ndarray,
         cells: Sequence[Cell],
         budget: Budget,
+        reduce: Callable,
     ) -> tuple[np.ndarray, list[Ending]]:
         """Train on the rows that have weight. Returns what `Trainer.held_out` does."""
         cells = [self._path_values(cell) for cell in cells]
         if shared:
-            return shared.held_out(self._problems(rows.codes, weights), cells, budget, held, own=True)
+            return shared.held_out(self._problems(rows.codes, weights), cells, budget, held, True, reduce)
         used = np.flatnonzero(weights)
         problems = self._problems(rows.codes[used], weights[used])
         return self._trainer(rows.X[used], weights[used]).held_out(
-            problems, cells, budget, rows.X[held], own=False
+            problems, cells, budget, rows.X[held], False, reduce
         )
 
     def __sklearn_tags__(self) -> Tags:

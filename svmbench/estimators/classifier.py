@@ -1,7 +1,8 @@
 """The head that classifies: labels, class weights, many classes and probabilities."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,8 +18,9 @@ from svmbench.estimators import multiclass, platt
 from svmbench.estimators.base import INPUT, SVM, TrainingSet
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.parameters import parameters
+from svmbench.estimators.training.trainer import in_batches
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.problem import Problem
+from svmbench.solvers.problem import Problems
 
 
 @parameters
@@ -108,16 +110,17 @@ class Classifier(ClassifierMixin, SVM):
         for train, held in splits:
             weights = method._weighed(rows, rows.weights(train))
             present = multiclass.present(rows.codes, weights)
-            decisions, endings = method._held_out(shared, rows, weights, rows.position[held], cells, budget)
-            scores = multiclass.with_absent_classes(
-                method._scores(decisions, len(present)), present, len(classes)
+            reduce = partial(method._scores, n_classes=len(present))
+            scores, endings = method._held_out(
+                shared, rows, weights, rows.position[held], cells, budget, reduce
             )
+            scores = multiclass.with_absent_classes(scores, present, len(classes))
             yield [
                 HeldOut(classes[multiclass.winners(scores[:, k])], scores[:, k], ending.gap, ending.converged)
                 for k, ending in enumerate(endings)
             ]
 
-    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Iterable[Problem]:
+    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems:
         return multiclass.binary_problems(codes, weights, self.multiclass)
 
     def _scores(self, decisions: np.ndarray, n_classes: int) -> np.ndarray:
@@ -125,10 +128,8 @@ class Classifier(ClassifierMixin, SVM):
 
     def _decisions(self, X: Any) -> Iterator[np.ndarray]:
         """The machines' decision values, in batches, since one-against-one has many for each row."""
-        X = self._checked_rows(X)
-        step = max(2**24 // len(self.classes_) ** 2, 1)
-        parts = [X] if X.shape[0] <= step else (X[at : at + step] for at in range(0, X.shape[0], step))
-        return map(self.model_.decide, parts)
+        rows = self._checked_rows(X)
+        return map(self.model_.decide, in_batches(rows, len(self.classes_) ** 2 // 2))
 
     def _weighed(self, rows: TrainingSet, weights: np.ndarray) -> np.ndarray:
         """The rows' weights times their classes'."""
@@ -157,7 +158,9 @@ class Classifier(ClassifierMixin, SVM):
             (len(rows.codes), math.comb(n_classes, 2) if self.coupled_ or n_classes == 2 else n_classes)
         )
         for kept, held in platt.calibration_folds(rows.codes, rows.weights()):
-            decisions = self._held_out(shared, rows, self._weighed(rows, kept), held, [{}], budget)[0][:, 0]
+            decisions = self._held_out(
+                shared, rows, self._weighed(rows, kept), held, [{}], budget, np.asarray
+            )[0][:, 0]
             values[held] = (
                 decisions if self.coupled_ else self._scores(decisions, n_classes).reshape(len(held), -1)
             )
@@ -165,5 +168,8 @@ class Classifier(ClassifierMixin, SVM):
         counts = rows.weights() / min(rows.given.mean(), 1.0)
         problems = multiclass.binary_problems(rows.codes, counts, "ovo" if self.coupled_ else "ovr")
         self.sigmoids_ = np.array(
-            [platt.fit_sigmoid(values[p.rows, k], p.targets > 0, p.weights) for k, p in enumerate(problems)]
+            [
+                platt.fit_sigmoid(values[p.rows, k], p.targets > 0, p.weights)
+                for k, p in enumerate(problems.each())
+            ]
         )

@@ -56,7 +56,7 @@ def can_sweep(estimator: Any) -> bool:
 @runtime_checkable
 class Sized(Protocol):
     def memory_needed(self, shape: Shape) -> int:
-        """Peak bytes of a fit or a sweep. Lowering a `cache_mb` parameter lowers it and changes no score."""
+        """Peak bytes of a fit or a sweep. Lowering a `cache_mb` parameter lowers it."""
 
 
 def memory_advice(estimator: Any) -> str:

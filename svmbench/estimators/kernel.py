@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils._param_validation import Interval
 
 from svmbench.errors import InputError
@@ -115,12 +116,12 @@ class KernelSVM(TwoEngines, Classifier):
             return LinearKernelTrainer(X)
         memory = self.cache_mb * 2**20
         origin = nearest_origin(X) if kernel.slope else None
-        return KernelTrainer(X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory), origin)
+        return KernelTrainer(
+            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory), origin, memory
+        )
 
     def memory_needed(self, shape: Shape) -> int:
-        return int(
-            kernel_bytes(shape, self.cache_mb) + 16 * shape.rows * shape.classes * (shape.classes - 1) // 2
-        )
+        return int(kernel_bytes(shape, self.cache_mb))
 
     @property
     def support_vectors_(self) -> Any:
@@ -128,7 +129,8 @@ class KernelSVM(TwoEngines, Classifier):
 
     @property
     def dual_coef_(self) -> np.ndarray:
-        return self.model_.coefficients.T  # type: ignore[attr-defined]
+        beta = self.model_.coefficients  # type: ignore[attr-defined]
+        return (beta.toarray() if sparse.issparse(beta) else beta).T
 
     @property
     def intercept_(self) -> np.ndarray:

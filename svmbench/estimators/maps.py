@@ -96,7 +96,9 @@ class MapSVM(TwoEngines, Classifier):
         ones = np.ones(len(y))
         weights = self._weighed(TrainingSet(X, levels, codes, np.arange(len(y)), ones), ones)
         rows = self._map(X, weights).rows(X)
-        counts = [dcd.count_passes(rows, p, self.C, PASS_COUNT_CAP) for p in self._problems(codes, weights)]
+        counts = [
+            dcd.count_passes(rows, p, self.C, PASS_COUNT_CAP) for p in self._problems(codes, weights).each()
+        ]
         return max(passes for passes, _ in counts), all(met for _, met in counts)
 
     def monomials(

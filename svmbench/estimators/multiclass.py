@@ -1,11 +1,14 @@
 """From several classes to binary problems and back."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
-from svmbench.solvers.problem import Problem
+from svmbench.linalg.jit import jit
+from svmbench.solvers.problem import Pack, Problem, Problems
+
+PACK_ROWS = 2**13  # enough to hide a call from Python, and few enough that ten classes fill two threads
 
 
 def present(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -13,15 +16,51 @@ def present(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.bincount(codes, weights))
 
 
-def binary_problems(codes: np.ndarray, weights: np.ndarray, scheme: str) -> Iterator[Problem]:
+def binary_problems(codes: np.ndarray, weights: np.ndarray, scheme: str) -> Problems:
     """Of two classes, the later is the positive one."""
     classes = present(codes, weights)
-    if scheme == "ovr" and len(classes) > 2:
-        for positive in classes:
-            yield Problem.of_signs(np.where(codes == positive, 1.0, -1.0), weights)
-        return
-    for negative, positive in combinations(classes, 2):
-        yield Problem.of_signs(1.0 * (codes == positive) - (codes == negative), weights)
+    if scheme == "ovr" or len(classes) == 2:
+        positives = classes[1:] if len(classes) == 2 else classes
+        problems = lambda: (Problem.of_signs(2.0 * (codes == k) - 1, weights) for k in positives)  # noqa: E731
+        return Problems.of(problems, [np.count_nonzero(weights)] * len(positives))
+    members = np.flatnonzero(weights)
+    members = members[np.argsort(codes[members], kind="stable")]
+    edges = np.append(np.searchsorted(codes[members], classes), len(members))
+    pairs = np.column_stack(np.triu_indices(len(classes), 1))
+    sizes = np.diff(edges)[pairs].sum(axis=1)
+    return Problems(sizes, partial(_packs_of_pairs, members, edges, pairs, sizes, weights))
+
+
+def _packs_of_pairs(
+    members: np.ndarray, edges: np.ndarray, pairs: np.ndarray, sizes: np.ndarray, weights: np.ndarray
+) -> Iterator[Pack]:
+    starts = np.append(0, np.cumsum(sizes))
+    firsts = np.flatnonzero(np.diff(starts[:-1] // PACK_ROWS, prepend=-1)).tolist()
+    for first, last in zip(firsts, [*firsts[1:], len(pairs)], strict=True):
+        rows, signs = _merged(members, edges, pairs[first:last], starts[last] - starts[first])
+        ends = signs * weights[rows]
+        own = starts[first : last + 1] - starts[first]
+        constants = np.sign(np.add.reduceat(ends, own[:-1]))
+        yield Pack(first, own, rows, signs, np.minimum(ends, 0), np.maximum(ends, 0), constants)
+
+
+@jit
+def _merged(
+    members: np.ndarray, edges: np.ndarray, pairs: np.ndarray, size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair's rows, in rising order, and their signs."""
+    rows = np.empty(size, np.int64)
+    signs = np.empty(size)
+    at = 0
+    for p in range(len(pairs)):
+        a, a_end = edges[pairs[p, 0]], edges[pairs[p, 0] + 1]
+        b, b_end = edges[pairs[p, 1]], edges[pairs[p, 1] + 1]
+        while a < a_end or b < b_end:
+            later = a == a_end or (b < b_end and members[b] < members[a])
+            rows[at] = members[b if later else a]
+            signs[at] = 2.0 * later - 1
+            a, b, at = a + (not later), b + later, at + 1
+    return rows, signs
 
 
 def class_scores(decisions: np.ndarray, classes: int, scheme: str) -> np.ndarray:
@@ -30,12 +69,32 @@ def class_scores(decisions: np.ndarray, classes: int, scheme: str) -> np.ndarray
         return decisions[..., 0]
     if scheme == "ovr":
         return decisions
-    negative, positive = np.triu_indices(classes, 1)
-    signs = (np.eye(classes)[positive] - np.eye(classes)[negative]).astype(decisions.dtype)
-    flat = decisions.reshape(-1, len(signs))
-    votes, confidence = (flat > 0) @ signs + (signs < 0).sum(axis=0), flat @ signs
-    # Confidence stays within a third of a vote, so it only breaks ties.
-    return (votes + confidence / (3 * (1 + abs(confidence)))).reshape(*decisions.shape[:-1], classes)
+    flat = np.ascontiguousarray(decisions.reshape(-1, decisions.shape[-1]))
+    return _votes(flat, classes).reshape(*decisions.shape[:-1], classes)
+
+
+@jit
+def _votes(decisions: np.ndarray, classes: int) -> np.ndarray:
+    votes = np.zeros((len(decisions), classes))
+    confidence = np.empty(classes)
+    for i in range(len(decisions)):
+        confidence[:] = 0
+        first = 0
+        for earlier in range(classes - 1):
+            values, wins, sums = decisions[i, first:], votes[i, earlier + 1 :], confidence[earlier + 1 :]
+            lost = against = 0.0
+            for k in range(len(wins)):
+                wins[k] += values[k] > 0
+                sums[k] += values[k]
+                lost += values[k] > 0
+                against += values[k]
+            votes[i, earlier] += len(wins) - lost
+            confidence[earlier] -= against
+            first += len(wins)
+        for k in range(classes):
+            # Confidence stays within a third of a vote, so it only breaks ties.
+            votes[i, k] += confidence[k] / (3 * (1 + abs(confidence[k])))
+    return votes
 
 
 def winners(scores: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The multiclass SVM of Weston and Watkins: one joint problem, with a plane for each class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import field
 from typing import Any
 
@@ -14,11 +14,11 @@ from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.training.feature_maps import WIDEST_VECTOR, Identity
 from svmbench.estimators.training.trainer import Machines, Trainer
 from svmbench.estimators.training.weight_models import WeightModel
-from svmbench.estimators.training.weights import LinearTrainer
+from svmbench.estimators.training.weights import WeightTrainer
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear.contrasts import Contrasts
 from svmbench.solvers.linear.path import LinearPath
-from svmbench.solvers.problem import Problem, Solution
+from svmbench.solvers.problem import Problem, Problems, Solution
 
 
 @parameters
@@ -47,10 +47,12 @@ class WestonWatkinsSVM(PlanesSVM):
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         return JointTrainer(X, Identity(bool(self.bias)))
 
-    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Iterable[Problem]:
+    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems:
         """One joint problem, whose targets are the rows' classes."""
         rows = np.flatnonzero(weights)
-        return [Problem(rows, codes[rows], np.zeros(len(rows)), weights[rows])]
+        return Problems.of(
+            lambda: [Problem(rows, codes[rows], np.zeros(len(rows)), weights[rows])], [len(rows)]
+        )
 
     def _scores(self, decisions: np.ndarray, n_classes: int) -> np.ndarray:
         return decisions[..., 1] - decisions[..., 0] if n_classes == 2 else decisions
@@ -61,7 +63,7 @@ class WestonWatkinsSVM(PlanesSVM):
         return int(linear_bytes(contrasts, width))
 
 
-class JointTrainer(LinearTrainer):
+class JointTrainer(WeightTrainer):
     """A solution's coefficients are the w of each class that has any weight."""
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:

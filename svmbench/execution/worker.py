@@ -18,19 +18,19 @@ from typing import Any
 import numpy as np
 from numba.core import event
 from numba.core.registry import cpu_target
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 # Imported here so that a forked worker starts with what its tasks need.
 import svmbench.methods
 import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
 from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, Done, Task
+from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
 
 # Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")
-BLAS = ThreadpoolController().select(user_api="blas")
 
 cpu_target.target_context.refresh()  # Numba does this on first use, in 0.2 s that each worker would repeat
 
@@ -92,24 +92,20 @@ def serve(parent: Connection, threads: int, allowed: Any) -> None:
             # A few rows may be too few for the method. The task itself decides whether it works.
             with suppress(Exception), warnings.catch_warnings(action="ignore"):
                 task.warm_up(held[task.data])
-        with borrowing(allowed, threads) if task.elastic else nullcontext():
+        with borrowing(allowed) if task.elastic else nullcontext():
             result = perform(task, held[task.data], clock, parent)
         parent.send(result)
 
 
 @contextmanager
-def borrowing(allowed: Any, own: int) -> Iterator[None]:
+def borrowing(allowed: Any) -> Iterator[None]:
     """While a task runs, keep its threads at the shared number that the pool sets."""
     ended = threading.Event()
 
     def follow() -> None:
-        threads = own
         while not ended.wait(TICK / 4):
-            if allowed.value != threads:
-                threads = allowed.value
-                allow_threads(threads)
-        if threads != own:
-            allow_threads(own)
+            allow_threads(allowed.value)
+        allow_threads(1)
 
     follower = threading.Thread(target=follow, daemon=True)
     follower.start()
@@ -118,10 +114,6 @@ def borrowing(allowed: Any, own: int) -> Iterator[None]:
     finally:
         ended.set()
         follower.join()
-
-
-def allow_threads(threads: int) -> None:
-    BLAS.limit(limits=threads)
 
 
 def perform(task: Task, data: Any, clock: Clock, parent: Connection) -> Done | Failure:

@@ -8,12 +8,11 @@ import numpy as np
 
 from svmbench.linalg.jit import in_order, jit
 from svmbench.linalg.kernels import Kernel
-from svmbench.linalg.products import BATCH
 from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import in_slices, in_threads
 from svmbench.memory import free_memory
 
-CHUNK = 4 * BATCH  # rows fetched and used together. Sums are grouped by it, and never by what is cached.
+CHUNK = 256  # rows fetched and used together, enough for BLAS to reach its speed
 UNASKED = 2**24  # entries that are taken without asking how much memory is free
 SHARES = 64  # into which a row is cut, for threads to add
 
@@ -32,10 +31,13 @@ class KernelCache:
         if whole > UNASKED:
             size = min(size, free_memory() / 2)
         self.capacity = min(whole, int(size) // np.dtype(dtype).itemsize)
-        spare = 0 if self.capacity == whole else CHUNK * int(lengths.max())
+        spare = CHUNK * int(lengths.max())
         self.store = np.empty(self.capacity + spare, dtype)
         self.offset = np.full(edges[-1], -1)
-        self.used, self.full = 0, False
+        self.used = 0
+        self.full = False
+        self.uses = np.zeros(edges[-1], dtype=np.int64)
+        self.patience = 0  # how often a row is computed before it is stored
 
     @classmethod
     def of_kernel(
@@ -108,21 +110,25 @@ class KernelCache:
 
     def _fetch(self, index: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Chunks of the index with their rows' places in the store, each good until the next."""
+        self.uses[index] += 1
         missing = index[self.offset[index] < 0]
-        if self.used + self.length[missing].sum() <= self.capacity:
+        if (
+            self.used + self.length[missing].sum() <= self.capacity
+            and (self.uses[missing] > self.patience).all()
+        ):
             self.offset[missing], self.used = self._write(missing, self.used)
             yield slice(None), self.offset[index]
             return
         for start in range(0, len(index), CHUNK):
             rows = index[start : start + CHUNK]
+            kept = rows[(self.offset[rows] < 0) & (self.uses[rows] > self.patience)]
+            if self.used + self.length[kept].sum() <= self.capacity:
+                self.offset[kept], self.used = self._write(kept, self.used)
+            else:
+                self.full = True
             offsets = self.offset[rows]
             absent = offsets < 0
-            if self.used + self.length[rows[absent]].sum() <= self.capacity:
-                offsets[absent], self.used = self._write(rows[absent], self.used)
-                self.offset[rows] = offsets
-            else:
-                offsets[absent], _ = self._write(rows[absent], self.capacity)
-                self.full = True
+            offsets[absent], _ = self._write(rows[absent], self.capacity)
             yield slice(start, start + CHUNK), offsets
 
     def _write(self, rows: np.ndarray, at: int) -> tuple[np.ndarray, int]:

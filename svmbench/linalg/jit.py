@@ -10,9 +10,16 @@ from svmbench.linalg.code_cache import CodeCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. Full `fastmath` would also assume away infinities.
-OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+# Each caller gets its own copy of what it calls. Otherwise the copy that was loaded first would serve them
+# all, and since copies order their sums differently, a result would depend on what the process did before.
+OPTIONS: Any = {
+    "nogil": True,
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    "forceinline": True,
+}
 IN_ORDER: Any = {"fastmath": {"contract"}}
-INLINED: Any = OPTIONS | {"forceinline": True, "_nrt": False}  # with no reference counting
+INLINED: Any = OPTIONS | {"_nrt": False}  # with no reference counting
 
 
 def jit(function: Function) -> Function:
@@ -27,10 +34,6 @@ def in_order(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """For the body of a hot loop. It is compiled, and cached, as part of each caller."""
     return numba.njit(**INLINED)(function)
-
-
-def inlined_in_order(function: Function) -> Function:
-    return numba.njit(**INLINED | IN_ORDER)(function)
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:

@@ -6,18 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics.pairwise import manhattan_distances
 
-from svmbench.linalg.jit import jit
 from svmbench.linalg.mapped_rows import apply_series
-from svmbench.linalg.products import BATCH, DOUBLE_UP_TO, Products, exact_gaussians, gaussians
+from svmbench.linalg.products import DOUBLE_UP_TO, Products, exact_gaussians, gaussians
 from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
-from svmbench.linalg.threads import in_slices
 
 Fill = Callable[[Rows, np.ndarray], None]  # writes k(X, Z) to `out`; X is dense or sparse as Z is
 
 SINGLE_UP_TO = 300  # the size of a Gaussian's exponent terms at which float32 loses too much to cancellation
-EXACT_UP_TO = 512  # support vectors, below which float32 would save no time worth having
 
 
 class Kernel(ABC):
@@ -54,32 +50,25 @@ class Kernel(ABC):
             fill(rows.take(batch), out[batch[0] : batch[-1] + 1])
         return out
 
-    def sums(self, X: Rows, Z: Rows, coefficients: np.ndarray, dtype: Any = float) -> np.ndarray:
-        """k(X, Z) @ coefficients, a few rows at a time."""
+    def sums(
+        self, X: Rows, Z: Rows, coefficients: Any, dtype: Any = float, fill: Fill | None = None
+    ) -> np.ndarray:
+        """k(X, Z) @ coefficients, a few rows at a time. `fill` is `against(Z, dtype)`, if that is at hand."""
         totals = np.zeros((X.shape[0], coefficients.shape[1]))
         if Z.shape[0] and X.shape[0]:
-            fill, parts = self.against(Z, dtype), batches(X.shape[0], Z.shape[0])
+            fill = fill or self.against(Z, dtype)
+            parts = batches(X.shape[0], Z.shape[0])
             block = np.empty((len(parts[0]), Z.shape[0]), dtype)
             for batch in parts:
                 entries = block[: len(batch)]
                 fill(X.take(batch), entries)
-                totals[batch] = _times(entries, coefficients)
+                totals[batch] = entries @ coefficients
         return totals
-
-    def decisions(self, X: Rows, Z: Rows, coefficients: np.ndarray, biases: np.ndarray) -> np.ndarray:
-        """`sums` plus the biases. Float32 does the bulk, and float64 any row whose sign is in doubt."""
-        quick = Z.shape[0] > EXACT_UP_TO and coefficients.shape[1] == 1
-        doubt = self.rounding(Z) * np.linalg.norm(coefficients) if quick else np.inf
-        if not doubt < 0.5:
-            return self.sums(X, Z, coefficients) + biases
-        values = self.sums(X, Z, coefficients, np.float32) + biases
-        unsure = np.flatnonzero(~(abs(values[:, 0]) > doubt))
-        values[unsure] = self.sums(X.take(unsure), Z, coefficients) + biases
-        return values
 
 
 def batches(rows: int, columns: int) -> list[np.ndarray]:
-    height = BATCH * max(2, 2**18 // (BATCH * max(columns, 1)))
+    """Rows in batches of about a million entries, and high enough for BLAS."""
+    height = max(64, 2**20 // max(columns, 1))
     return [np.arange(start, min(start + height, rows)) for start in range(0, rows, height)]
 
 
@@ -95,27 +84,28 @@ class Gaussian(Kernel):
         # Dense rows are moved there. Sparse rows stay, and Z alone is moved, inside the product.
         origin = Z.arrays.mean(axis=0) if isinstance(Z, DenseRows) else None
         moved = lambda rows: rows if origin is None else DenseRows(rows.arrays - origin)  # noqa: E731
-        products = Products(
-            moved(Z),
-            float if np.dtype(dtype) == float or self._magnitude(Z) > SINGLE_UP_TO else dtype,
-            origin is None,
-        )
-        centre = products.centre
-        norms = moved(Z).squared_norms()
-        by_column = -self.gamma * (norms - centre @ centre)
+        near = moved(Z)
+        norms = near.squared_norms()
         magnitude = self.gamma * norms.max()
+        single = np.dtype(dtype) != float and (magnitude <= SINGLE_UP_TO or self.magnitude(Z) <= SINGLE_UP_TO)
+        products = Products(near, dtype if single else float, origin is None)
+        centre = products.centre
+        by_column = (-self.gamma * (norms - centre @ centre)).astype(products.dtype)
 
         def fill(X: Rows, out: np.ndarray) -> None:
             near = moved(X)
             by_row = -self.gamma * (near.squared_norms() - 2 * near.dot(centre) + centre @ centre)
-            exact_gaussians(products(near), self.gamma, by_row, by_column, X, Z, magnitude, out)
+            if out.dtype == products.dtype and magnitude <= DOUBLE_UP_TO:
+                products(near, out, (2 * self.gamma, by_row, by_column))
+            else:
+                exact_gaussians(products(near), self.gamma, by_row, by_column, X, Z, magnitude, out)
 
         return fill
 
     def cost(self, Z: Rows) -> float:
         return 0.7 + Z.cost / Z.shape[0] / BLAS_GAIN
 
-    def _magnitude(self, Z: Rows) -> float:
+    def magnitude(self, Z: Rows) -> float:
         """Of the exponent's terms, which cancel."""
         if isinstance(Z, DenseRows):
             return self.gamma * DenseRows(Z.arrays - Z.arrays.mean(axis=0)).squared_norms().max()
@@ -125,7 +115,7 @@ class Gaussian(Kernel):
         return self.gamma * np.sqrt(norms.max() * abs(norms - 2 * Z.dot(mean) + mean @ mean).max())
 
     def rounding(self, Z: Rows) -> float:
-        return 1e-7 * (2 + min(self._magnitude(Z), SINGLE_UP_TO))
+        return 1e-7 * (2 + min(self.magnitude(Z), SINGLE_UP_TO))
 
     @property
     def reach(self) -> float:
@@ -140,7 +130,7 @@ class Series(Kernel):
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
         products, series = Products(Z, dtype), np.array(self.coefficients, dtype=float)
-        return lambda X, out: apply_series(products(X), series, out)
+        return lambda X, out: apply_series(products(X, out), series, out)
 
     def sizes(self, Z: Rows) -> np.ndarray:
         return np.sqrt(np.polynomial.polynomial.polyval(Z.squared_norms(), np.abs(self.coefficients)))
@@ -159,7 +149,7 @@ class Sigmoid(Kernel):
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
         products = Products(Z, dtype)
-        return lambda X, out: np.copyto(out, np.tanh(self.gamma * products(X) + self.coef0))
+        return lambda X, out: np.copyto(out, np.tanh(self.gamma * products(X, out) + self.coef0))
 
 
 @dataclass(frozen=True)
@@ -170,6 +160,8 @@ class Laplacian(Kernel):
     slope = 0.0
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
+        from sklearn.metrics.pairwise import manhattan_distances  # slow to import
+
         columns = Z.stored()
 
         def fill(X: Rows, out: np.ndarray) -> None:
@@ -197,7 +189,7 @@ class Function(Kernel):
         return fill
 
     def sizes(self, Z: Rows) -> np.ndarray:
-        parts = [Z.take(index).dense() for index in batches(Z.shape[0], 2**18)]
+        parts = [Z.take(index).dense() for index in batches(Z.shape[0], 2**20)]
         return np.sqrt(np.concatenate([np.abs(np.diagonal(self.function(part, part))) for part in parts]))
 
 
@@ -234,21 +226,3 @@ class Combination(Kernel):
             if isinstance(factor, Series) and len(factor.coefficients) == 1:
                 return factor.coefficients[0] * other
         return None
-
-
-def _times(entries: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    """The matrix product, summed in float64 whatever the entries are."""
-    if coefficients.shape[1] > 1:
-        return entries @ coefficients
-    totals, vector = np.empty((len(entries), 1)), coefficients.ravel()
-    in_slices(lambda part: _times_vector(entries[part], vector, totals[part]), len(entries), entries.size / 4)
-    return totals
-
-
-@jit
-def _times_vector(entries: np.ndarray, vector: np.ndarray, totals: np.ndarray) -> None:
-    for i in range(len(entries)):
-        total = 0.0
-        for j in range(len(vector)):
-            total += entries[i, j] * vector[j]
-        totals[i, 0] = total

@@ -1,60 +1,67 @@
-"""Inner products and Gaussians of a batch of rows with many fixed rows.
+"""Inner products and Gaussians of a batch of rows with many fixed rows."""
 
-An entry's bits do not depend on the batch that it is computed in, as they would with BLAS. Neither, then, do
-scores depend on the size of a cache, nor a row's prediction on its neighbours.
-"""
-
-import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
-from svmbench.linalg.jit import in_order, inlined, inlined_in_order, jit
-from svmbench.linalg.one_row import SparseArrays, row_add, row_distance
-from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, SparseRows
+from svmbench.linalg.exponential import PRECISIONS, decay
+from svmbench.linalg.jit import inlined, jit
+from svmbench.linalg.one_row import SparseArrays, row_distance
+from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, SparseRows, sparse_rows
 from svmbench.linalg.threads import in_slices
+from svmbench.linalg.tiles import TILE, aligned_zeros, fill_tile, row_by_tile
 
-BATCH = 24  # rows that share one walk over the fixed rows
-TILE = 256  # fixed rows whose dense transpose stays in cache
+PANEL = 1024  # fixed rows in one call of BLAS, enough to repay its copying of the batch
+NARROW = 64  # dense columns, up to which our tiles keep up with BLAS, whose last bits depend on the batch
 TILES_UP_TO = 100  # times the size of the sparse rows; wider data goes through an inverted index
 DOUBLE_UP_TO = 1000  # the size of an exponent's terms at which float64 keeps 13 digits of a Gaussian
 NEGLIGIBLE_EXPONENT = -40  # beside 1, a smaller Gaussian is lost in float64
 
-# Taylor coefficients of exp on ±ln 2 / 2, highest first, and the exponent below which the result is zero.
-EXP: dict[Any, tuple[Any, Any]] = {
-    np.dtype(kind): (tuple(kind(1 / math.factorial(k)) for k in range(terms, -1, -1)), kind(floor))
-    for kind, terms, floor in [(np.float32, 7, -60), (np.float64, 12, -600)]
-}
+
+def suits_tiles(Z: Rows) -> bool:
+    """Whether sparse rows are narrow enough to be multiplied with dense tiles."""
+    return max(Z.shape[0], TILE) * Z.shape[1] <= TILES_UP_TO * max(Z.cost, 1e4)
 
 
 class Products:
-    """X ↦ X (Z − centre)ᵀ. The result is a scratch array, good until the next call."""
+    """X ↦ X (Z − centre)ᵀ. With `centred`, the centre of sparse rows is their mean, where they allow it."""
 
     def __init__(self, Z: Rows, dtype: Any, centred: bool = False) -> None:
         self.count, width = Z.shape
-        self.scratch, dense = np.empty(0, dtype), isinstance(Z, DenseRows)
+        self.dtype = np.dtype(dtype)
         self.centre = np.zeros(width)
         self.multiply: Callable
         self.columns: Any
-        if not dense and max(self.count, TILE) * width > TILES_UP_TO * max(Z.cost, 1e4):
-            self.multiply, self.columns = _through_index, SparseRows(Z.stored().T.tocsr()).arrays
-            return
-        self.multiply = _dense_through_tiles if dense else _through_tiles
-        self.columns = np.zeros((-(-self.count // TILE), -(-width // 3) * 3, TILE), dtype)
-        if centred:
-            self.centre = Z.combine(np.full(self.count, 1 / self.count))
-        _fill_tiles(Z.arrays, self.count, self.centre, self.columns)
+        if isinstance(Z, DenseRows) and width > NARROW:
+            self.multiply = _through_blas
+            self.columns = Z.arrays.astype(dtype, copy=False)
+        elif isinstance(Z, DenseRows) or suits_tiles(Z):
+            self.multiply = _through_tiles
+            tiles = -(-self.count // TILE)
+            self.columns = aligned_zeros(tiles * width * TILE, np.empty(0, dtype)).reshape(tiles, width, TILE)
+            if centred:
+                self.centre = Z.combine(np.full(self.count, 1 / self.count))
+            for first, tile in zip(range(0, self.count, TILE), self.columns, strict=True):
+                fill_tile(Z.arrays, first, min(TILE, self.count - first), self.centre, tile)
+        else:
+            self.multiply = _through_index
+            self.columns = SparseRows(Z.stored().T.tocsr()).arrays
 
-    def __call__(self, X: Rows) -> np.ndarray:
-        height = X.shape[0]
-        if self.scratch.size < height * self.count:
-            self.scratch = np.empty(height * self.count, self.scratch.dtype)
-        out = self.scratch[: height * self.count].reshape(height, self.count)
-        cost = X.cost * self.count / BLAS_GAIN
-        in_slices(lambda part: self.multiply(X.arrays, part.start, self.columns, out[part]), height, cost)
+    def __call__(self, X: Rows, out: np.ndarray | None = None, exponent: tuple = (0, (), ())) -> np.ndarray:
+        """Given an `exponent`, (factor, by_row, by_column), the result is exp(factor · products + both)."""
+        out = np.empty((X.shape[0], self.count), self.dtype) if out is None else out
+        if self.multiply is _through_blas:
+            rows = X.arrays.astype(self.dtype, copy=False)
+            parts = -(-self.count // PANEL)
+        else:
+            rows = (sparse_rows(X.arrays) if isinstance(X, DenseRows) else X).arrays
+            parts = len(self.columns) if self.multiply is _through_tiles else X.shape[0]
+        terms = self.dtype.type(exponent[0]), *(np.asarray(part, self.dtype) for part in exponent[1:])
+        cost = X.cost * self.count / BLAS_GAIN + out.size
+        in_slices(
+            lambda part: self.multiply(rows, self.columns, terms, out, part.start, part.stop), parts, cost
+        )
         return out
 
 
@@ -66,7 +73,7 @@ def gaussians(
     by_row, by_column = by_row.astype(kind), by_column.astype(kind)
 
     def fill(part: slice) -> None:
-        _gaussians(products[part], kind.type(factor), by_row[part], by_column, *EXP[kind], out[part])
+        _gaussians(products[part], (kind.type(factor), by_row[part], by_column), out[part])
 
     in_slices(fill, len(products), products.size)
 
@@ -91,135 +98,74 @@ def exact_gaussians(
         return
     # Far below 1, a Gaussian needs only a few digits, which the products give unless they are vast.
     error = 1e-14 * magnitude
-    doubtful = (NEGLIGIBLE_EXPONENT if error < 1e-6 else EXP[np.dtype(float)][1]) - error
-    exponents = 2 * gamma * products + by_row[:, None] + by_column
-    _by_differences(X.arrays, Z.arrays, gamma, doubtful, exponents)
+    doubtful = (NEGLIGIBLE_EXPONENT if error < 1e-6 else PRECISIONS[64][2]) - error
+    exponents = np.empty(products.shape)
+    _by_differences(X.arrays, Z.arrays, products, (gamma, by_row, by_column), doubtful, exponents)
     gaussians(exponents, 1.0, np.zeros(len(by_row)), np.zeros(len(by_column)), out)
 
 
 @jit
-def _by_differences(X: Any, Z: Any, gamma: float, above: float, exponents: np.ndarray) -> None:
-    for i in range(exponents.shape[0]):
-        for j in range(exponents.shape[1]):
-            if not exponents[i, j] < above:
-                exponents[i, j] = -gamma * row_distance(X, i, Z, j)
-
-
-@intrinsic
-def _power_of_two(_: Any, exponent: Any) -> Any:
-    """2 to a whole float, by writing the exponent's bits. Unlike a call to `exp`, it vectorises."""
-    mantissa, bias = (23, 127) if exponent.bitwidth == 32 else (52, 1023)
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = ir.IntType(exponent.bitwidth)
-        biased = builder.add(builder.fptosi(arguments[0], ir.IntType(32)), ir.IntType(32)(bias))
-        return builder.bitcast(builder.shl(builder.zext(biased, bits), bits(mantissa)), arguments[0].type)
-
-    return exponent(exponent), build
-
-
-@jit
-def _gaussians(
-    products: np.ndarray,
-    factor: float,
-    by_row: np.ndarray,
-    by_column: np.ndarray,
-    series: tuple,
-    floor: float,
-    out: np.ndarray,
+def _by_differences(
+    X: Any, Z: Any, products: np.ndarray, terms: tuple, above: float, out: np.ndarray
 ) -> None:
-    kind = products.dtype.type
-    zero, log_two, inverse = kind(0), kind(math.log(2)), kind(1 / math.log(2))
-    for i in range(products.shape[0]):
-        shift = by_row[i]
-        for j in range(products.shape[1]):
-            x = min(factor * products[i, j] + shift + by_column[j], zero)
-            whole = np.rint(max(x, floor) * inverse)
-            rest, value = max(x, floor) - whole * log_two, zero
-            for coefficient in series:
-                value = value * rest + coefficient
-            out[i, j] = value * _power_of_two(whole) if x > floor else zero  # type: ignore[call-arg]
-
-
-@jit
-def _fill_tiles(Z: Any, count: int, centre: np.ndarray, tiles: np.ndarray) -> None:
-    rows = np.empty((16, len(centre)))
-    for first in range(0, count, 16):
-        height, tile, at = min(16, count - first), tiles[first // TILE], first % TILE
-        for j in range(height):
-            np.negative(centre, rows[j])
-            row_add(Z, first + j, 1.0, rows[j])
-        for k in range(len(centre)):
-            for j in range(height):
-                tile[k, at + j] = rows[j, k]
-
-
-@in_order
-def _dense_through_tiles(X: np.ndarray, first: int, tiles: np.ndarray, out: np.ndarray) -> None:
-    """Four rows by three features at a time, which fills the registers and nears the speed of BLAS."""
-    height, width = out.shape[0], tiles.shape[1]
-    padded, sums = np.zeros((height + 3, width), tiles.dtype), np.empty(4 * TILE, tiles.dtype)
-    padded[:height, : X.shape[1]] = X[first : first + height]
-    for t in range(len(tiles)):
-        flat, count = tiles[t].ravel(), min(TILE, out.shape[1] - t * TILE)
-        for i in range(0, height, 4):
-            sums[:] = 0
-            for k in range(0, width, 3):
-                _four_by_three(padded, i, k, flat[k * TILE :], sums, count)
-            for row in range(min(4, height - i)):
-                line, done = out[i + row][t * TILE :], sums[row * TILE :]
-                for j in range(count):
-                    line[j] = done[j]
-
-
-@inlined_in_order
-def _four_by_three(X: np.ndarray, i: int, k: int, z: np.ndarray, sums: np.ndarray, count: int) -> None:
-    a, b = (X[i, k], X[i, k + 1], X[i, k + 2]), (X[i + 1, k], X[i + 1, k + 1], X[i + 1, k + 2])
-    c, d = (X[i + 2, k], X[i + 2, k + 1], X[i + 2, k + 2]), (X[i + 3, k], X[i + 3, k + 1], X[i + 3, k + 2])
-    for j in range((count + 31) & -32):  # whole vectors: a scalar tail would take registers
-        p, q, r = z[j], z[j + TILE], z[j + 2 * TILE]
-        sums[j] = sums[j] + a[0] * p + a[1] * q + a[2] * r
-        sums[j + TILE] = sums[j + TILE] + b[0] * p + b[1] * q + b[2] * r
-        sums[j + 2 * TILE] = sums[j + 2 * TILE] + c[0] * p + c[1] * q + c[2] * r
-        sums[j + 3 * TILE] = sums[j + 3 * TILE] + d[0] * p + d[1] * q + d[2] * r
+    gamma, by_row, by_column = terms
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            exponent = 2 * gamma * products[i, j] + by_row[i] + by_column[j]
+            out[i, j] = exponent if exponent < above else -gamma * row_distance(X, i, Z, j)
 
 
 @inlined
-def _row_by_tile(X: SparseArrays, i: int, tile: np.ndarray, line: np.ndarray) -> None:
-    kind, k, end = tile.dtype.type, X.starts[i], X.starts[i + 1]
-    for j in range(len(line)):
-        line[j] = 0
-    while k + 4 <= end:
-        a, b, c, d = kind(X.values[k]), kind(X.values[k + 1]), kind(X.values[k + 2]), kind(X.values[k + 3])
-        p, q, r, s = (
-            tile[X.columns[k]],
-            tile[X.columns[k + 1]],
-            tile[X.columns[k + 2]],
-            tile[X.columns[k + 3]],
-        )
-        for j in range(len(line)):
-            line[j] += a * p[j] + b * q[j] + c * r[j] + d * s[j]
-        k += 4
-    while k < end:
-        a, p = kind(X.values[k]), tile[X.columns[k]]
-        for j in range(len(line)):
-            line[j] += a * p[j]
-        k += 1
+def _finish(products: np.ndarray, terms: tuple, i: int, first: int, out: np.ndarray) -> None:
+    """Part of row i, from column `first` on: its Gaussians, or with no terms, the products as they are."""
+    factor, by_row, by_column = terms
+    if len(by_row):
+        shift, shifts = by_row[i], by_column[first:]
+        for j in range(len(products)):
+            out[j] = decay(factor * products[j] + shift + shifts[j])
+    else:
+        for j in range(len(products)):
+            out[j] = products[j]
 
 
 @jit
-def _through_tiles(X: SparseArrays, first: int, tiles: np.ndarray, out: np.ndarray) -> None:
-    for t in range(len(tiles)):
+def _gaussians(products: np.ndarray, terms: tuple, out: np.ndarray) -> None:
+    for i in range(len(products)):
+        _finish(products[i], terms, i, 0, out[i])
+
+
+@jit
+def _through_blas(X: np.ndarray, Z: np.ndarray, terms: tuple, out: np.ndarray, start: int, stop: int) -> None:
+    room = np.empty(len(X) * min(PANEL, len(Z)), X.dtype)
+    for first in range(start * PANEL, stop * PANEL, PANEL):
+        part = Z[first : first + PANEL]
+        block = room[: len(X) * len(part)].reshape(len(X), len(part))
+        np.dot(X, part.T, block)
+        for i in range(len(X)):
+            _finish(block[i], terms, i, first, out[i][first:])
+
+
+@jit
+def _through_tiles(
+    X: SparseArrays, tiles: np.ndarray, terms: tuple, out: np.ndarray, start: int, stop: int
+) -> None:
+    line = aligned_zeros(TILE, out)
+    for t in range(start, stop):
+        tile, used = tiles[t], line[: out.shape[1] - t * TILE]
         for i in range(len(out)):
-            _row_by_tile(X, first + i, tiles[t], out[i][t * TILE : (t + 1) * TILE])
+            row_by_tile(X, i, tile, line)
+            _finish(used, terms, i, t * TILE, out[i][t * TILE :])
 
 
 @jit
-def _through_index(X: SparseArrays, first: int, index: SparseArrays, out: np.ndarray) -> None:
-    for i in range(len(out)):
-        line = out[i]
+def _through_index(
+    X: SparseArrays, index: SparseArrays, terms: tuple, out: np.ndarray, start: int, stop: int
+) -> None:
+    line = np.empty(out.shape[1], out.dtype)
+    for i in range(start, min(stop, len(out))):
         line[:] = 0
-        for k in range(X.starts[first + i], X.starts[first + i + 1]):
+        for k in range(X.starts[i], X.starts[i + 1]):
             column, value = X.columns[k], X.values[k]
             for at in range(np.uint64(index.starts[column]), np.uint64(index.starts[column + 1])):
                 line[np.uint32(index.columns[at])] += value * index.values[at]
+        _finish(line, terms, i, 0, out[i])

@@ -1,5 +1,6 @@
 """The few operations that the linear solvers need of their rows, and the dense and sparse rows."""
 
+import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -9,11 +10,12 @@ from scipy import sparse
 from svmbench.linalg.jit import jit
 from svmbench.linalg.monomials import ONE
 from svmbench.linalg.one_row import SparseArrays, row_add, row_dot
-from svmbench.linalg.threads import in_slices
+from svmbench.linalg.threads import WORTH_A_THREAD, even_slices, in_slices, in_threads
 
 # Rough ratios of speed on an x86-64 core with AVX2. They only choose between ways to the same result.
 DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
 BLAS_GAIN = 20  # a matrix product does about this many multiplications in the time of one sparse one
+PARTIAL_SUM = 2 * WORTH_A_THREAD  # the least multiplications in one part of a sum of rows
 
 
 class Rows(ABC):
@@ -38,9 +40,26 @@ class Rows(ABC):
 
     def combine(self, coefficients: np.ndarray) -> np.ndarray:
         """Σ cᵢ xᵢ, at the cost of the rows whose coefficient is not zero."""
-        total = np.zeros(self.shape[1])
-        _combine(self.arrays, coefficients, total)
-        return total
+
+        def add(part: slice) -> np.ndarray:
+            total = np.zeros(self.shape[1])
+            _combine(self._own_arrays(), part.start, coefficients[part], total)
+            return total
+
+        if self.cost > 2 * PARTIAL_SUM:
+            cost = self.cost * np.count_nonzero(coefficients) / len(coefficients)
+            # The parts depend on the rows alone, so the sum is the same for any number of threads.
+            parts = min(cost / max(PARTIAL_SUM, 20 * self.shape[1]), 32)
+            return functools.reduce(np.add, in_threads(add, even_slices(len(coefficients), parts), cost))
+        return add(slice(0, None))
+
+    def combine_each(
+        self, index: np.ndarray, owners: np.ndarray, values: np.ndarray, count: int
+    ) -> np.ndarray:
+        """`count` sums of rows. Each entry adds its value times a row to its owner's sum."""
+        totals = np.zeros((count, self.shape[1]))
+        _combine_each(self.arrays, index, owners, values, totals)
+        return totals
 
     @abstractmethod
     def take(self, index: np.ndarray) -> "Rows": ...
@@ -73,9 +92,13 @@ def nonzeros(X: Any) -> int:
     return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
 
 
+def is_dense(X: Any) -> bool:
+    return nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1]
+
+
 def as_rows(X: Any) -> Rows:
     """X in the form that is quicker for its density, however it was stored."""
-    return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
+    return _in_form(X, dense=is_dense(X))
 
 
 def as_stored(X: Any) -> Rows:
@@ -91,7 +114,14 @@ def rows_like(other: Rows, X: Any) -> Rows:
 def _in_form(X: Any, dense: bool) -> Rows:
     if dense:
         return DenseRows(X.toarray() if sparse.issparse(X) else X)
-    return SparseRows(sparse.csr_array(X))
+    return sparse_rows(X)
+
+
+def sparse_rows(X: Any) -> "SparseRows":
+    if sparse.issparse(X):
+        return SparseRows(sparse.csr_array(X))
+    # SciPy's own conversion takes several times as long as a small fit's first step.
+    return SparseRows(X.shape, SparseArrays(*_compress(DenseRows(X).arrays)))
 
 
 class DenseRows(Rows):
@@ -150,10 +180,18 @@ def _dot(rows: Any, first: int, w: np.ndarray, products: np.ndarray) -> None:
 
 
 @jit
-def _combine(rows: Any, coefficients: np.ndarray, total: np.ndarray) -> None:
+def _combine(rows: Any, first: int, coefficients: np.ndarray, total: np.ndarray) -> None:
     for i in range(len(coefficients)):
         if coefficients[i] != 0:
-            row_add(rows, i, coefficients[i], total)
+            row_add(rows, first + i, coefficients[i], total)
+
+
+@jit
+def _combine_each(
+    rows: Any, index: np.ndarray, owners: np.ndarray, values: np.ndarray, totals: np.ndarray
+) -> None:
+    for k in range(len(index)):
+        row_add(rows, index[k], values[k], totals[owners[k]])
 
 
 @jit
@@ -168,6 +206,21 @@ def _take(rows: SparseArrays, index: np.ndarray) -> tuple[np.ndarray, np.ndarray
             columns[to], values[to] = rows.columns[k], rows.values[k]
             to += ONE
     return starts, columns, values
+
+
+@jit
+def _compress(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = np.count_nonzero(X)
+    starts = np.zeros(len(X) + 1, dtype=np.int64)
+    columns = np.empty(size + 1, dtype=np.int32)
+    values = np.empty(size + 1)
+    to = np.uint64(0)
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            columns[to], values[to] = j, X[i, j]
+            to += np.uint64(X[i, j] != 0)
+        starts[i + 1] = to
+    return starts, columns[:size], values[:size]
 
 
 @jit

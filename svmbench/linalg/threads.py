@@ -1,51 +1,112 @@
-"""Work on separate slices of an array, shared between as many threads as BLAS is allowed.
+"""Work that is shared between as many threads as BLAS is allowed, so that one setting governs both.
 
-So one setting governs both, and no result depends on it.
+The work is cut in ways that change no sum, so results do not depend on the number of threads.
 """
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from math import inf
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-WORTH_A_THREAD = 100_000  # multiplications
+WORTH_A_THREAD = 200_000  # multiplications, which take a few times as long as waking a thread does
 
 _sharing = ContextVar("sharing", default=False)  # work that is already shared is not shared again
+_lock = threading.Lock()
+# Each BLAS library's own thread count, once for each caller that holds it at 1.
+_borrowed: list[list[int]] = []
+_lent = 1
+
+
+def allow_threads(count: int) -> None:
+    """Let shared work use this many threads, even where BLAS has fewer. It takes effect at once."""
+    global _lent
+    _lent = count
 
 
 def in_slices(work: Callable[[slice], Any], count: int, cost: float) -> None:
     """Call `work` on slices that cover range(count)."""
-    size = -(-count // _threads(cost))
-    in_threads(work, [slice(at, at + size) for at in range(0, count, size or 1)], cost)
+    threads = min(_threads(cost), count)
+    if threads > 1:
+        _share(work, even_slices(count, threads), threads)
+    elif count:
+        work(slice(0, count))
 
 
-def in_threads(work: Callable[[Any], Any], items: Sequence[Any], cost: float) -> None:
-    """Call `work` on each item, from whichever thread is free. It must release the GIL to gain."""
-    helpers = min(_threads(cost), len(items)) - 1 if len(items) > 1 else 0
-    waiting = iter(items)
+def in_threads(work: Callable[[Any], Any], items: Iterable[Any], cost: float, most: float = inf) -> list[Any]:
+    """`work` of each item, from whichever thread is free. It must release the GIL to gain."""
+    threads = int(min(_threads(cost), most))
+    return _share(work, items, threads) if threads > 1 else list(map(work, items))
+
+
+def even_slices(count: int, parts: float) -> list[slice]:
+    size = max(-(-count // max(int(parts), 1)), 1)
+    return [slice(at, min(at + size, count)) for at in range(0, count, size)]
+
+
+def _share(work: Callable[[Any], Any], items: Iterable[Any], threads: int) -> list[Any]:
+    waiting = enumerate(items)
+    turn = threading.Lock()
+    results: dict[int, Any] = {}
+    ended = False
 
     def drain() -> None:
-        if helpers:
-            _sharing.set(True)
-        for item in waiting:
-            work(item)
+        _sharing.set(True)
+        while not ended:
+            with turn:
+                number, item = next(waiting, (-1, None))
+            if number < 0:
+                return
+            results[number] = work(item)
 
-    others = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(helpers)]
-    copy_context().run(drain)
-    for other in others:
-        if not other.cancel():
-            other.result()
+    with blas_on_one_thread():
+        others = [_pool(os.getpid()).submit(copy_context().run, drain) for _ in range(threads - 1)]
+        try:
+            copy_context().run(drain)
+        finally:
+            ended = True  # after Ctrl-C, the others take no further item
+        for other in others:
+            if not other.cancel():
+                other.result()
+    return [results[number] for number in range(len(results))]
+
+
+@contextmanager
+def blas_on_one_thread() -> Iterator[None]:
+    """BLAS's own threads would compete with ours for the cores, and their number changes its rounding."""
+    with _lock:
+        _borrowed.append(_allowed())
+        _allow([1] * len(_borrowed[0]))
+    try:
+        yield
+    finally:
+        with _lock:
+            counts = _borrowed.pop()
+            if not _borrowed:
+                _allow(counts)
+
+
+def _allowed() -> list[int]:
+    return _borrowed[0] if _borrowed else [library.num_threads for library in _blas().lib_controllers]
+
+
+def _allow(counts: list[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
 
 
 def _threads(cost: float) -> int:
     if cost < 2 * WORTH_A_THREAD or _sharing.get():
         return 1
-    allowed = [library.num_threads for library in _blas().lib_controllers] or [_threads_without_blas()]
-    return min(int(cost // WORTH_A_THREAD), *allowed)
+    with _lock:
+        allowed = min(_allowed() or [_threads_without_blas()])
+    return int(min(cost // WORTH_A_THREAD, max(allowed, _lent)))
 
 
 @cache
@@ -59,6 +120,8 @@ def _threads_without_blas() -> int:
 
 @cache
 def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (compiled code calls SciPy's BLAS, which is found only once loaded)
+
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -10,9 +10,9 @@ from typing import Any
 from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
-from threadpoolctl import ThreadpoolController
 
 from svmbench.errors import InputError
+from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch, shares, work_through
 from svmbench.search.work import BlockScores, Failure, FoldScores, joined
 
@@ -94,13 +94,10 @@ class Director(threading.Thread):
 
 
 def _follow(scorers: list[Scorer], director: Any) -> None:
-    blas = ThreadpoolController().select(user_api="blas")
-    own = max((library.num_threads for library in blas.lib_controllers), default=1)
-
     def report(parts: Parts) -> float:
         director.send((parts, True))
         last, threads = director.recv()
-        blas.limit(limits=max(threads, own))
+        allow_threads(threads)
         return last
 
     ending: Parts | Failure = {}
@@ -109,12 +106,13 @@ def _follow(scorers: list[Scorer], director: Any) -> None:
         if not (order := director.recv()):
             return
         number, parts = order
-        with blas.limit(limits=None):  # restores the threads
-            report({})
-            try:
-                ending = work_through(parts, _timed(scorers[number](parts)), report)
-            except InputError as error:
-                ending = Failure(str(error))
+        report({})
+        try:
+            ending = work_through(parts, _timed(scorers[number](parts)), report)
+        except InputError as error:
+            ending = Failure(str(error))
+        finally:
+            allow_threads(1)
 
 
 def _timed(answers: Iterator[FoldScores]) -> Iterator[tuple[FoldScores, float]]:

@@ -10,8 +10,9 @@ To classify, t is ±1 and βᵢ lies between 0 and tᵢ times the row's weight, 
 (Cortes and Vapnik, "Support-vector networks", 1995). The solvers' tuning assumes targets of about that size.
 """
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -41,6 +42,51 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class Pack:
+    """Some problems whose totals are zero, with their arrays laid end to end for compiled code."""
+
+    first: int  # the number of its first problem, among all
+    starts: np.ndarray
+    rows: np.ndarray
+    targets: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    constants: np.ndarray
+
+    def __getitem__(self, number: int) -> Problem:
+        part = slice(self.starts[number], self.starts[number + 1])
+        return Problem(
+            self.rows[part], self.targets[part], self.low[part], self.high[part], 0.0, self.constants[number]
+        )
+
+
+class Problems(NamedTuple):
+    """All the problems of a fit. They are made when needed, since together they can outweigh the data."""
+
+    sizes: np.ndarray  # the rows of each
+    packs: Callable[[], Iterable[Pack]]
+
+    @classmethod
+    def of(cls, make: Callable[[], Iterable[Problem]], sizes: Sequence[Any]) -> "Problems":
+        def packs() -> Iterator[Pack]:
+            for number, p in enumerate(make()):
+                yield Pack(
+                    number,
+                    np.array([0, len(p.rows)]),
+                    p.rows,
+                    p.targets,
+                    p.low,
+                    p.high,
+                    np.array([p.constant]),
+                )
+
+        return cls(np.array(sizes), packs)
+
+    def each(self) -> Iterator[Problem]:
+        return (pack[number] for pack in self.packs() for number in range(len(pack.constants)))
+
+
+@dataclass(frozen=True)
 class Solution:
     coefficients: Any  # w, for a solver that keeps it
     gap: float | None  # None for a method that has no dual bound
@@ -63,11 +109,14 @@ def primal_value(
     target, so the better of w and the stretched w is taken. Stretching changes the sign of no decision.
     """
     targets, low, high = box
-    loss = worst = 0.0
+    loss = 0.0
+    bits = 0  # of the worst shortfall, since a maximum vectorises only over integers
     for i in range(len(targets)):
-        loss += max(high[i] * residuals[i], low[i] * residuals[i])
-        may_move = beta[i] < high[i] if residuals[i] > 0 else beta[i] > low[i]
-        worst = max(worst, residuals[i] / targets[i] if may_move else 0.0)
+        r = residuals[i]
+        loss += max(high[i] * r, low[i] * r)
+        may_move = ((r > 0) & (beta[i] < high[i])) | ((r < 0) & (beta[i] > low[i]))
+        bits = max(bits, np.float64(r / targets[i]).view(np.int64) * may_move)
+    worst = np.int64(bits).view(np.float64)
     plain = squared_norm / 2 + loss
     if not 0 < worst < 0.5:
         return plain, 1.0

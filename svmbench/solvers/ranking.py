@@ -10,6 +10,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from svmbench.linalg.jit import jit
+
 # Both were read off generated tables with 1% to 5% of one class, by comparing ROC AUC with that of fits at
 # far tighter tolerances.
 FULL_SPREAD = 0.3  # below this spread, the tolerance shrinks in proportion
@@ -17,10 +19,21 @@ RESOLVED = 0.2  # the largest gap, as a share of the spread, at which the order 
 TIGHTEST = 1e-10  # near the rounding of a sum of many losses
 
 
-def spread_of(decisions: np.ndarray, constant: np.ndarray | float = 0.0) -> float:
-    """How much the decision values vary beyond a constant model's, as a share of their size."""
-    size = np.sqrt(decisions @ decisions / len(decisions))
-    return float(np.std(decisions - constant) / size) if size else 0.0
+@jit
+def spread_of(decisions: np.ndarray, constant: np.ndarray) -> float:
+    """How much the decision values vary beyond a `constant` model's, as a share of their size."""
+    mean = size = variance = 0.0
+    for i in range(len(decisions)):
+        mean += (decisions[i] - constant[i]) / len(decisions)
+        size += decisions[i] * decisions[i]
+    for i in range(len(decisions)):
+        variance += (decisions[i] - constant[i] - mean) ** 2
+    return np.sqrt(variance / size) if size else 0.0
+
+
+@jit
+def ranking_tolerance(tolerance: float, spread: float) -> float:
+    return max(tolerance * min(spread / FULL_SPREAD, 1), min(TIGHTEST, tolerance))
 
 
 def tighten(
@@ -29,7 +42,7 @@ def tighten(
     """Solve on until the gap suits the spread, or until `solve_to` returns a larger gap than it was given."""
     wanted = tolerance
     while gap <= wanted:
-        wanted = max(tolerance * min(spread() / FULL_SPREAD, 1), TIGHTEST)
+        wanted = ranking_tolerance(tolerance, spread())
         if gap <= wanted:
             return
         wanted = max(wanted / 2, TIGHTEST)

@@ -72,14 +72,11 @@ def test_a_change_discards_only_the_tasks_that_it_affects(tmp_path, file, old, n
 
 WORSE = """
 
-_exact = LinearPath.solve
+_exact = solve_batch
 
 
-def _worse(self, Cs, budget):
-    return _exact(self, [C * 1e-6 for C in Cs], budget)
-
-
-LinearPath.solve = _worse
+def solve_batch(sources, scale, pack, Cs, *limits):
+    return _exact(sources, scale, pack, Cs * 1e-6, *limits)
 """
 
 
@@ -92,7 +89,7 @@ def test_a_worse_solver_discards_its_own_tasks_and_fails_the_regression_check(de
     # `python -m` prefers this copy, which is in its working folder.
     for name in ("svmbench", "configs"):
         shutil.copytree(ROOT / name, desk.folder / name)
-    with (desk.folder / "svmbench" / "solvers" / "linear" / "path.py").open("a") as source:
+    with (desk.folder / "svmbench" / "solvers" / "kernel" / "batch.py").open("a") as source:
         source.write(WORSE)
     assert desk.run(*rows, config="regress").tasks[1] == 0
     assert "linear" in desk.finish(desk.spawn("svmbench", "compare", "baseline", "out"), code=1).out

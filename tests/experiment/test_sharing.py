@@ -37,10 +37,10 @@ def test_a_block_that_was_cut_gives_the_same_scores_and_one_record(desk):
 def threads_once(wanted):
     """Runs in a worker, as source, since a worker cannot import a test."""
     return f"""
-import time, threadpoolctl
-blas = threadpoolctl.ThreadpoolController().select(user_api="blas")
+import time
+from svmbench.linalg import threads
 deadline = time.monotonic() + 60
-while max(library.num_threads for library in blas.lib_controllers) != {wanted}:
+while threads._threads(1e12) != {wanted}:
     assert time.monotonic() < deadline
     time.sleep(0.01)
 """

@@ -88,9 +88,9 @@ def test_a_method_that_dies_costs_only_itself(hook, tune, tmp_path, monkeypatch)
 
 def test_a_cache_shrinks_to_the_room_in_a_workers_address_space(tune, tmp_path, monkeypatch):
     write_rings(tmp_path, 6000)
-    monkeypatch.setattr(pool, "address_room", lambda threads: 100_000_000)
+    monkeypatch.setattr(pool, "address_room", lambda threads: 350_000_000)
     assert "Saved kernel" in tune("--methods", "kernel", "--search-rows", "100").stdout
-    assert load_model("m").estimator.cache_mb < 100
+    assert load_model("m").estimator.cache_mb < 200
 
 
 @pytest.mark.parametrize(("rows", "scored"), [(60, 60), (1100, 220)])

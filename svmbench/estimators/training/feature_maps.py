@@ -11,7 +11,7 @@ from scipy import sparse
 from svmbench.errors import TooLargeError
 from svmbench.linalg import monomials
 from svmbench.linalg.mapped_rows import MappedRows
-from svmbench.linalg.rows import Rows, SparseRows, as_rows
+from svmbench.linalg.rows import Rows, as_rows, sparse_rows
 
 WIDEST_VECTOR = 2**29  # coordinates, which take 4 GB
 # exp(−γ‖x‖²) is kept between these exponents, so that products of two stay normal floats and signs survive.
@@ -37,6 +37,10 @@ class Identity:
     @property
     def constant(self) -> int | None:
         return -1 if self.bias else None
+
+    @property
+    def series(self) -> tuple[float, ...]:
+        return float(self.bias), 1.0
 
     def rows(self, X: Any) -> Rows:
         return as_rows(with_constant(X, 1.0) if self.bias else X)
@@ -70,7 +74,8 @@ class Monomials:
         return np.exp(np.maximum(exponents + max(FAINTEST_TOP - exponents.max(), 0), FAINTEST))
 
     def rows(self, X: Any) -> MappedRows:
-        inputs, order = SparseRows(sparse.csr_array(X)), len(self.series) - 1
+        inputs = sparse_rows(X)
+        order = len(self.series) - 1
         if (width := monomials.count(X.shape[1], order)) > WIDEST_VECTOR and order > 2:
             raise TooLargeError(f"the map has {width:.3g} coordinates; use a lower order, or solver: smo")
         return MappedRows(inputs, self.series, self.scale(inputs))

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.training.trainer import Machines, Trainer, support_of
+from svmbench.estimators.training.batches import BatchTrainer, Solved
+from svmbench.estimators.training.trainer import Machines
 from svmbench.linalg.columns import moved
 from svmbench.linalg.kernels import Kernel
-from svmbench.linalg.rows import as_rows, rows_like
+from svmbench.linalg.rows import as_stored
+from svmbench.linalg.sums import KernelSums
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.problem import Problem, Solution
+from svmbench.solvers.problem import Problem, Solution, refuse_overflow
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class KernelModel:
 
     kernel: Kernel
     support: Any
-    coefficients: np.ndarray
+    coefficients: Any  # an array, or a CSR array where there are many machines
     biases: np.ndarray
     origin: np.ndarray | None = None
 
@@ -36,27 +39,41 @@ class KernelModel:
         )
 
     def decide(self, X: Any) -> np.ndarray:
-        support = as_rows(moved(self.support, self.origin))
-        rows = rows_like(support, moved(X, self.origin))
-        return self.kernel.decisions(rows, support, self.coefficients, self.biases)
+        return self._sums(moved(X, self.origin))
+
+    @cached_property
+    def _sums(self) -> KernelSums:
+        return KernelSums(self.kernel, moved(self.support, self.origin), self.coefficients, self.biases)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_sums"}
 
 
-class KernelTrainer(Trainer):
-    """`solver_for` makes a KernelPath, or its like, for some rows."""
+class KernelTrainer(BatchTrainer):
+    """`solver_for` makes a KernelPath, or its like, for some rows.
+
+    `memory`, the bytes of its cache, is given for the plain dual alone, which can be solved in batches.
+    """
 
     def __init__(
-        self, X: Any, kernel: Kernel, solver_for: Callable[[Any], Any], origin: np.ndarray | None = None
+        self,
+        X: Any,
+        kernel: Kernel,
+        solver_for: Callable[[Any], Any],
+        origin: np.ndarray | None = None,
+        memory: float = 0.0,
     ) -> None:
         super().__init__(X)
         self.kernel = kernel
+        self.memory = memory
+        self.batched = memory > 0
         self.origin = origin
         self.solver_for = lambda rows: solver_for(moved(rows, origin))
         self.shared: Any = None
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        # A pair among many classes has few rows: their own short kernel rows beat the shared long ones.
-        if 3 * len(problem.rows) < self.X.shape[0]:
+        if self._apart(len(problem.rows)):
             solver = self.solver_for(self.X[problem.rows])
             alone = solver.solve(replace(problem, rows=np.arange(len(problem.rows))), Cs, budget)
             solutions = [replace(solution, rows=problem.rows, decisions=None) for solution in alone]
@@ -66,7 +83,19 @@ class KernelTrainer(Trainer):
         self.conversion_seconds += vars(solver).pop("conversion_seconds", 0.0)
         return solutions
 
-    def machines(self, solutions: Sequence[Solution]) -> Machines:
-        support, beta = support_of(solutions)
-        biases = np.array([solution.bias for solution in solutions])
-        return KernelModel(self.kernel, self.X[support], beta, biases, self.origin)
+    def _apart(self, size: int) -> bool:
+        """A pair among many classes has few rows: their own short kernel rows beat the shared long ones."""
+        return 3 * size < self.X.shape[0]
+
+    def side_by_side(self, sizes: np.ndarray) -> float:
+        return self.memory / (6.0 * sizes.max() ** 2) if self._apart(sizes.max()) else 1
+
+    def kernel_rows(self) -> Any:
+        rows = moved(self.X, self.origin)
+        with np.errstate(all="ignore"):
+            refuse_overflow(as_stored(rows).squared_norms().max())
+        return rows
+
+    def expand(self, solved: Solved) -> Machines:
+        support, beta = solved.support()
+        return KernelModel(self.kernel, self.X[support], beta, solved.biases, self.origin)

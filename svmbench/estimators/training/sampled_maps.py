@@ -1,6 +1,6 @@
 """Sampled maps of the Gaussian kernel: Nyström's, and random Fourier features. The last coordinate is 1."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from svmbench.linalg.columns import moved
 from svmbench.linalg.fourier import waves
 from svmbench.linalg.kernels import Gaussian, batches
 from svmbench.linalg.rows import DenseRows, Rows, as_rows, rows_like
-from svmbench.solvers.problem import Solution
 
 NEGLIGIBLE = 1e-10  # a landmark's squared distance from the span of the others, a little above rounding
 FAINTEST = 1e-30  # a smaller kernel value is dropped, since products of such become slow denormals
@@ -101,8 +100,8 @@ class WavesModel:
 class SampledTrainer(LinearTrainer):
     features: Landmarks | Waves
 
-    def machines(self, solutions: Sequence[Solution]) -> Machines:
-        return self.features.machines(np.array([solution.coefficients for solution in solutions]))
+    def of_weights(self, W: np.ndarray) -> Machines:
+        return self.features.machines(W)
 
 
 def _kept(entries: np.ndarray) -> np.ndarray:

@@ -1,15 +1,18 @@
 """What a method supplies: a way to solve problems on some rows, and the machines that result."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from svmbench.estimators.contract import Cell
+from svmbench.linalg.threads import in_threads
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.problem import Problem, Solution
+from svmbench.solvers.problem import Problem, Problems, Solution
+
+SIDE_BY_SIDE = 6  # problems, from which they keep threads busier than one problem's steps do; not tuned
 
 
 class Machines(Protocol):
@@ -56,32 +59,47 @@ class Trainer(ABC):
             return self.machines(solutions).decide(self.X[rows])
         return np.column_stack([solution.decisions[rows] for solution in solutions])
 
-    def fit(self, problems: Iterable[Problem], cell: Cell, budget: Budget) -> tuple[Machines, Ending]:
-        solutions = [self.solve(problem, [cell], budget)[0] for problem in problems]
-        return self.machines(solutions), reduce(Ending.joined, solutions, Ending())
+    def fit(self, problems: Problems, cell: Cell, budget: Budget) -> tuple[Machines, Ending]:
+        solutions = self.each(
+            lambda problem: self.solve(problem, [cell], budget)[0], problems.each(), problems
+        )
+        return self.machines(solutions), functools.reduce(Ending.joined, solutions, Ending())
 
     def held_out(
-        self, problems: Iterable[Problem], cells: Sequence[Cell], budget: Budget, held: Any, own: bool
+        self,
+        problems: Problems,
+        cells: Sequence[Cell],
+        budget: Budget,
+        held: Any,
+        own: bool,
+        reduce: Callable,
     ) -> tuple[np.ndarray, list[Ending]]:
-        """Decision values by row, cell and machine, and each cell's ending.
+        """What `reduce` makes of decision values by row, cell and machine; and each cell's ending.
 
         `held` holds the rows to decide, or their numbers if they are the trainer's `own`.
         """
-        decisions = []
-        endings = [Ending()] * len(cells)
-        for problem in problems:
+
+        def decided(problem: Problem) -> tuple[np.ndarray, list[Ending]]:
             solutions = self.solve(problem, cells, budget)
             values = self.decide(solutions, held) if own else self.machines(solutions).decide(held)
-            decisions.append(values.reshape(len(values), len(cells), -1))
-            endings = list(map(Ending.joined, endings, solutions))
-        return np.concatenate(decisions, axis=2), endings
+            return values.reshape(len(values), len(cells), -1), [Ending().joined(one) for one in solutions]
+
+        decisions, endings = zip(*self.each(decided, problems.each(), problems), strict=True)
+        by_cell = [functools.reduce(Ending.joined, each) for each in zip(*endings, strict=True)]
+        return reduce(np.concatenate(decisions, axis=2)), by_cell
+
+    def side_by_side(self, sizes: np.ndarray) -> float:
+        """How many problems of these sizes may be solved at once. Solving must then change no state."""
+        return 1
+
+    def each(self, work: Callable[[Problem], Any], some: Iterable[Problem], problems: Problems) -> list[Any]:
+        """`work` of some of the problems. If there are many, each thread takes whole ones."""
+        sizes = problems.sizes
+        most = self.side_by_side(sizes) if len(sizes) >= SIDE_BY_SIDE else 1
+        return in_threads(work, some, 1000 * sizes.sum(), most)
 
 
-def support_of(solutions: Sequence[Solution]) -> tuple[np.ndarray, np.ndarray]:
-    """The rows on which any solution's β is not zero, and β there, one column for each solution."""
-    rows = [solution.rows[solution.beta != 0] for solution in solutions]
-    support = np.unique(np.concatenate(rows))
-    beta = np.zeros((len(support), len(solutions)))
-    for column, own, solution in zip(beta.T, rows, solutions, strict=True):
-        column[np.searchsorted(support, own)] = solution.beta[solution.beta != 0]
-    return support, beta
+def in_batches(X: Any, machines: int) -> Iterable[Any]:
+    """The rows, so many at a time that their decision values take about 32 MB."""
+    step = max(2**22 // machines // 32 * 32, 32)
+    return [X] if X.shape[0] <= step else (X[at : at + step] for at in range(0, X.shape[0], step))

@@ -1,29 +1,35 @@
 """The native ways to train a weight vector over an explicit map."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.training.feature_maps import WIDEST_VECTOR, FeatureMap, Monomials
-from svmbench.estimators.training.trainer import Machines, Trainer, support_of
+from svmbench.estimators.training.batches import BatchTrainer, Solved, newton_work
+from svmbench.estimators.training.feature_maps import WIDEST_VECTOR, FeatureMap, Identity, Monomials
+from svmbench.estimators.training.trainer import Machines
 from svmbench.estimators.training.weight_models import SupportModel, WeightModel
 from svmbench.linalg import monomials
 from svmbench.linalg.duplicates import runs_of_equal_rows
 from svmbench.linalg.kernels import Series
-from svmbench.linalg.rows import as_rows
+from svmbench.linalg.rows import Rows, as_rows, as_stored
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.kernel.path import KernelPath
+from svmbench.solvers.linear.curvature import LARGEST_SCATTER
 from svmbench.solvers.linear.path import LinearPath
 from svmbench.solvers.problem import Problem, Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates, which take 128 MB; a wider model is kept as its support rows
 
 
-class WeightTrainer(Trainer):
+class WeightTrainer(BatchTrainer):
     """Its solutions' coefficients are w."""
+
+    batched = False
 
     def __init__(self, X: Any, features: FeatureMap) -> None:
         super().__init__(X)
@@ -44,10 +50,23 @@ class WeightTrainer(Trainer):
         return w
 
     def machines(self, solutions: Sequence[Solution]) -> Machines:
-        return WeightModel(self.features, self.X.shape[1], np.array([one.coefficients for one in solutions]))
+        return self.of_weights(np.array([one.coefficients for one in solutions]))
+
+    def expand(self, solved: Solved) -> Machines:
+        W = self.rows.combine_each(solved.rows, solved.owners, solved.beta, len(solved.biases))
+        for machine, solution in solved.others.items():
+            W[machine] = solution.coefficients
+        return self.of_weights(W)
+
+    def of_weights(self, W: np.ndarray) -> Machines:
+        return WeightModel(self.features, self.X.shape[1], W)
 
     def decide(self, solutions: Sequence[Solution], rows: np.ndarray) -> np.ndarray:
-        return self.rows.take(rows).dot_each([solution.coefficients for solution in solutions])
+        return self.quickest.take(rows).dot_each([solution.coefficients for solution in solutions])
+
+    @cached_property
+    def quickest(self) -> Rows:
+        return self.rows.quickest()
 
 
 class LinearTrainer(WeightTrainer):
@@ -55,37 +74,56 @@ class LinearTrainer(WeightTrainer):
 
     def __init__(self, X: Any, features: FeatureMap, solver: str = "auto") -> None:
         super().__init__(X, features)
-        self.rows = self.rows.quickest()
         self.solver = solver
-        self.runs = runs_of_equal_rows(X)
+        if solver == "auto" and isinstance(features, Identity | Monomials):
+            self.batched = True
+            self.kernel = Series(features.series)
+            self.scale = getattr(self.rows, "scale", np.ones(X.shape[0]))
+
+    @cached_property
+    def runs(self) -> np.ndarray:
+        return runs_of_equal_rows(self.X)
+
+    def batch_work(self, sizes: np.ndarray) -> np.ndarray:
+        return newton_work(self.rows, sizes)
+
+    def side_by_side(self, sizes: np.ndarray) -> float:
+        return len(sizes) if self.rows.shape[1] <= LARGEST_SCATTER else 1  # wider ones may take much memory
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         path = LinearPath(
-            self.rows, problem, solver=self.solver, constant=self.constant(problem), runs=self.runs
+            self.quickest, problem, solver=self.solver, constant=self.constant(problem), runs=self.runs
         )
         return path.solve([cell["C"] for cell in cells], budget)
 
 
-class MapKernelTrainer(Trainer):
+class MapKernelTrainer(BatchTrainer):
     """Solves a map's problem through its kernel, and expands β into w at the end."""
+
+    batched = True
+    scale: np.ndarray
 
     def __init__(self, X: Any, features: Monomials, memory: float) -> None:
         super().__init__(X)
-        rows = as_rows(X)
         self.features = features
-        self.scale = features.scale(rows)
-        self.path = KernelPath(Series(features.series), rows, memory, self.scale)
+        self.scale = features.scale(as_stored(X))
+        self.kernel = Series(features.series)
+        self.memory = memory
+
+    @cached_property
+    def path(self) -> KernelPath:
+        return KernelPath(self.kernel, as_rows(self.X), self.memory, self.scale)
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         return self.path.solve(problem, [cell["C"] for cell in cells], budget)
 
-    def machines(self, solutions: Sequence[Solution]) -> Machines:
-        support, beta = support_of(solutions)
-        X = self.X[support]
-        coefficients = beta * self.scale[support, None]
-        if monomials.count(X.shape[1], len(self.features.series) - 1) > WIDEST_MODEL:
-            return SupportModel(self.features, X, coefficients)
-        rows = Monomials(self.features.series).rows(X)
-        return WeightModel(
-            self.features, X.shape[1], np.array([rows.combine(c.copy()) for c in coefficients.T])
-        )
+    def expand(self, solved: Solved) -> Machines:
+        solved = solved._replace(beta=solved.beta * self.scale[solved.rows])
+        if monomials.count(self.X.shape[1], len(self.features.series) - 1) > WIDEST_MODEL:
+            support, beta = solved.support()
+            return SupportModel(
+                self.features, self.X[support], beta.toarray() if sparse.issparse(beta) else beta
+            )
+        rows = Monomials(self.features.series).rows(self.X)
+        W = rows.combine_each(solved.rows, solved.owners, solved.beta, len(solved.biases))
+        return WeightModel(self.features, self.X.shape[1], W)

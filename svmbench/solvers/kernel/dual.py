@@ -12,6 +12,7 @@ import numpy as np
 
 from svmbench.linalg.cache import KernelCache
 from svmbench.linalg.jit import jit
+from svmbench.linalg.lazy_matrix import whole
 from svmbench.solvers.kernel import smo
 from svmbench.solvers.problem import primal_value, relative_gap
 from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
@@ -60,13 +61,8 @@ class Dual:
         return part
 
     def enter(self, low: np.ndarray, high: np.ndarray, total: float) -> None:
-        """Move to a larger box. If many rows are held by their bounds, β grows too, which costs no row."""
-        held = (self.beta != 0) & ((self.beta <= self.low) | (self.beta >= self.high))
-        if np.count_nonzero(held) > MOSTLY_HELD * np.count_nonzero(self.beta) or (total and self.beta.any()):
-            ratio = (high - low).max() / (self.high - self.low).max()
-            self.beta = np.clip(np.where(held, 2, 1) * ratio * self.beta, low, high)
-            self.f *= ratio
-        self.low, self.high = low, high
+        """Move to a larger box."""
+        raise_box(self.beta, self.f, self.low, self.high, low, high, 1.0, total != 0)
         if total and not self.beta.any():  # fill the first rows' boxes until β has its sum
             room = high if total > 0 else -low
             self.assign(
@@ -76,7 +72,7 @@ class Dual:
 
     def measure(self) -> None:
         """Find the bias, the residuals, the dual value and the absolute gap."""
-        self.residuals, self.bias, self.squared_norm, self.value, self.bias_term = _residuals(
+        self.residuals, self.bias, self.squared_norm, self.value, self.bias_term = measured(
             self.box, self.scale, self.beta, self.f, self.free_bias
         )
         primal, self.stretch = primal_value(self.box, self.beta, self.residuals, self.squared_norm)
@@ -99,7 +95,8 @@ class Dual:
         return max(self.relative_gap, relative_gap(primal + stretch * self.bias_term, self.value - doubt / 2))
 
     def spread(self) -> float:
-        return spread_of((self.scale * self.f + self.bias)[self.high > self.low])
+        decisions = (self.scale * self.f + self.bias)[self.high > self.low]
+        return spread_of(decisions, np.zeros(len(decisions)))
 
     def is_constant(self, value: float) -> bool:
         """Whether a constant decision value is no worse, and the present ones only add noise to it."""
@@ -126,7 +123,10 @@ class Dual:
         index = self._next_block()
         K = self._adjusted(matrix_of(index), index)
         block = K, self.residuals[index].astype(K.dtype), self.beta[index], self.low[index], self.high[index]
-        steps = (smo.move_pairs if self.free_bias else smo.move_singles)(*block, SHRINK, STEPS)
+        if self.free_bias:
+            steps, _ = smo.move_pairs(whole(K), *block[1:], SHRINK, STEPS * (len(K) + 150.0))
+        else:
+            steps = smo.move_singles(*block, SHRINK, STEPS)
         if steps == STEPS and K.dtype == float:
             smo.move_free_rows(*block, self.free_bias, NEWTON_WORK)
             self.work += NEWTON_WORK / 4
@@ -153,7 +153,35 @@ class Dual:
 
 
 @jit
-def _residuals(
+def raise_box(
+    beta: np.ndarray,
+    f: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    new_low: np.ndarray,
+    new_high: np.ndarray,
+    C: float,
+    always_grow: bool,
+) -> None:
+    """Move to C times a new box. If many rows are held by their bounds, β grows too, which costs no row."""
+    held = support = 0
+    ratio = 1.0
+    for i in range(len(beta)):
+        if beta[i] != 0:
+            support += 1
+            held += not low[i] < beta[i] < high[i]
+            ratio = C * (new_high[i] - new_low[i]) / (high[i] - low[i])
+    if not (always_grow or held > MOSTLY_HELD * support):
+        ratio = 1.0
+    for i in range(len(beta)):
+        at_bound = ratio != 1 and not low[i] < beta[i] < high[i]
+        low[i], high[i] = C * new_low[i], C * new_high[i]
+        beta[i] = min(max((1 + at_bound) * ratio * beta[i], low[i]), high[i])
+        f[i] *= ratio
+
+
+@jit
+def measured(
     box: tuple, scale: np.ndarray, beta: np.ndarray, f: np.ndarray, free_bias: bool
 ) -> tuple[np.ndarray, float, float, float, float]:
     """The residuals, the bias, ‖w‖², the dual value, and the bias times Σβ."""

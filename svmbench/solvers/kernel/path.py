@@ -15,6 +15,7 @@ from svmbench.linalg.cache import KernelCache
 from svmbench.linalg.islands import islands
 from svmbench.linalg.kernels import Kernel
 from svmbench.linalg.rows import Rows
+from svmbench.linalg.threads import blas_on_one_thread
 from svmbench.solvers.budget import RANKING, Budget
 from svmbench.solvers.kernel.dual import BLOCK, Dual
 from svmbench.solvers.problem import Problem, Solution, refuse_overflow
@@ -26,6 +27,9 @@ SMALLEST_PASS = 1e7  # a smaller problem is allowed the work of one this large
 DOUBLE_UP_TO = 1024  # rows, up to which the matrix is kept in float64
 ACTIVE_SHARE = 0.25  # of the memory, for the matrix of the active rows
 NEAR = 0.1  # the residual within which a row counts as active
+# Storing an entry in memory that was never touched costs as much as computing a cheap one several times.
+STORING_COST = 2.5  # in sparse multiplications
+FRESH_ENTRIES = 2**26  # a smaller cache is likely to get memory that is already mapped
 READ_COST = 0.3  # of one cached entry, in sparse multiplications
 
 PROBES = 16  # rows whose float32 decision values are checked in float64
@@ -54,10 +58,15 @@ class KernelPath:
         with np.errstate(all="ignore"):
             self.sizes = kernel.sizes(self.rows)
             refuse_overflow(self.sizes.max() ** 2, rows.squared_norms().max())
-        self._open_cache(edges, float if n_rows <= DOUBLE_UP_TO or self.sizes.max() > 1e6 else np.float32)
+        self.edges = edges
+        self.dtype: Any = float if n_rows <= DOUBLE_UP_TO or self.sizes.max() > 1e6 else np.float32
+        self._open_cache(edges, self.dtype)
 
+    @blas_on_one_thread()
     def solve(self, problem: Problem, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """A solution's decisions cover the rows outside the problem too."""
+        if self.cache.store.dtype != self.dtype:  # an earlier problem gave float32 up
+            self._open_cache(self.edges, self.dtype)
         box = np.zeros((3, len(self.order)))
         box[:, self.place[problem.rows]] = problem.targets, problem.low, problem.high
         targets, low, high = box
@@ -66,6 +75,8 @@ class KernelPath:
         work = SEARCH_PASSES * max(np.maximum(self.cache.length, 4 * BLOCK)[high > low].sum(), SMALLEST_PASS)
         self.repeats = 0.0
         self.final = len(Cs) == 1 and not budget.capped
+        if self.final and self.cache.capacity > FRESH_ENTRIES:
+            self.cache.patience = int(STORING_COST / self.kernel.cost(self.rows))
         solutions = {}
         for C in sorted(set(Cs)):
             steps = dual.steps

@@ -8,8 +8,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmbench.linalg.jit import inlined, jit
+from svmbench.linalg.lazy_matrix import LazyMatrix, compute_row
 
-LARGEST_BLOCK = 1024
+MOST_ROWS = 4096  # a row's number takes 12 of a key's 32 bits, which leaves its score three digits
 FLAT = 1e-12  # stands in for a curvature that is zero or negative, so that the step runs to a bound
 
 
@@ -18,53 +19,75 @@ def _key(score: float, k: int) -> np.int32:
     """An integer that sorts as the score does, with k in its low bits. Max vectorises; argmax does not."""
     bits = np.float32(score).view(np.int32)
     ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
-    return np.int32((ordered & -LARGEST_BLOCK) | k)
+    return np.int32((ordered & -MOST_ROWS) | k)
 
 
 @jit
 def move_pairs(
-    K: np.ndarray,
+    K: LazyMatrix,
     r: np.ndarray,
     beta: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
     shrink: float,
-    steps: int,
-) -> int:
-    """Step until the worst violation has fallen by `shrink`. Changes r and β, and returns the steps taken."""
-    kind, count = K.dtype.type, len(r)
+    work: float,
+) -> tuple[int, float]:
+    """Step until the worst violation has fallen by `shrink`, or `work` is spent. Changes r and β.
+
+    Returns the steps taken and the work done, counted as the entries of one step or of one kernel row.
+    """
+    kind, count = r.dtype.type, len(r)
     zero, flat, never = kind(0), kind(FLAT), kind(1e30)
-    diagonal = np.diag(K).copy()
-    size = max(diagonal.max(), kind(1))  # keeps the gains of a huge K within the range of the keys
-    no_rise = np.where(beta < high, zero, never).astype(K.dtype)
-    no_fall = np.where(beta > low, zero, never).astype(K.dtype)
-    i, j, length, shift, enough = 0, 0, zero, zero, zero
-    for step in range(steps):
-        first, second, best = K[i], K[j], np.int32(-(2**31))
-        for k in range(count):
-            r[k] -= length * (first[k] - second[k]) + shift
-            best = max(best, _key(r[k] - no_rise[k], k))
-        i = int(best & (LARGEST_BLOCK - 1))
-        first, top, own, best, worst = K[i], r[i] - no_rise[i], diagonal[i], np.int32(0), np.int32(0)
+    store, slots, diagonal = K.store, K.slots, K.diagonal
+    size = kind(1)  # keeps the gains of a huge K within the range of the keys
+    no_rise, no_fall = np.empty(count, r.dtype), np.empty(count, r.dtype)
+    for k in range(count):
+        size = max(size, diagonal[k])
+        no_rise[k], no_fall[k] = never * (beta[k] >= high[k]), never * (beta[k] <= low[k])
+    step_cost, row_cost = count + 150.0, count * (2 + len(K.columns) / 4)
+    best = np.int32(-(2**31))
+    for k in range(count):
+        best = max(best, _key(r[k] - no_rise[k], k))
+    steps, spent, enough = 0, 0.0, zero
+    while spent < work:
+        i = int(best & (MOST_ROWS - 1))
+        if slots[i] < 0:
+            compute_row(K, i)
+            spent += row_cost
+        first, top, own, best, worst = (
+            np.uint64(slots[i]),
+            r[i] - no_rise[i],
+            diagonal[i],
+            np.int32(0),
+            np.int32(0),
+        )
         for k in range(count):
             violation = max(top - r[k] - no_fall[k], zero)
-            curvature = max(own + diagonal[k] - first[k] - first[k], flat)
+            curvature = max(own + diagonal[k] - store[first, k] - store[first, k], flat)
             best = max(best, _key(size * violation * violation / curvature, k))
             worst = max(worst, np.float32(violation).view(np.int32))
-        j, violation = int(best & (LARGEST_BLOCK - 1)), np.int32(worst).view(np.float32)
-        if step == 0:
+        j, violation = int(best & (MOST_ROWS - 1)), np.int32(worst).view(np.float32)
+        if steps == 0:
             enough = kind(shrink * violation)
-        if violation <= enough or best < LARGEST_BLOCK:
-            return step
+        if violation <= enough or best < MOST_ROWS:
+            break
+        if slots[j] < 0:
+            compute_row(K, j)
+            spent += row_cost
         rise, fall = high[i] - beta[i], beta[j] - low[j]
-        moved = min((top - r[j]) / max(own + diagonal[j] - 2 * first[j], FLAT), rise, fall)
+        moved = min((top - r[j]) / max(own + diagonal[j] - 2 * store[first, j], FLAT), rise, fall)
         beta[i] = high[i] if moved == rise else beta[i] + moved
         beta[j] = low[j] if moved == fall else beta[j] - moved
         for k in (i, j):
             no_rise[k], no_fall[k] = never * (beta[k] >= high[k]), never * (beta[k] <= low[k])
-        # Only differences of r matter, and the keys are sharpest near zero.
-        length, shift = kind(moved), top
-    return steps
+        second, length, best = np.uint64(slots[j]), kind(moved), np.int32(-(2**31))
+        for k in range(count):
+            # Only differences of r matter, and the keys are sharpest near zero.
+            r[k] -= length * (store[first, k] - store[second, k]) + top
+            best = max(best, _key(r[k] - no_rise[k], k))
+        steps += 1
+        spent += step_cost
+    return steps, spent
 
 
 @jit
@@ -89,10 +112,10 @@ def move_singles(
         for k in range(count):
             r[k] -= length * row[k]
             best = max(best, _key(max(r[k] * rise[k], r[k] * fall[k]), k))
-        i = int(best & (LARGEST_BLOCK - 1))
+        i = int(best & (MOST_ROWS - 1))
         if step == 0:
             enough = shrink * abs(r[i])
-        if abs(r[i]) <= enough or best < LARGEST_BLOCK:
+        if abs(r[i]) <= enough or best < MOST_ROWS:
             return step
         moved = min(max(beta[i] + r[i] / np.float64(K[i, i]), low[i]), high[i])
         length, beta[i] = kind(moved - beta[i]), moved

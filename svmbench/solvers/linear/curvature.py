@@ -4,17 +4,21 @@ F holds the free rows of newton.py, v their weights, g the gradient and d the di
 row for each feature. Woodbury's identity gives one as large as F, and conjugate gradients need neither.
 """
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
 from svmbench.linalg.gram import gram_cost
 from svmbench.linalg.jit import jit
-from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, Rows
+from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, PARTIAL_SUM, Rows
+from svmbench.linalg.threads import even_slices, in_threads
 from svmbench.solvers.linear.row_factor import RowFactor, factor_cost
 
 LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored, which takes 290 MB
 LARGEST_SCATTER = 3000  # the same for columns, where a second copy is kept and updated
+SCATTERED_AT_ONCE = 8192  # rows, which are written out for it
 # These were set by timing the grids of docs/performance.md.
 SMALL_FACTOR = 300  # rows, up to which factoring afresh is quicker than updating
 STEP_OVERHEAD = 10_000  # of one round trip through Python, in multiplications
@@ -51,9 +55,7 @@ class Curvature:
         by_columns = np.inf
         if width <= LARGEST_SCATTER:
             changes = min(count, count + self.in_scatter.sum() - 2 * self.in_scatter[free].sum())
-            by_columns = (
-                factor_cost(self.columns_in_use) + changes * min(row_cost**2, width**2 / BLAS_GAIN) / 2
-            )
+            by_columns = factor_cost(self.columns_in_use) + changes * self._scatter_cost()
             if sigma * self.largest > ILL_CONDITIONED:  # only this space is blind to the columns' units
                 self.work += by_columns
                 by_columns = 0.0
@@ -85,9 +87,7 @@ class Curvature:
         if len(changed) >= len(free):
             self.scatter, changed = np.zeros((len(gradient), len(gradient))), free
         self.in_scatter = wanted
-        for start in range(0, len(changed), 8192):
-            part = changed[start : start + 8192]
-            self._add_to_scatter(part, np.where(wanted[part], 1, -1) * self.weights[part])
+        self._add_to_scatter(changed, np.where(wanted[changed], 1, -1) * self.weights[changed])
         used, matrix = _shifted_block(self.scatter, sigma)
         self.columns_in_use = len(used)
         direction = gradient.copy()
@@ -100,14 +100,34 @@ class Curvature:
         return direction
 
     def _add_to_scatter(self, index: np.ndarray, weights: np.ndarray) -> None:
-        X = self.rows.take(index).stored()
-        if sparse.issparse(X) and X.nnz < DENSE_ABOVE * X.shape[0] * X.shape[1]:
-            _add_outer_products(X.indptr, X.indices, X.data, weights, self.scatter)
-            return
-        X = (X.toarray() if sparse.issparse(X) else X) * np.sqrt(abs(weights))[:, None]
-        entering, leaving = X[weights > 0], X[weights < 0]
-        self.scatter += entering.T @ entering
-        self.scatter -= leaving.T @ leaving
+        """The parts depend on the rows alone, so the sum is the same for any number of threads."""
+
+        def add(part: slice) -> np.ndarray:
+            total = self.scatter if part.start == 0 else np.zeros_like(self.scatter)
+            for start in range(part.start, part.stop, SCATTERED_AT_ONCE):
+                some = slice(start, min(start + SCATTERED_AT_ONCE, part.stop))
+                _add_scatter(self.rows.take(index[some]).stored(), weights[some], total)
+            return total
+
+        cost = len(index) * self._scatter_cost()
+        parts = min(cost / max(PARTIAL_SUM, 20 * self.scatter.size), 16)
+        for total in in_threads(add, even_slices(len(index), parts), cost, parts)[1:]:
+            self.scatter += total
+
+    def _scatter_cost(self) -> float:
+        """Of one row."""
+        n_rows, width = self.rows.shape
+        return min((self.rows.cost / n_rows) ** 2, width**2 / BLAS_GAIN) / 2
+
+
+def _add_scatter(X: Any, weights: np.ndarray, upper: np.ndarray) -> None:
+    if sparse.issparse(X) and X.nnz < DENSE_ABOVE * X.shape[0] * X.shape[1]:
+        _add_outer_products(X.indptr, X.indices, X.data, weights, upper)
+        return
+    X = (X.toarray() if sparse.issparse(X) else X) * np.sqrt(abs(weights))[:, None]
+    entering, leaving = X[weights > 0], X[weights < 0]
+    upper += entering.T @ entering
+    upper -= leaving.T @ leaving
 
 
 def conjugate_gradients(rows: Rows, weights: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, int]:

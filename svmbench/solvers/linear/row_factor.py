@@ -33,7 +33,7 @@ class RowFactor:
         if sigma != self.sigma:
             return np.inf
         changed, size = np.setxor1d(free, self.base, assume_unique=True), len(self.base)
-        new = sum(row not in self.solved for row in changed.tolist())
+        new = len(changed) - np.count_nonzero(np.isin(changed, list(self.solved)))
         products = (new * size**2 + len(changed) ** 2 * size) / 2 / (0.8 * BLAS_GAIN)
         entries = size * (2 * new * gram_cost(self.rows) + size)
         return products + 2 * factor_cost(len(changed)) + entries + 300_000

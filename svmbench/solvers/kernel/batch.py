@@ -1,0 +1,168 @@
+"""Many small problems of problem.py, solved from start to finish in compiled code.
+
+A pair among many classes takes less time to solve than a few calls from Python do. This is the plain SMO of
+smo.py on all of a problem's rows, with the certificate of dual.py. A problem that stalls, or whose answer
+rounding could touch, is reported as unsolved, and is left to the solvers that can handle that.
+
+With no free bias, one more row is added, with φ = 0 and an unbounded β. It takes up the sum of the others,
+so a step on a pair can also be a step on one row.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench.linalg.jit import jit
+from svmbench.linalg.lazy_matrix import LazyMatrix, Source, Sources, open_matrix
+from svmbench.solvers.budget import Budget
+from svmbench.solvers.kernel.dual import measured, raise_box
+from svmbench.solvers.kernel.smo import MOST_ROWS, move_pairs
+from svmbench.solvers.problem import Pack, primal_value
+from svmbench.solvers.ranking import ranking_tolerance, spread_of
+
+LARGEST = MOST_ROWS - 1  # rows of one problem
+SOLVED, STALLED, ROUNDED = range(3)
+SINGLE_DOWN_TO = 1e-4  # the tolerance below which float32's seven digits are not worth a try
+
+
+class Batch(NamedTuple):
+    """Indexed by C, then by the problems' rows or by the problems."""
+
+    beta: np.ndarray
+    biases: np.ndarray
+    gaps: np.ndarray
+    steps: np.ndarray
+    states: np.ndarray  # of each problem
+
+
+def solve_batch(
+    sources: Sources, scale: np.ndarray | None, pack: Pack, Cs: np.ndarray, budget: Budget, work: np.ndarray
+) -> Batch:
+    """`Cs` rise, and `scale` is as in dual.py. `work` caps each problem's work for each C, as in smo.py.
+
+    Float32 comes first, and float64 where its rounding is in the way. An unsolved problem has zeros.
+    """
+    sizes = np.diff(pack.starts)
+    shape = len(Cs), len(sizes)
+    states = np.where(sizes <= LARGEST, ROUNDED, STALLED)
+    batch = Batch(np.zeros((len(Cs), len(pack.rows))), *np.zeros((3, *shape)), states)  # type: ignore[call-arg]
+    arrays = pack.starts, pack.rows, pack.targets, pack.low, pack.high, work
+    for dtype in (np.float32, np.float64)[budget.tolerance < SINGLE_DOWN_TO :]:
+        if (states == ROUNDED).any():
+            source, epsilon = sources.get(dtype)
+            room = np.empty((min(sizes.max(), LARGEST) + 1) ** 2, dtype)
+            limits = float(budget.tolerance), bool(budget.ranked), float(epsilon)
+            if epsilon < SINGLE_DOWN_TO:
+                _solve_all(source, np.zeros(0) if scale is None else scale, arrays, Cs, limits, room, batch)
+    return batch
+
+
+@jit
+def _solve_all(
+    source: Source,
+    scale: np.ndarray,
+    problems: tuple,
+    Cs: np.ndarray,
+    limits: tuple,
+    room: np.ndarray,
+    batch: Batch,
+) -> None:
+    starts, rows, targets, low, high, work = problems
+    extra = int(len(scale) > 0)
+    for p in range(len(starts) - 1):
+        if batch.states[p] != ROUNDED:
+            continue
+        start, stop = starts[p], starts[p + 1]
+        size = stop - start
+        index = np.full(size + extra, rows[start])
+        own_scale = np.zeros((size + 1) * extra, room.dtype)
+        for j in range(size):
+            index[j] = rows[start + j]
+            if extra:
+                own_scale[j] = scale[index[j]]
+        K = open_matrix(source, index, own_scale, room)
+        beta, f = np.zeros(size + extra), np.zeros(size + extra)
+        lows, highs = np.full(size + extra, -np.inf), np.full(size + extra, np.inf)
+        for c in range(len(Cs)):
+            raise_box(
+                beta[:size], f, lows[:size], highs[:size], low[start:stop], high[start:stop], Cs[c], False
+            )
+            box = targets[start:stop], lows[:size], highs[:size]
+            state, stretch, bias, gap, steps = _ascend(K, box, lows, highs, beta, f, limits, work[p])
+            batch.states[p] = state
+            if state != SOLVED:
+                batch.beta[:, start:stop] = batch.biases[:, p] = batch.gaps[:, p] = batch.steps[:, p] = 0
+                break
+            batch.biases[c, p], batch.gaps[c, p], batch.steps[c, p] = stretch * bias, gap, steps
+            for j in range(size):
+                batch.beta[c, start + j] = stretch * beta[j]
+
+
+@jit
+def _ascend(
+    K: LazyMatrix,
+    box: tuple,
+    low: np.ndarray,
+    high: np.ndarray,
+    beta: np.ndarray,
+    f: np.ndarray,
+    limits: tuple,
+    work: float,
+) -> tuple[int, float, float, float, int]:
+    """Rounds of steps in the matrix's precision, with f and the gap in float64 between them."""
+    tolerance, ranked, epsilon = limits
+    size = len(box[0])
+    ones, r, before = np.ones(size), np.zeros(len(f), K.store.dtype), np.empty(len(f))
+    steps, moved = 0, 1
+    while True:
+        residuals, bias, squared_norm, value, _ = measured(box, ones, beta[:size], f[:size], size == len(f))
+        primal, stretch = primal_value(box, beta[:size], residuals, squared_norm)
+        gap = abs(primal - value) / primal
+        wanted = tolerance
+        if ranked and gap <= tolerance:
+            wanted = ranking_tolerance(tolerance, spread_of(f[:size] + bias, ones))
+        if gap <= wanted:
+            doubt = _doubt(K.diagonal, box, beta, residuals, epsilon) / primal
+            if gap + doubt <= wanted:
+                return SOLVED, stretch, bias, gap + doubt, steps
+            if not doubt < wanted / 2:
+                return ROUNDED, stretch, bias, gap, steps
+        if work <= 0 or not moved or not np.isfinite(gap):
+            return STALLED, stretch, bias, gap, steps
+        r[-1] = 0
+        for j in range(size):
+            r[j] = residuals[j]
+        for j in range(len(f)):
+            before[j] = beta[j]
+        # The gap falls roughly as the worst violation does.
+        shrink = min(max(4 * wanted / gap if steps == 0 else 0.7 * wanted / gap, 0.02), 0.5)
+        moved, spent = move_pairs(K, r, beta, low, high, shrink, work)
+        work -= spent
+        steps += moved
+        for i in range(size):
+            if beta[i] != before[i]:
+                change, line = beta[i] - before[i], K.store[K.slots[i]]
+                for j in range(size):
+                    f[j] += change * line[j]
+
+
+@jit
+def _doubt(
+    diagonal: np.ndarray, box: tuple, beta: np.ndarray, residuals: np.ndarray, epsilon: float
+) -> float:
+    """How much of the gap the rounding of the entries could hide. Their errors add up as a random walk."""
+    _, low, high = box
+    squares = largest = 0.0
+    for j in range(len(residuals)):
+        squares += beta[j] * beta[j] * abs(diagonal[j])
+        largest = max(largest, abs(diagonal[j]))
+    error = 2 * epsilon * np.sqrt(squares * largest)
+    if not error < 0.02:
+        return np.inf
+    # An error costs the losses of the rows that may move, or else what stretching w to cover it costs.
+    losses = total = 0.0
+    for j in range(len(residuals)):
+        may_rise = (beta[j] < high[j]) & (residuals[j] > -3 * error)
+        losses += (high[j] - low[j]) * (may_rise | ((beta[j] > low[j]) & (residuals[j] < 3 * error)))
+        total += abs(beta[j])
+    return error * min(losses, 3 * total)
