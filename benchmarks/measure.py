@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from svmbench.estimators.kernel import KernelModel
+from svmbench.estimators.training.kernel import KernelModel
 from svmbench.files import replacing
 from svmbench.search.refit import timed
 

@@ -21,6 +21,7 @@ from svmbench.search.profile import Profile
 KERNEL_ROWS = 200_000
 WIDE_KERNEL_ROWS = 5000
 MAPPED_PRODUCTS = 2000
+SHARPEST = 17  # the largest power of two in γ × the spread at which a search starts; it can climb further
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,10 @@ def around(unit: float, lowest: int, highest: int) -> list[float]:
 # A kernel depends on the distances between rows, so its width follows their spread. The linear SVM and the
 # explicit maps depend on the origin too, so their axes follow the rows' length.
 def linear_axes(rows: Profile) -> dict[str, list]:
-    return {"C": around(1 / rows.squared_length, -4, 10)}
+    """One against the rest often wins on text, and pairs of classes where there are few features."""
+    schemes = {"multiclass": ["ovo", "ovr"]} if rows.shape.classes > 2 else {}
+    unit = round(log2(1 / rows.squared_length))
+    return {"C": powers(2, unit - 4, unit + 10)} | schemes
 
 
 def polynomial_axes(rows: Profile) -> dict[str, list]:
@@ -61,7 +65,9 @@ def series_axes(rows: Profile) -> dict[str, list]:
 
 
 def width_axis(rows: Profile) -> dict[str, list]:
-    return {"gamma": around(1 / rows.squared_spread, -5, 5)}
+    """From a kernel that is nearly flat across the rows to one that sees little but a row's neighbours."""
+    sharpest = min(round(log2(rows.squared_spread / rows.squared_gap)), SHARPEST)
+    return {"gamma": around(1 / rows.squared_spread, -5, max(sharpest, 5))}
 
 
 def kernel_axes(rows: Profile) -> dict[str, list]:

@@ -71,7 +71,8 @@ class Display(Progress):
             done, planned = self.fits
             seconds = self.seconds_left
             left = "" if seconds is None else f", about {timedelta(seconds=round(seconds))} left"
-            self._show(f"{done:,} of {planned:,} fits{left} ({self.current})", done, planned)
+            of = f" of {planned:,}" if planned else ""
+            self._show(f"{done:,}{of} fits{left} ({self.current})", done, planned)
 
     def _due(self) -> bool:
         return self.clock() - self.shown >= (TERMINAL_SECONDS if self.bar else LOG_SECONDS)

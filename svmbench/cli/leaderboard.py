@@ -34,8 +34,8 @@ def plan(tuning: Tuning) -> str:
     if metric == "f1" and data.train.f1_class is not None:
         metric += f" of {quote(data.classes[data.train.f1_class])}"
     lines = [
-        f"scale: {partition.main.scale}",
-        f"search: {len(splits)}-fold cross-validation on {where} rows",
+        f"scale: {' or '.join(partition.main.profiles)}",
+        f"search: adaptive, by {len(splits)}-fold cross-validation on {where} rows",
         f"score: {metric} {how}",
     ]
     if (class_weights := partition.main.class_weights) != [None]:
@@ -58,7 +58,7 @@ def render(tuning: Tuning) -> str:
     align = ["left", "right", "right", "right", "right", "left"]
     table = tabulate(map(_row, tuning.standings), headings, disable_numparse=True, colalign=align)
     notes = [
-        f"Search CV sets the order, but as the best of a grid it is optimistic: quote the {honest} score.",
+        f"Search CV sets the order, but as the best of many it is optimistic: quote the {honest} score.",
         *(f"{standing.outcome.method}: {note}" for standing in tuning.standings for note in _notes(standing)),
         *left_out(tuning),
     ]
@@ -87,7 +87,8 @@ def _weighting(class_weight: Any) -> str:
 
 
 def _row(standing: Standing) -> list[str]:
-    outcome, choice, refits = standing
+    outcome, searched, refits = standing
+    choice = searched.choice
     assert choice.winner
     params = dict(choice.winner.params)
     if class_weight := params.pop("class_weight", None):
@@ -107,10 +108,17 @@ def _row(standing: Standing) -> list[str]:
 
 
 def _notes(standing: Standing) -> list[str]:
-    choice = standing.choice
+    searched = standing.searched
+    choice = searched.choice
     notes = [choice.edge_note, choice.incomplete_note]
+    fitted = f"its score and times are those of a fit on {standing.refits[0]['rows']:,} rows"
+    if searched.dropped:
+        notes.append(f"dropped, as it was not on course to win; {fitted}")
+    elif searched.out_of_time or searched.refit_rows:
+        notes.append(f"cut short by --time; {fitted}")
     if choice.unconverged_cells:
-        notes.append(f"{choice.unconverged_cells} of {len(choice.cells)} cells stopped before converging")
+        scored = sum(bool(cell.defined) for cell in choice.cells)
+        notes.append(f"{choice.unconverged_cells} of {scored} cells stopped before converging")
     if not standing.refits[0]["converged"]:
         notes.append("the winner's fit did not converge")
     return [note for note in notes if note]

@@ -57,6 +57,7 @@ def print_plan(study: Study, executor: Executor, display: Display) -> None:
         plan = study.plans[name]
         remarks = {
             "over the budget": work.memory > executor.task_budget,
+            "only the first round of an adaptive search": plan.strategy == "adaptive" and bool(plan.searches),
             "searched only to guide another row": name not in study.chosen,
         }
         counts = [f"{count:,}" for count in (plan.row.cells, work.tasks, work.fits)]

@@ -1,3 +1,5 @@
+import time
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,18 @@ WISHES = ("metric", "class_weight", "multiclass", "probability", "scale", "folds
 
 def comma_separated(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
     return tuple(dict.fromkeys(part.strip() for value in values for part in value.split(",") if part.strip()))
+
+
+def duration(context: click.Context, option: click.Parameter, text: str | None) -> float:
+    from svmbench.config.numbers import SECONDS, quantity
+
+    try:
+        seconds = inf if text is None else quantity(text, SECONDS, "5m")
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    if seconds <= 0:
+        raise click.BadParameter("it must be above zero")
+    return seconds
 
 
 def listed(name: str, help: str) -> Any:
@@ -37,12 +51,17 @@ def listed(name: str, help: str) -> Any:
 )
 @click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
-@click.option("--scale", type=click.Choice(["none", "minmax", "standard"]), help="[default: from the data]")
+@click.option(
+    "--scale",
+    type=click.Choice(["none", "minmax", "standard", "log", "log-minmax"]),
+    help="[default: from the data]",
+)
 @click.option(
     "--folds", type=click.IntRange(2, 1000), help="[default: 5, or 3 for a search on over 5,000 rows]"
 )
+@click.option("--search-rows", type=click.IntRange(100), help="Search on about this many rows at most.")
 @click.option(
-    "--search-rows", type=click.IntRange(100), default=10_000, help="Search on about this many rows at most."
+    "--time", "seconds", metavar="5m", callback=duration, help="Give the best model found in about this time."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="For the folds and the subsample.")
 @workers.jobs_option
@@ -69,6 +88,7 @@ def tune(
     output: Path,
     test: Path | None,
     methods: tuple[str, ...],
+    seconds: float,
     jobs: int | None,
     scheduler: str | None,
     results: Path | None,
@@ -76,10 +96,11 @@ def tune(
 ) -> None:
     """Find the best SVM for a LIBSVM, CSV or TSV file, and save it.
 
-    The metric, the class weights, the scaling and the grids come from the data. The saved model is the one
-    with the best cross-validation score on the training rows. If it is stopped, the same command goes on
-    from where it was.
+    The metric, the class weights and the scaling come from the data. The search starts wide on few rows, and
+    follows the best methods and parameters as the rows grow. The saved model is the one with the best
+    cross-validation score. If it is stopped, the same command goes on from where it was.
     """
+    end = time.time() + seconds
     check_writable(output, file, test)
     reading = read_options({name: value for name, value in options.items() if name not in WISHES})
     workers.prepare(local=not scheduler)
@@ -87,6 +108,7 @@ def tune(
     from svmbench.cli import tuning
     from svmbench.data.sources import Files
     from svmbench.execution.machine import fit_threads
+    from svmbench.experiment.allowance import Allowance
     from svmbench.experiment.tuning import Wishes
 
     wishes = Wishes(
@@ -94,6 +116,7 @@ def tune(
         insist=bool(methods),
         tabulated=bool(results),
         threads=1 if scheduler else fit_threads(jobs),
+        time=Allowance(end),
         **{name: options[name] for name in WISHES},
     )
     source = Files.model_construct(name=file.name, train=file, test=test, **dict(reading))

@@ -14,6 +14,7 @@ from svmbench.config.numbers import BYTES, SECONDS, quantity
 from svmbench.data.sources import Source
 from svmbench.search.metrics import DEFAULT_METRIC, Metric
 from svmbench.search.preprocessing import Scale
+from svmbench.search.strategies import Strategy
 
 Seconds = Annotated[float, BeforeValidator(lambda value: quantity(value, SECONDS, "10m")), Field(gt=0)]
 Bytes = Annotated[int, BeforeValidator(lambda value: round(quantity(value, BYTES, "8GB"))), Field(gt=0)]
@@ -37,6 +38,7 @@ class Settings(Design):
     name: str = Field(min_length=1, max_length=100)
     seed: int = Field(default=0, ge=0, lt=2**32)
     metric: Metric = DEFAULT_METRIC
+    search: Strategy = "grid"
     best_of_grid: bool = False
     allow: list[Literal["not_converged", "timeout", "skipped", "unavailable", "failed"]] = []
     threads: int = Field(default=1, ge=1, le=1024)
@@ -52,6 +54,7 @@ class Treatment(Section):
 
     engine: Literal["native", "official", "both"] = "native"
     scale: Scale | None = None
+    search: Strategy | None = None
     search_rows: int | None = Field(default=None, ge=10)
     near: str | None = None
 

@@ -14,7 +14,7 @@ import psutil
 from svmbench.execution.launch import begin, environment, launcher
 from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, TICK, Done, Task
 from svmbench.search.agenda import Report
-from svmbench.search.work import Failure
+from svmbench.search.work import OUT_OF_TIME, Failure
 
 RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
 
@@ -42,6 +42,8 @@ class Worker:
         self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool], report: Report
     ) -> Done | Failure | None:
         """None if the task was stopped because it must yield its memory."""
+        if time.time() > task.deadline:
+            return OUT_OF_TIME
         released = self.holds & released - {task.data}
         arriving = {} if task.data in self.holds else {task.data: data}
         self.holds = self.holds - released | {task.data}
@@ -65,6 +67,9 @@ class Worker:
                 if time.monotonic() > deadline:
                     self.kill()
                     return Failure(f"stopped at the time limit of {task.time_limit:g} s", "timeout")
+                if time.time() > task.deadline:
+                    self.kill()
+                    return OUT_OF_TIME
                 self.memory = max(psutil.Process(self.process.pid).memory_info().rss - RUNTIME, 0)
                 if must_yield():
                     self.kill()

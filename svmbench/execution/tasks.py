@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, NamedTuple, Protocol
 
 from svmbench.search.agenda import Report
@@ -25,6 +26,7 @@ class Task:
     memory: int
     threads: int
     time_limit: float | None
+    deadline: float = inf  # on the wall clock; it is stopped then, or never started
     advice: str = ""  # what to change if it does not fit in memory
     unstored: str = ""  # an entry of the value that need not be JSON, since it is only handed back
     parts: tuple[int, ...] = ()  # if any, the value is `Parts`, and the time limit is for each

@@ -10,7 +10,7 @@ from svmbench.experiment.surface import surface
 from svmbench.search.model import Model
 from svmbench.search.preprocessing import Preprocessor
 from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model
-from svmbench.search.splits import content_order
+from svmbench.search.splits import content_order, subsample
 
 WARM_UP_ROWS = 20  # of each class
 SMALL = 5000  # rows up to which scoring the training rows is cheap
@@ -19,6 +19,7 @@ SMALL = 5000  # rows up to which scoring the training rows is cheap
 class Refit(Fit, total=False):
     """What the task of a cold fit gives."""
 
+    rows: int  # that it was fitted on
     scored: Evaluation  # on the rows that its split holds out, or on the test rows
     train_metrics: dict[str, float]
     surface: dict[str, Any] | None
@@ -34,12 +35,16 @@ def warm_up(setup: Setup, material: Material) -> None:
     evaluate(model, few)
 
 
-def fit(outer: int | None, detailed: bool, keep_model: bool, setup: Setup, material: Material) -> Refit:
-    """On an outer split's training rows, or on all of them."""
+def fit(
+    outer: int | None, rows: int | None, detailed: bool, keep_model: bool, setup: Setup, material: Material
+) -> Refit:
+    """On an outer split's training rows, or on all of them; with `rows`, on a subsample of those."""
     train, scored = material.fitted_and_scored(outer)
+    if rows:
+        train = train.take(subsample(train, rows))
     train = setup.stored(train)
     model, fitted = fit_model(setup.build(setup.cells[0]), train, setup.scale)
-    refit = Refit(**fitted)
+    refit = Refit(**fitted, rows=len(train.y))
     if scored is not None:
         refit["scored"] = evaluate(model, setup.stored(scored))
         if strangers := np.setdiff1d(refit["scored"]["predictions"], train.y).tolist():

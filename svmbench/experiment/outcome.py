@@ -24,6 +24,9 @@ class Searched(NamedTuple):
     choice: Choice
     seconds: float
     failure: Failure | None  # the first, if any task or cell failed
+    out_of_time: bool = False
+    dropped: bool = False  # from a race between methods
+    refit_rows: int | None = None  # where the winner is not to be refitted on all rows
 
 
 @dataclass
@@ -63,6 +66,7 @@ def outcome_of(plan: Plan, findings: Findings) -> Outcome:
     }
     notes = list(_notes(plan))
     if findings.searches:
+        notes += _search_notes(findings)
         fields |= _search_fields(plan, findings)
     if isinstance(findings.native, list):
         fields |= _refit_fields(plan, findings.native)
@@ -88,6 +92,17 @@ def _notes(plan: Plan) -> Iterator[str]:
         yield f"Searched on a subsample of {rows:,} rows; refitted on all {total:,}."
     if plan.guide:
         yield f"Searched only next to the winner of {plan.guide.row.method}."
+
+
+def _search_notes(findings: Findings) -> Iterator[str]:
+    winner = findings.main.choice.winner
+    if winner and winner.rows:
+        yield f"Searched adaptively, up to fits of {winner.rows:,} rows."
+    if any(searched.out_of_time for searched in findings.searches.values()):
+        yield "The search stopped when its time ran out."
+    if findings.main.refit_rows and isinstance(findings.native, list):
+        reason = "Dropped from the race" if findings.main.dropped else "Short of time"
+        yield f"{reason}, and so refitted on only {findings.native[0]['rows']:,} rows."
 
 
 def _failures(findings: Findings) -> Iterator[tuple[Failure, str]]:
@@ -132,12 +147,17 @@ def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
 def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]:
     for cell in choice.cells:
         place = {"outer": scope.outer, "params": plan.row.fixed | cell.params}
-        for fold in range(len(plan.partition.material.searches[scope].splits)):
-            if cell.failure:
-                yield dict(place, fold=fold, score=None, gap=None, status=cell.failure.status)
-            else:
-                status = "ok" if cell.converged[fold] else "not_converged"
-                yield dict(place, fold=fold, score=cell.scores[fold], gap=cell.gaps[fold], status=status)
+        if cell.defined:
+            for fold, score, gap, converged in zip(
+                cell.scored_folds, cell.scores, cell.gaps, cell.converged, strict=True
+            ):
+                status = "ok" if converged else "not_converged"
+                yield dict(place, fold=fold, score=score, gap=gap, status=status, train_rows=cell.rows)
+            continue
+        status = cell.failure.status if cell.failure else "skipped"
+        n_splits = len(plan.partition.material.searches[scope].splits)
+        for at in range(n_splits) if cell.rows is None else [None]:
+            yield dict(place, fold=at, score=None, gap=None, status=status, train_rows=cell.rows)
 
 
 def _engine_fields(refits: list[Refit]) -> dict[str, Any]:

@@ -16,12 +16,12 @@ from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
 from svmbench.experiment.partition import Partition
-from svmbench.search.choice import Grid, Strategy
-from svmbench.search.grid import search_grid
+from svmbench.search.choice import Grid, Search
 from svmbench.search.intake import prepares_rows
 from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
+from svmbench.search.strategies import begin_search
 from svmbench.search.work import Block
 
 # A worker holds the data as it arrived, a split's rows, those preprocessed, and the estimator's own copy.
@@ -32,7 +32,7 @@ OFFICIAL = {"engine": "official"}
 
 
 class Workload(NamedTuple):
-    """Before any capped cell is continued."""
+    """Of a search's first round: before any capped cell is continued, or an adaptive search goes on."""
 
     tasks: int
     fits: int
@@ -40,7 +40,6 @@ class Workload(NamedTuple):
 
 
 class Plan:
-    strategy: Strategy = staticmethod(search_grid)
     always_searches = False  # otherwise a row with only fixed values is simply fitted
     keeps_model = False  # whether the fit on all rows hands back its model
 
@@ -50,6 +49,7 @@ class Plan:
         self.settings = settings
         self.guide = guide  # the row whose winner this one searches near
         self.objective = partition.objective
+        self.strategy = row.treatment.search or settings.search
         self.budget = 0  # set once the executor is known
         self.fixed = row.implied | self._by_position(row.fixed)
         self.estimator = row.estimator.build(self.fixed)
@@ -63,7 +63,7 @@ class Plan:
         self.honest_scopes = list(dict.fromkeys(partition.scope(row, outer) for outer in stages))
         self.searches = [(scope, self.objective) for scope in self.honest_scopes]
         self.best_of_grid_scope = None
-        if settings.best_of_grid and partition.protocol != "test" and row.grid:
+        if settings.best_of_grid and partition.protocol != "test" and row.grid and self.strategy == "grid":
             self.best_of_grid_scope = partition.scope(row, holdouts=partition.protocol == "holdout")
             self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, TABULATED)]))
         for scope, _ in self.searches:
@@ -83,6 +83,14 @@ class Plan:
         default = "none" if prepares_rows(self.estimator) else self.partition.data.scale
         return self.row.treatment.scale or self.partition.design.scale or default
 
+    def scaled(self, cells: list[Cell], outer: int | None) -> tuple[list[Cell], Scale]:
+        """The estimator's parameters in some cells of one task, and that task's scaling."""
+        return cells, self.scale(outer)
+
+    def search(self, grid: Grid, scope: Scope, objective: Objective) -> Search:
+        rows = self.partition.material.searched(scope)
+        return begin_search(self.strategy, self.estimator, grid, objective, *rows)
+
     def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
         work = partial(scoring.score, scope, objective, block)
         inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])
@@ -90,12 +98,15 @@ class Plan:
         parts = tuple(range(len(block.asked(len(self.partition.material.searches[scope].splits)))))
         return replace(task, parts=parts, divisible=self.divisible, elastic=self.elastic)
 
-    def fit_task(self, cell: Cell, outer: int | None, official: bool = False) -> Task:
+    def fit_task(
+        self, cell: Cell, outer: int | None, official: bool = False, rows: int | None = None
+    ) -> Task:
+        """With `rows`, on about that many of the stage's training rows."""
         detailed = self.tabulated and outer == self.partition.stages[0]
-        work = partial(fitting.fit, outer, detailed, self.keeps_model and outer is None)
+        work = partial(fitting.fit, outer, rows, detailed, self.keeps_model and outer is None)
         # A time that goes into a table keeps to the threads that the table states.
         threads = self.settings.threads if self.tabulated else 1
-        inputs = self.partition.fit_digest(outer), threads, detailed
+        inputs = self.partition.fit_digest(outer), rows, threads, detailed
         limit = self.settings.official_time_limit if official else self.settings.time_limit
         task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), limit)
         return replace(task, threads=threads, unstored="model", elastic=self.elastic and not self.tabulated)
@@ -110,10 +121,9 @@ class Plan:
         grid = self.grid(None)
         if self.guide:
             grid = near(grid, {name: values[len(values) // 2] for name, values in grid.items()})
-        blocks = next(self.strategy(self.estimator, grid, self.objective))
-        cells = sum(len(block.cells) for block in blocks)
+        blocks = next(self.search(grid, *self.searches[0])) if self.searches else [Block([{}], False)]
         searches = self.searches[: len(self.honest_scopes)] if searches_only else self.searches
-        fits = sum(cells * len(self.partition.material.searches[scope].splits) for scope, _ in searches)
+        fits = sum(self.fits(scope, block) for scope, _ in searches for block in blocks)
         largest = [
             self.search_task(*search, block) for search in searches for block in (blocks[0], blocks[-1])
         ]
@@ -125,10 +135,12 @@ class Plan:
         memory = max((task.memory for task in largest), default=0)
         return Workload(len(searches) * len(blocks) + refits, fits + refits, memory)
 
+    def fits(self, scope: Scope, block: Block) -> int:
+        return len(block.cells) * len(block.asked(len(self.partition.material.searches[scope].splits)))
+
     def _task(self, work: partial, inputs: Any, cells: list[Cell], scope: Scope, limit: float | None) -> Task:
         """`work` still lacks its setup and its material. `inputs` stands for all else that it depends on."""
-        cells = [self._by_position(cell) for cell in cells]
-        scale = self.scale(scope.outer)
+        cells, scale = self.scaled([self._by_position(cell) for cell in cells], scope.outer)
         rows = scope.rows or self.partition.training_rows(scope.outer)
         memory, shrunk = max((self._need(cell, rows) for cell in (cells[0], cells[-1])), key=itemgetter(0))
         setup = Setup(self.row.estimator, self.fixed, [cell | shrunk for cell in cells], scale)

@@ -16,6 +16,7 @@ class Tally:
     name: str
     planned: int  # fits
     size: int  # training rows; until one of its fits is timed, their cost is taken to be in proportion
+    foreseen: bool = True  # an adaptive search does more than was planned, and cannot say how much
     ended: int = 0
     timed: int = 0
     seconds: float = 0.0
@@ -61,12 +62,16 @@ class Progress:
         self.on_change()
 
     def row_ended(self, row: int, outcome: Outcome) -> None:
-        self.rows[row].ended = self.rows[row].planned
+        tally = self.rows[row]
+        tally.ended = tally.planned = tally.planned if tally.foreseen else tally.ended
+        tally.foreseen = True
         self.on_row(outcome)
 
     @property
     def fits(self) -> tuple[int, int]:
-        """Those that have ended, and those planned."""
+        """Those that have ended, and those planned, or 0 if that is not known."""
+        if not all(row.foreseen for row in self.rows):
+            return sum(row.ended for row in self.rows), 0
         planned = sum(row.planned for row in self.rows)
         return planned - sum(row.left for row in self.rows), planned
 
@@ -75,7 +80,7 @@ class Progress:
         """From each row's own seconds for a fit, or else from the other rows' seconds for their size."""
         # If a row's search was stored, only its cold refits are timed, and those overstate a sweep's cost.
         typical = [row for row in self.rows if row.seconds and 10 * row.timed >= row.ended]
-        if not typical:
+        if not typical or not all(row.foreseen for row in self.rows):
             return None
         pace = sum(row.seconds for row in typical) / sum(row.timed * row.size for row in typical)
         left = sum(

@@ -1,7 +1,10 @@
 """The protocol of one row: search, refit from cold, score."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from dataclasses import dataclass, field, replace
+from math import inf
+from typing import Any, TypeVar
 
 from svmbench.estimators.contract import Cell
 from svmbench.execution.tasks import Done, Task
@@ -10,9 +13,34 @@ from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
 from svmbench.experiment.outcome import Findings, Searched
 from svmbench.experiment.plan import TABULATED, Plan, near
-from svmbench.search.choice import Choice, Grid
+from svmbench.search.adaptive import search_adaptive
+from svmbench.search.choice import Choice, Grid, Scored
 from svmbench.search.objective import Objective
-from svmbench.search.work import Failure, joined
+from svmbench.search.rungs import plan_rungs
+from svmbench.search.work import OUT_OF_TIME, Block, Failure, joined
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Log:
+    """The tasks of one search."""
+
+    entries: list[tuple[Block, Done | Failure]] = field(default_factory=list)
+
+    def searched(self, choice: Choice) -> Searched:
+        results = [result for _, result in self.entries]
+        seconds = sum(result.seconds for result in results if isinstance(result, Done))
+        faults = [result for result in results if result != OUT_OF_TIME or not choice.winner]
+        return Searched(choice, seconds, _first_failure([*faults, *choice.failures]), OUT_OF_TIME in results)
+
+    def seconds_a_fold(self, cell: Cell) -> float:
+        """Of the last block that scored this cell."""
+        return next(
+            result.seconds / len(result.value)
+            for block, result in reversed(self.entries)
+            if isinstance(result, Done) and cell in block.cells
+        )
 
 
 class Trial:
@@ -40,12 +68,12 @@ class Trial:
             return findings
 
         findings.winner = winner = winners[stages[0]]
-        native = self._refit(winners, official=False)
+        native = self._refit(winners, False, findings.main.refit_rows if findings.searches else None)
         official = self._refit(winners, official=True) if plan.row.treatment.engine == "both" else None
         passes = self._request([plan.passes_task(winner)] if plan.counts_passes else [], keep_timeout=True)
-        if findings.searches and plan.tabulated and plan.objective != TABULATED:
-            only = {name: [value] for name, value in winner.items()}
-            findings.rescored = await self._choose(only, plan.honest_scopes[0], TABULATED)
+        rescores = findings.searches and plan.tabulated and plan.objective != TABULATED
+        if rescores and (best := findings.main.choice.winner):
+            findings.rescored = await self._rescore(best, plan.honest_scopes[0])
         findings.native = await native
         findings.official = await official if official else None
         findings.passes = await passes[0] if passes else None
@@ -76,26 +104,50 @@ class Trial:
         return await self._choose(grid, scope, objective)
 
     async def _choose(self, grid: Grid, scope: Scope, objective: Objective) -> Searched:
-        """Drive the strategy, with each block as a task."""
-        plan = self.plan
-        fits_per_cell = len(plan.partition.material.searches[scope].splits)
-        search = plan.strategy(plan.estimator, grid, objective)
-        blocks = next(search)
-        ended: list[Done | Failure] = []
-        while True:
-            tasks = [plan.search_task(scope, objective, block) for block in blocks]
-            answers = self._request(tasks, [fits_per_cell * len(block.cells) for block in blocks])
-            results = [await answer for answer in answers]
-            ended += results
-            fits_per_cell = 0  # later rounds continue capped cells, which the progress has counted already
-            try:
-                blocks = search.send([joined(r.value) if isinstance(r, Done) else r for r in results])
-            except StopIteration as stop:
-                seconds = sum(result.seconds for result in ended if isinstance(result, Done))
-                return Searched(stop.value, seconds, _first_failure([*ended, *stop.value.failures]))
+        log = Log()
+        return log.searched(await self.drive(self.plan.search(grid, scope, objective), scope, objective, log))
 
-    def _refit(self, winners: dict[int | None, Cell], official: bool) -> asyncio.Task[list[Refit] | Failure]:
-        tasks = [self.plan.fit_task(cell, outer, official) for outer, cell in winners.items()]
+    async def _rescore(self, winner: Scored, scope: Scope) -> Searched:
+        """The winner under the tables' metric, on the rows and folds that it reached."""
+        only = {name: [value] for name, value in winner.params.items()}
+        if winner.rows is None:
+            return await self._choose(only, scope, TABULATED)
+        log = Log()
+        rungs = plan_rungs(*self.plan.partition.material.searched(scope), self.plan.objective)
+        reached = [rung for rung in rungs if rung.rows == winner.rows]
+        search = search_adaptive(self.plan.estimator, only, TABULATED, reached)
+        return log.searched(await self.drive(search, scope, TABULATED, log))
+
+    async def drive(
+        self,
+        steps: Generator[list[Block], Any, Result],
+        scope: Scope,
+        objective: Objective,
+        log: Log,
+        deadline: float = inf,
+    ) -> Result:
+        """Run a strategy, or some of one, with each block as a task."""
+        plan = self.plan
+        scores = None
+        while True:
+            try:
+                blocks = steps.send(scores)
+            except StopIteration as stop:
+                return stop.value
+            # A grid's later rounds continue capped cells, which the progress has counted already.
+            counted = plan.strategy == "adaptive" or not log.entries
+            tasks = [
+                replace(plan.search_task(scope, objective, block), deadline=deadline) for block in blocks
+            ]
+            answers = self._request(tasks, [counted * plan.fits(scope, block) for block in blocks])
+            results = [await answer for answer in answers]
+            log.entries += zip(blocks, results, strict=True)
+            scores = [joined(result.value) if isinstance(result, Done) else result for result in results]
+
+    def _refit(
+        self, winners: dict[int | None, Cell], official: bool, rows: int | None = None
+    ) -> asyncio.Task[list[Refit] | Failure]:
+        tasks = [self.plan.fit_task(cell, outer, official, rows) for outer, cell in winners.items()]
         return asyncio.create_task(_values(self._request(tasks, keep_timeout=official)))
 
     def _request(

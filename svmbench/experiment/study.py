@@ -68,7 +68,12 @@ class Study:
                 self._keep(store, _not_run(name, failure))
                 del self.plans[name]
         tallies = [
-            Tally(" ".join(name), workloads[name].fits, plan.partition.training_rows(None))
+            Tally(
+                " ".join(name),
+                workloads[name].fits,
+                plan.partition.training_rows(None),
+                plan.strategy == "grid",
+            )
             for name, plan in self.plans.items()
         ]
         self.progress.begin(tallies)
@@ -83,6 +88,9 @@ class Study:
     def _refusal(self, plan: Plan) -> Failure | None:
         """Why a row is not worth starting. A config's rows always are."""
         return None
+
+    def _trial(self, *arguments: Any) -> protocol.Trial:
+        return protocol.Trial(*arguments)
 
     def _found(self, outcome: Outcome, findings: Findings) -> None:
         """Called as each row ends, for a study that needs more than the row's record."""
@@ -122,7 +130,9 @@ class Study:
             [class_code(row.estimator), own_code(fitting.__name__), own_code(scoring.__name__)],
             [row.implied, row.fixed, row.grid, row.treatment.model_dump(), entry.design.model_dump()],
             entry.source.model_dump(exclude={"train", "test"}),
-            self.experiment.settings.model_dump(include={"seed", "metric", "best_of_grid", "threads"}),
+            self.experiment.settings.model_dump(
+                include={"seed", "metric", "search", "best_of_grid", "threads"}
+            ),
             near and self._recipe(self.rows[row.dataset, near]),
         )
 
@@ -169,7 +179,7 @@ class Study:
         trials: dict[Name, protocol.Trial] = {}
         for number, (name, plan) in enumerate(self.plans.items()):
             guide = trials[name[0], plan.guide.row.method] if plan.guide else None
-            trials[name] = protocol.Trial(number, plan, dispatcher.submit, guide)
+            trials[name] = self._trial(number, plan, dispatcher.submit, guide)
         # Enough rows at a time to keep every worker busy, and no more, since each holds all its tasks.
         room = asyncio.Semaphore(executor.capacity + 1)
         waiting = Counter(name[0] for name in self.chosen)

@@ -10,6 +10,7 @@ from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.estimators.contract import Drawable
 from svmbench.search.model import Model
 from svmbench.search.preprocessing import Preprocessor, Scale
+from svmbench.search.skew import expanded
 
 RESOLUTION = 100
 MARGIN = 0.08
@@ -23,7 +24,7 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
     X = numeric_part(sample.X)
     preprocessor = Preprocessor.fit(X, scale)
     points = X.toarray() if sparse.issparse(X) else X
-    points = np.where(np.isnan(points), preprocessor.fill, points)
+    points = np.where(np.isnan(points), expanded(preprocessor.fill, preprocessor.knees), points)
     low, high = points.min(axis=0), points.max(axis=0)
     margin = MARGIN * np.where(high > low, high - low, 1)
     xs, ys = np.linspace(low - margin, high + margin, RESOLUTION).T
@@ -45,7 +46,11 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
         "points": points[drawn].tolist(),
         "labels": sample.y[drawn].tolist(),
         "outlines": {
-            name: np.nan_to_num(np.reshape(line, (-1, 2)) * preprocessor.spread + preprocessor.shift).tolist()
+            name: np.nan_to_num(
+                expanded(
+                    np.reshape(line, (-1, 2)) * preprocessor.spread + preprocessor.shift, preprocessor.knees
+                )
+            ).tolist()
             for name, line in lines.items()
         },
     }

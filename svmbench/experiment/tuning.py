@@ -1,6 +1,7 @@
 """`tune` as a study: one file, with the protocol, the scaling and the grids taken from its rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from math import ceil, inf, log
 from typing import Any, NamedTuple
 
 from svmbench.config.classes import Importable
@@ -8,28 +9,34 @@ from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settin
 from svmbench.data.dataset import Dataset
 from svmbench.data.sources import Files
 from svmbench.errors import InputError
-from svmbench.estimators.contract import Shape
+from svmbench.estimators.contract import Cell, Shape
 from svmbench.execution.tasks import Done, Executor, over_budget
+from svmbench.experiment import allowance
+from svmbench.experiment.allowance import Allowance
 from svmbench.experiment.fitting import Refit
-from svmbench.experiment.outcome import Findings
+from svmbench.experiment.outcome import Findings, Searched
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan
 from svmbench.experiment.progress import Progress
+from svmbench.experiment.race import Race, RacingTrial
 from svmbench.experiment.study import Study
 from svmbench.methods import METHODS
 from svmbench.results.records import Outcome, Protocol
 from svmbench.search import balance
-from svmbench.search.choice import Choice, Grid
+from svmbench.search.choice import Grid
 from svmbench.search.metrics import Metric
 from svmbench.search.objective import Objective
 from svmbench.search.preprocessing import Scale
-from svmbench.search.profile import Profile, suitable_scale
+from svmbench.search.profile import Profile, suitable_scales
 from svmbench.search.work import Failure
 
 # Both are judgements. A fifth of 1,000 rows gives a score only within some three points, and nested
 # cross-validation is still cheap there. Three folds score every row, as five do, for half the work.
 NESTED_ROWS = 1000
 THREE_FOLD_ROWS = 5000
+THREADED_ROWS = 10_000  # a fit with several threads has the pool to itself, which pays only if it is large
+WORTH_REFITTING = 1.3  # the least growth in rows for which a model is fitted again under --time
+CALIBRATION = 5  # a fit with probabilities costs about this many plain ones
 
 
 @dataclass(frozen=True)
@@ -39,14 +46,15 @@ class Wishes:
     methods: tuple[str, ...]
     insist: bool  # whether a method is run even if it will be slow
     tabulated: bool  # whether the results are kept for a report
-    threads: int = 1  # for a fit on more rows than are searched
+    threads: int = 1  # for a large fit
     metric: Metric | None = None
     class_weight: str | None = None  # "balanced" or "none"
     multiclass: str | None = None
     probability: bool = False
     scale: Scale | None = None
     folds: int | None = None
-    search_rows: int = 10_000
+    search_rows: int | None = None
+    time: Allowance = field(default_factory=Allowance)
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -66,16 +74,23 @@ class Wishes:
 class Suited(NamedTuple):
     """What suits the training rows of one stage. No row that the stage scores has a say in it."""
 
-    scale: Scale
-    profile: Profile
+    profiles: dict[Scale, Profile]  # for each scaling to search, with the usual one first
     class_weights: list[Any]  # the values to search
+
+    @property
+    def scale(self) -> Scale:
+        return next(iter(self.profiles))
+
+    @property
+    def profile(self) -> Profile:
+        return self.profiles[self.scale]
 
 
 class Standing(NamedTuple):
     """One line of the leaderboard."""
 
     outcome: Outcome
-    choice: Choice
+    searched: Searched
     refits: list[Refit]
 
 
@@ -102,13 +117,16 @@ class TunedPartition(Partition):
     def rare_rows(self, outer: int | None) -> int:
         rows = self.suited[outer]
         kept = balance.searched_rows_of_each(
-            self.objective.metric, rows.class_weights, rows.profile.shape.classes, self.wishes.search_rows
+            self.objective.metric,
+            rows.class_weights,
+            rows.profile.shape.classes,
+            self.wishes.search_rows or 0,
         )
         return max(kept, 2 * self.design.folds)
 
     def _suit(self, outer: int | None) -> Suited:
         train, _ = self.material.fitted_and_scored(outer)
-        scale = self.design.scale or suitable_scale(train.X)
+        scales = [self.design.scale] if self.design.scale else suitable_scales(train.X)
         # As in a config, classes are spelt as the file spells them.
         weights = [
             {self.data.classes[at]: w for at, w in value.items()} if isinstance(value, dict) else value
@@ -116,7 +134,7 @@ class TunedPartition(Partition):
                 self.objective.metric, train, self.wishes.class_weight
             )
         ]
-        return Suited(scale, Profile.of(train, scale), weights)
+        return Suited({scale: Profile.of(train, scale) for scale in scales}, weights)
 
 
 class TunedPlan(Plan):
@@ -131,13 +149,32 @@ class TunedPlan(Plan):
     def scale(self, outer: int | None) -> Scale:
         return self.partition.suited[outer].scale
 
+    def scaled(self, cells: list[Cell], outer: int | None) -> tuple[list[Cell], Scale]:
+        """The scaling is searched as if it were a parameter."""
+        own = [{name: value for name, value in cell.items() if name != "scale"} for cell in cells]
+        return own, cells[0].get("scale", self.scale(outer))
+
     def grid(self, outer: int | None) -> Grid:
         rows = self.partition.suited[outer]
         method = METHODS[self.row.method]
         weights = (
             {"class_weight": rows.class_weights} if "class_weight" in self.estimator.get_params() else {}
         )
-        return method.grid | method.tuned_axes(rows.profile) | weights
+        scales = {"scale": list(rows.profiles)} if len(rows.profiles) > 1 else {}
+        each = [method.tuned_axes(profile) for profile in rows.profiles.values()]
+        axes = {
+            name: _spanning([one[name] for one in each]) for name in each[0] if name not in self.row.fixed
+        }
+        return method.grid | axes | weights | scales
+
+
+def _spanning(axes: list[list[Any]]) -> list[Any]:
+    """One axis, in the same steps of four, that covers those which suit each scaling."""
+    if all(axis == axes[0] for axis in axes):
+        return axes[0]
+    low = min(axis[0] for axis in axes)
+    high = max(axis[-1] for axis in axes)
+    return [low * 4**step for step in range(ceil(log(high / low, 4)) + 1)]
 
 
 class Tuning(Study):
@@ -148,6 +185,7 @@ class Tuning(Study):
     def __init__(self, source: Files, data: Dataset, wishes: Wishes, progress: Progress) -> None:
         self.standings: list[Standing] = []  # the best first
         self.left_out: dict[str, Failure] = {}
+        self.race = Race(wishes.time)
         data = replace(data, train=balance.with_weight(data.train))
         experiment = _experiment(source, data, wishes)
         objective = Objective(experiment.settings.metric)
@@ -155,24 +193,38 @@ class Tuning(Study):
         super().__init__(experiment, [(source.name, name) for name in wishes.methods], True, progress)
 
     def final_fit(self, standing: Standing, executor: Executor) -> Refit | Failure:
-        """A method's winner on all the training rows, with its `model`."""
-        probability = self.partition.wishes.probability
-        if "model" in standing.refits[0] and not probability:
-            return standing.refits[0]
+        """A method's winner with its `model`: on all the training rows, or on as many as time allows."""
+        wishes = self.partition.wishes
         plan = self.plans[standing.outcome.dataset, standing.outcome.method]
-        cell = standing.outcome.params | ({"probability": True} if probability else {})
-        result = executor.run(plan.fit_task(cell, None), self.partition.material)
-        return result.value if isinstance(result, Done) else result
+        cell = standing.outcome.params | ({"probability": True} if wishes.probability else {})
+        n_samples = self.partition.training_rows(None)
+        last = standing.refits[0]
+        fit = last if "model" in last and not wishes.probability else None
+        while not fit or fit["rows"] < n_samples:
+            seconds = last["train_seconds"] * (CALIBRATION if wishes.probability and not fit else 1)
+            rows = max(wishes.time.rows(allowance.FINAL, last["rows"], seconds), last["rows"])
+            if fit and rows < min(WORTH_REFITTING * last["rows"], n_samples):
+                break
+            task = plan.fit_task(cell, None, False, int(rows) if rows < n_samples else None)
+            result = executor.run(task, self.partition.material)
+            if not isinstance(result, Done):
+                return fit or result
+            last = fit = result.value
+        return fit
 
     def _load(self, dataset: str, offline: bool) -> Partition:
         self.infos[dataset] = self.partition.info(credit="")
         return self.partition
 
+    def _trial(self, *arguments: Any) -> RacingTrial:
+        return RacingTrial(self.race, *arguments)
+
     def _refusal(self, plan: Plan) -> Failure | None:
         name = plan.row.method
-        if not self.partition.wishes.insist and (
-            reason := METHODS[name].too_slow(self.partition.main.profile.shape)
-        ):
+        wishes = self.partition.wishes
+        # Given a time, a kernel takes the rows that it can afford. A wide map is slow even on few.
+        insists = wishes.insist or (name == "kernel" and wishes.time.end < inf)
+        if not insists and (reason := METHODS[name].too_slow(self.partition.main.profile.shape)):
             self.left_out[name] = Failure(f"{reason}; --methods can ask for it", "skipped")
         elif failure := over_budget(plan.fit_task({}, None), plan.budget):
             self.left_out[name] = failure
@@ -180,27 +232,26 @@ class Tuning(Study):
 
     def _found(self, outcome: Outcome, findings: Findings) -> None:
         if isinstance(findings.native, list):
-            self.standings.append(Standing(outcome, findings.main.choice, findings.native))
+            self.standings.append(Standing(outcome, findings.main, findings.native))
             self.standings.sort(key=self._rank)
         else:
             hopeless = (found.failure for found in findings.searches.values() if not found.choice.winner)
             self.left_out[outcome.method] = findings.native or next(filter(None, hopeless))
 
-    def _rank(self, standing: Standing) -> tuple[float, int]:
-        """By the search's score. A tie goes to the method that was named first."""
+    def _rank(self, standing: Standing) -> tuple[bool, float, int]:
+        """By the search's score, with the dropped last. A tie goes to the method that was named first."""
         merit = self.partition.objective.merit(standing.outcome.cv_score or 0)
-        return -merit, self.partition.wishes.methods.index(standing.outcome.method)
+        return standing.searched.dropped, -merit, self.partition.wishes.methods.index(standing.outcome.method)
 
 
 def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
     n_samples = len(data.train.y)
     protocol: Protocol = "test" if data.test else "nested_cv" if n_samples <= NESTED_ROWS else "holdout"
-    folds = wishes.folds or (3 if min(n_samples, wishes.search_rows) > THREE_FOLD_ROWS else 5)
+    folds = wishes.folds or (3 if min(n_samples, wishes.search_rows or inf) > THREE_FOLD_ROWS else 5)
     design = Design(protocol=protocol, folds=folds, scale=wishes.scale)
     metric = wishes.metric or balance.suitable_metric(data.train)
-    # A fit with several threads has the pool to itself, which pays only if it is large beside the sweeps.
-    threads = wishes.threads if n_samples > wishes.search_rows else 1
-    settings = Settings(name=source.train.stem[:100], metric=metric, threads=threads)
+    threads = wishes.threads if n_samples > THREADED_ROWS else 1
+    settings = Settings(name=source.train.stem[:100], metric=metric, search="adaptive", threads=threads)
     settings = settings.model_copy(update={"seed": wishes.seed})  # unchecked, as --seed has no upper limit
     entry = DatasetEntry(source, design, place=str(source.train))
     treatment = Treatment(search_rows=wishes.search_rows)

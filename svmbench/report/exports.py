@@ -49,12 +49,16 @@ def _summary_rows(run: Run) -> Iterator[list[Any]]:
 
 def write_cells(run: Run, folder: Path) -> None:
     with csv_writer(folder / "cells.csv") as writer:
-        writer.writerow(["dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status"])
+        writer.writerow(
+            ["dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status", "train_rows"]
+        )
         for outcome in run.outcomes:
             names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
             for params, folds in groupby(outcome.cells, key=lambda cell: cell.params):
                 point = params_json(params), outcome.metric
-                writer.writerows((*names, c.outer, c.fold, *point, c.score, c.gap, c.status) for c in folds)
+                writer.writerows(
+                    (*names, c.outer, c.fold, *point, c.score, c.gap, c.status, c.train_rows) for c in folds
+                )
 
 
 def write_predictions(run: Run, folder: Path) -> None:

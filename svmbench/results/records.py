@@ -14,11 +14,12 @@ class CellScore(BaseModel):
     """One grid point on one fold of a search."""
 
     outer: int | None  # the outer split whose training rows were searched; None for all training rows
-    fold: int
+    fold: int | None  # None for a cell that an adaptive search never scored
     params: dict[str, Any]
     score: float | None
     gap: float | None
     status: Status
+    train_rows: int | None = None  # that the fit took, about, if the search was adaptive
 
 
 class Predictions(BaseModel):

@@ -1,6 +1,6 @@
 """The scores of a block of cells: the unit of work of a search."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
@@ -20,7 +20,7 @@ from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps, once
 from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, fit_converges, gap_of
-from svmbench.search.splits import subsample
+from svmbench.search.rungs import portion, slices
 from svmbench.search.work import Block, BlockScores, FoldScores, joined
 
 
@@ -62,6 +62,9 @@ def score_folds(
         prepared = map(partial(_through_steps, estimator, sample, scale), splits, files)
         estimator = steps.last
         block = block._replace(cells=[steps.own(cell) for cell in block.cells])
+    elif block.train_rows:
+        parted = (_alone(sample, split) for split in splits)
+        prepared = (each for own in parted for each in _preprocessed(estimator, *own, scale))  # type: ignore[assignment]
     else:
         # Our sweep solves a lone split in another way, and stops at another point within the tolerance. So a
         # fold that was cut from others goes with a second split, whose answers are never drawn.
@@ -73,16 +76,40 @@ def score_folds(
         for answers in _sweep(estimator, rows, shared, block, objective.ranked)
     )
     for (train, held_out), answers in zip(splits, islice(sweeps, len(splits)), strict=True):
-        score = objective.scorer(sample.take(held_out), sample.y[train])
+        scored = sample.take(held_out)
+        score = objective.scorer(scored, sample.y[train])
+        in_slices = _slice_scorer(objective, scored, sample.y[train], block.slices)
         yield [
-            (score(predictions, decisions), None if gap is None else float(gap), bool(converged))
+            (
+                score(predictions, decisions),
+                None if gap is None else float(gap),
+                bool(converged),
+                in_slices(predictions, decisions),
+            )
             for _, (predictions, decisions, gap, converged) in zip(block.cells, answers, strict=True)
         ]
 
 
 def _thinned(split: Split, strata: Sample, rows: int | None) -> Split:
     train, held_out = split
-    return split if rows is None else (train[subsample(strata.take(train), rows)], held_out)
+    return split if rows is None else (train[portion(strata.y[train], rows)], held_out)
+
+
+def _alone(sample: Sample, split: Split) -> tuple[Sample, Sequence[Split]]:
+    """Only the rows that a split uses, so that no work is spent on the others."""
+    both = np.concatenate(split)
+    return sample.take(both), [(np.arange(len(split[0])), np.arange(len(split[0]), len(both)))]
+
+
+def _slice_scorer(
+    objective: Objective, scored: Sample, train_y: np.ndarray, count: int
+) -> Callable[[np.ndarray, np.ndarray | None], list[float | None]]:
+    pieces = slices(objective.strata(scored).y, count)
+    scorers = [objective.scorer(scored.take(rows), train_y) for rows in pieces]
+    return lambda predictions, decisions: [
+        score(np.ravel(predictions)[rows], None if decisions is None else np.asarray(decisions)[rows])
+        for rows, score in zip(pieces, scorers, strict=True)
+    ]
 
 
 def _through_steps(

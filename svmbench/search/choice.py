@@ -10,7 +10,6 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from svmbench.estimators.contract import Cell
-from svmbench.search.objective import Objective
 from svmbench.search.work import Block, BlockScores, Failure
 
 Grid = Mapping[str, Sequence[Any]]
@@ -18,13 +17,28 @@ Grid = Mapping[str, Sequence[Any]]
 
 @dataclass(frozen=True)
 class Scored:
-    """One cell. The lists have an entry for each split, and are empty if the cell failed."""
+    """One cell. The lists have an entry for each split that was scored, and are empty if none was."""
 
     params: Cell
     scores: list[float | None] = field(default_factory=list)
     gaps: list[float | None] = field(default_factory=list)
     converged: list[bool] = field(default_factory=list)
     failure: Failure | None = None
+    # How far an adaptive search took it. A grid search leaves these as None: all rows, and all splits.
+    rows: int | None = None  # that each fit took, about
+    folds: tuple[int, ...] | None = None
+
+    @classmethod
+    def of(cls, params: Cell, result: BlockScores | Failure, i: int) -> "Scored":
+        """The i-th cell of a block."""
+        if isinstance(result, Failure):
+            return cls(params, failure=result)
+        cell = cls(params, result["score"][i], result["gap"][i], result["converged"][i])
+        return cell if cell.defined else cls(params, failure=Failure("the metric is undefined"))
+
+    @property
+    def scored_folds(self) -> Sequence[int]:
+        return range(len(self.scores)) if self.folds is None else self.folds
 
     @property
     def defined(self) -> list[float]:
@@ -67,7 +81,6 @@ class Choice:
 
 
 Search = Generator[list[Block], Sequence[BlockScores | Failure], Choice]
-Strategy = Callable[[Any, Grid, Objective], Search]  # of an unfitted estimator
 
 
 def drive(search: Search, score: Callable[[list[Block]], Iterable[BlockScores | Failure]]) -> Choice:

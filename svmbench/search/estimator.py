@@ -29,7 +29,6 @@ from svmbench.estimators.contract import Split
 from svmbench.search.agenda import Job
 from svmbench.search.blocks import score_folds
 from svmbench.search.choice import Choice, Grid, drive
-from svmbench.search.grid import search_grid
 from svmbench.search.intake import needs_no_intake, prepares_rows
 from svmbench.search.metrics import DEFAULT_METRIC, METRICS, Metric
 from svmbench.search.objective import Objective
@@ -38,6 +37,7 @@ from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, fit_model
 from svmbench.search.splits import folds
+from svmbench.search.strategies import Strategy, begin_search
 from svmbench.search.work import Block
 
 
@@ -67,8 +67,11 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         followed as it is.
     scoring : {"accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"}, default="accuracy"
         What chooses the winner, as a fraction. F1 is that of the later of two classes, as in scikit-learn.
-    scale : {"none", "minmax", "standard"}, default="none"
-        The scaling of the numeric columns.
+    scale : {"none", "minmax", "standard", "log", "log-minmax"}, default="none"
+        The scaling of the numeric columns. The last two first take the logarithm of skewed columns.
+    search : {"grid", "adaptive"}, default="grid"
+        "grid" scores every cell on every split. "adaptive" starts wide on few rows, and follows the best
+        cells within the grid as the rows grow.
     n_jobs : int, default=None
         The number of joblib workers. Scores do not depend on it.
     random_state : int, default=0
@@ -89,6 +92,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         The refitted `estimator` behind its `preprocessor`.
     cv_results_ : dict
         The parameters, scores and ranks of `GridSearchCV`, with each cell's `max_gap` and `converged`.
+        `train_rows` says how many rows its fits took, about: 0 if it has no score. Cells rank first by that.
     n_splits_ : int
         The number of splits.
     refit_time_ : float
@@ -117,6 +121,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         "cv": ["cv_object"],
         "scoring": [StrOptions(set(METRICS))],
         "scale": [StrOptions(set(get_args(Scale)))],
+        "search": [StrOptions(set(get_args(Strategy)))],
         "n_jobs": [Integral, None],
         "random_state": [Interval(Integral, 0, None, closed="left")],
     }
@@ -129,6 +134,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         cv: Any = 5,
         scoring: Metric = DEFAULT_METRIC,
         scale: Scale = "none",
+        search: Strategy = "grid",
         n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
@@ -137,6 +143,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.scoring = scoring
         self.scale = scale
+        self.search = search
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -158,7 +165,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         if not fit["converged"]:
             warnings.warn("the final fit did not converge", ConvergenceWarning, stacklevel=2)
         self.n_splits_ = len(splits)
-        self.cv_results_ = _results(choice, len(splits))
+        self.cv_results_ = _results(choice, splits)
         self.best_index_ = next(i for i, cell in enumerate(choice.cells) if cell is choice.winner)
         self.best_params_ = choice.winner.params
         self.best_score_ = choice.winner.mean
@@ -219,7 +226,7 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
         with TemporaryDirectory(prefix="svmbench-") if shares_steps else nullcontext() as folder:
             return drive(
-                search_grid(self.estimator, self.param_grid, self._objective),
+                begin_search(self.search, self.estimator, self.param_grid, self._objective, sample, splits),
                 lambda blocks: score_jobs(
                     [job(block, folder) for block in blocks], self.n_jobs, steps.is_ours and not steps.prefix
                 ),
@@ -270,19 +277,25 @@ def _sample(X: Any, y: np.ndarray, weights: Any, groups: Any = None) -> Sample:
     return Sample(X, y, None if groups is None else np.asarray(groups), weights)
 
 
-def _results(choice: Choice, splits: int) -> dict[str, Any]:
+def _results(choice: Choice, splits: list[Split]) -> dict[str, Any]:
     cells = choice.cells
-    scores = np.array([cell.scores or [None] * splits for cell in cells], dtype=float)
+    scores = np.full((len(cells), len(splits)), np.nan)
+    for row, cell in zip(scores, cells, strict=True):
+        row[list(cell.scored_folds)] = np.array(cell.scores, dtype=float)
+    whole = round(np.mean([len(train) for train, _ in splits]))
+    rows = np.array([(cell.rows or whole) if cell.defined else 0 for cell in cells])
     means = np.array([cell.mean if cell.defined else np.nan for cell in cells])
+    by_mean = rankdata(np.nan_to_num(-means.round(11), nan=np.inf), "min")
     return {
         "params": [cell.params for cell in cells],
         **{f"param_{name}": [cell.params[name] for cell in cells] for name in cells[0].params},
-        **{f"split{k}_test_score": scores[:, k] for k in range(splits)},
+        **{f"split{k}_test_score": scores[:, k] for k in range(len(splits))},
         "mean_test_score": means,
         "std_test_score": np.array([cell.std if cell.defined else np.nan for cell in cells]),
-        "rank_test_score": rankdata(np.nan_to_num(-means.round(11), nan=np.inf), "min").astype(int),
+        "rank_test_score": rankdata(by_mean - rows * len(cells), "min").astype(int),
+        "train_rows": rows,
         "max_gap": np.array(
             [max((gap for gap in cell.gaps if gap is not None), default=np.nan) for cell in cells]
         ),
-        "converged": np.array([not cell.failure and all(cell.converged) for cell in cells]),
+        "converged": np.array([bool(cell.defined) and all(cell.converged) for cell in cells]),
     }

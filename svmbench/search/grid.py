@@ -1,7 +1,6 @@
 """The strategy that scores every cell of a grid."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -23,17 +22,13 @@ def search_grid(estimator: Any, grid: Grid, objective: Objective) -> Search:
     Ties go to the smaller C, then the smaller gamma, then the smaller of the others by name. Among values
     that are not numbers, the first listed counts as the smallest.
     """
-    axes = _axes(grid)
-    steps = Steps.of(estimator)
-    sweeps = steps.sweeps(grid)
-    path = steps.path if sweeps else ()
+    axes = sorted_axes(grid)
+    path, capped = sweeping(estimator, grid)
     # A cell is known by its position on each axis, since a value need not be hashable.
     cells = {
         at: Scored({name: axes[name][i] for name, i in zip(axes, at, strict=True)})
         for at in product(*(range(len(values)) for values in axes.values()))
     }
-    # The official engines ignore our cap on work, so a second sweep would only repeat the first.
-    capped = sweeps and getattr(steps.last, "engine", None) != "official"
     unfinished = set(cells) if capped else set()
     wanted = list(cells)
     while wanted:
@@ -52,31 +47,37 @@ def search_grid(estimator: Any, grid: Grid, objective: Objective) -> Search:
         unfinished -= set(wanted)
         capped = False
     winner = cells[max(merits, key=merits.__getitem__)] if merits else None
-    return Choice(list(cells.values()), winner, _edges(axes, winner.params) if winner else {})
+    return Choice(list(cells.values()), winner, edges(axes, winner.params) if winner else {})
+
+
+def sweeping(estimator: Any, grid: Grid) -> tuple[tuple[str, ...], bool]:
+    """The parameters that may differ within a block, and whether its work can be capped."""
+    steps = Steps.of(estimator)
+    if not steps.sweeps(grid):
+        return (), False
+    # The official engines ignore our cap on work, so a second sweep would only repeat the first.
+    return steps.path, getattr(steps.last, "engine", None) != "official"
 
 
 def _updated(cell: Scored, result: BlockScores | Failure, i: int) -> Scored:
-    if isinstance(result, Failure):
-        # A contender that could not be finished keeps its capped scores, which are marked as unconverged.
-        return cell if cell.defined else replace(cell, failure=result)
-    cell = Scored(cell.params, result["score"][i], result["gap"][i], result["converged"][i])
-    return cell if cell.defined else Scored(cell.params, failure=Failure("the metric is undefined"))
+    # A contender that could not be finished keeps its capped scores, which are marked as unconverged.
+    return cell if isinstance(result, Failure) and cell.defined else Scored.of(cell.params, result, i)
 
 
-def _axes(grid: Grid) -> dict[str, list[Any]]:
+def sorted_axes(grid: Grid) -> dict[str, list[Any]]:
     names = sorted(grid, key=lambda name: (name != "C", name != "gamma", name))
-    return {name: sorted(set(grid[name])) if _numeric(grid[name]) else list(grid[name]) for name in names}
+    return {name: sorted(set(grid[name])) if is_numeric(grid[name]) else list(grid[name]) for name in names}
 
 
-def _edges(axes: dict[str, list[Any]], params: Cell) -> dict[str, str]:
+def edges(axes: dict[str, list[Any]], params: Cell) -> dict[str, str]:
     return {
         name: end
         for name, values in axes.items()
-        if len(values) > 2 and _numeric(values)
+        if len(values) > 2 and is_numeric(values)
         for end, value in (("smallest", values[0]), ("largest", values[-1]))
         if params[name] == value
     }
 
 
-def _numeric(values: Sequence[Any]) -> bool:
+def is_numeric(values: Sequence[Any]) -> bool:
     return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)

@@ -25,6 +25,11 @@ class Objective:
         """Whether the score depends on the order of the decision values."""
         return self.metric == "roc_auc"
 
+    @property
+    def heeds_rare_classes(self) -> bool:
+        """Whether a few rows of a rare class can decide the score."""
+        return self.metric != "accuracy"
+
     def strata(self, sample: Sample) -> Sample:
         """The sample, with the labels whose proportions every split keeps as its `y`."""
         return sample
@@ -42,6 +47,16 @@ class Objective:
             return None if fraction is None else self.full_marks * fraction
 
         return score
+
+    def guess(self, sample: Sample, rows: np.ndarray) -> float:
+        """The merit, on some rows, of always answering with the commonest class or else the rarest."""
+        scored = sample.take(rows)
+        classes, codes = np.unique(scored.y, return_inverse=True)
+        totals = np.bincount(codes, scored.weights)
+        score = self.scorer(scored, classes)
+        ties = np.zeros((len(rows), len(classes)))
+        guesses = (np.repeat(classes[at], len(rows)) for at in (totals.argmax(), totals.argmin()))
+        return max(self.merit(score(guess, ties) or 0) for guess in guesses)
 
     def check(self, sample: Sample, splits: Sequence[Split]) -> None:
         """Refuse splits of which none can be scored."""

@@ -16,8 +16,9 @@ from scipy import sparse
 from svmbench.data.categories import AS_SPELT, merged, plain, positions
 from svmbench.data.sample import is_table, numeric_part, text_columns
 from svmbench.errors import InputError
+from svmbench.search.skew import compressed, find_knees
 
-Scale = Literal["none", "minmax", "standard"]
+Scale = Literal["none", "minmax", "standard", "log", "log-minmax"]
 
 # These two, and the limits in `is_narrow`, are round numbers that bound memory. They were not fitted to data.
 FEW_CATEGORIES = 64  # beyond this, a category must occur twice to get a column, and the output is sparse
@@ -28,6 +29,7 @@ MOST_CATEGORIES = 1000  # of one column; the most frequent are kept
 class Preprocessor:
     """Numeric columns become (x − shift) / spread, with `fill` for a missing x. One-hot columns follow.
 
+    `log` and `log-minmax` are `standard` and `minmax`, after skewed columns have taken the curve of skew.py.
     A missing text value is a category of its own. An unknown category sets none of its column's indicators.
     Spellings that differ only in case, spacing or width are one category.
     """
@@ -38,17 +40,20 @@ class Preprocessor:
     spread: np.ndarray
     text: tuple[int, ...]  # the positions of the text columns
     categories: tuple[tuple[str, ...], ...]
+    knees: np.ndarray | None = None
 
     @classmethod
     def fit(cls, X: Any, scale: Scale) -> "Preprocessor":
         """Wide sparse rows are divided by their spread but not shifted, so that they stay sparse."""
         text = text_columns(X)
         numbers = numeric_part(X, text)
+        knees = skewed_columns(numbers) if scale.startswith("log") else None
+        numbers = compressed(numbers, knees)
         fill = _means(numbers)
         shift = np.zeros_like(fill)
         spread = np.ones_like(fill)
         if scale != "none" and len(fill):
-            shift, spread = _scaling(_filled(numbers, fill), fill, scale)
+            shift, spread = _scaling(_filled(numbers, fill), fill, standard=scale in ("standard", "log"))
         named = is_table(X) and all(isinstance(name, str) for name in X.columns)
         categories = tuple(_categories(X.iloc[:, j], X.columns[j] in X.attrs.get(AS_SPELT, ())) for j in text)
         if text and not len(fill) and not any(categories):
@@ -56,7 +61,7 @@ class Preprocessor:
                 "no feature is left, since no text occurs twice. Add a column of numbers or of categories "
                 "that repeat. Free text must be made numbers first, such as word counts"
             )
-        return cls(tuple(X.columns) if named else None, fill, shift, spread, text, categories)
+        return cls(tuple(X.columns) if named else None, fill, shift, spread, text, categories, knees)
 
     def transform(self, X: Any) -> Any:
         if self.columns and is_table(X) and tuple(X.columns) != self.columns:
@@ -65,7 +70,7 @@ class Preprocessor:
             X = X[list(self.columns)]
         if X.shape[1] != len(self.fill) + len(self.text):
             raise InputError(f"the model takes {len(self.fill) + len(self.text)} features, not {X.shape[1]}")
-        numbers = self._scaled(_filled(numeric_part(X, self.text), self.fill))
+        numbers = self._scaled(_filled(compressed(numeric_part(X, self.text), self.knees), self.fill))
         if not self.text:
             return numbers
         codes = [_codes(X.iloc[:, j], known) for j, known in zip(self.text, self.categories, strict=True)]
@@ -78,7 +83,12 @@ class Preprocessor:
 
     def feature_names(self, names: Sequence[str]) -> list[str]:
         """The names of the output columns, given those of the input."""
-        return [name for j, name in enumerate(names) if j not in self.text] + [
+        numeric = [name for j, name in enumerate(names) if j not in self.text]
+        if self.knees is not None:
+            numeric = [
+                f"log({name})" if knee else name for name, knee in zip(numeric, self.knees, strict=True)
+            ]
+        return numeric + [
             f"{names[j]}={category}"
             for j, categories in zip(self.text, self.categories, strict=True)
             for category in categories
@@ -101,6 +111,14 @@ class Preprocessor:
 def learns_nothing(X: Any, scale: Scale) -> bool:
     """Whether preprocessing leaves X as it is, whichever rows it is fitted on."""
     return scale == "none" and not text_columns(X) and not _has_missing(numeric_part(X))
+
+
+def skewed_columns(X: Any) -> np.ndarray | None:
+    """The knees of a numeric array, if it has any. Wide sparse rows, such as word counts, have none."""
+    if sparse.issparse(X) and not is_narrow(X):
+        return None
+    knees = find_knees(_dense(X))
+    return knees if knees.any() else None
 
 
 def is_narrow(X: Any) -> bool:
@@ -142,18 +160,18 @@ def _with_values(X: Any, values: np.ndarray) -> Any:
     return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
 
 
-def _scaling(X: Any, mean: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+def _scaling(X: Any, mean: np.ndarray, standard: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each column's shift and spread."""
     low = _dense(X.min(axis=0))
     high = _dense(X.max(axis=0))
     # A column whose values differ only by rounding error (here, some 50 units in the last place) is constant.
     varies = high - low > 1e-14 * np.abs(high)
     spread = np.where(varies, high - low, 1.0)
-    if scale == "standard":
+    if standard:
         spread = np.where(varies, spread * _deviations(X, mean, spread), 1.0)
     if sparse.issparse(X) and not is_narrow(X):
         return np.zeros_like(mean), spread
-    return (mean if scale == "standard" else low), spread
+    return (mean if standard else low), spread
 
 
 def _deviations(X: Any, mean: np.ndarray, unit: np.ndarray) -> np.ndarray:

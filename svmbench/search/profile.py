@@ -1,6 +1,7 @@
 """The scaling that suits some rows, and their size once scaled, for a search that has no config."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from svmbench.data.sample import Sample, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.linalg.rows import nonzeros
-from svmbench.search.preprocessing import Preprocessor, Scale
+from svmbench.search.preprocessing import Preprocessor, Scale, skewed_columns
+from svmbench.search.splits import content_order
+
+PROBES = 64  # rows whose nearest neighbours are found; their median need only be right within a factor of two
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Profile:
     shape: Shape
     squared_length: float  # the mean ‖x‖²
     squared_spread: float  # the mean ‖x − mean‖²
+    squared_gap: float  # the median ‖x − z‖² from a row to the nearest that differs from it
 
     @classmethod
     def of(cls, sample: Sample, scale: Scale) -> "Profile":
@@ -29,7 +34,30 @@ class Profile:
         if not length < 1e100:
             raise InputError("the values are too large to be used as they are: scale them")
         shape = Shape(X.shape[0], X.shape[1], nonzeros(X), len(np.unique(sample.y)))
-        return cls(shape, *(float(value) if value > 1e-100 else 1.0 for value in (length, spread)))
+        length, spread = (float(value) if value > 1e-100 else 1.0 for value in (length, spread))
+        return cls(shape, length, spread, _squared_gap(X, content_order(sample)[:PROBES]) or spread)
+
+
+def _squared_gap(X: Any, probes: np.ndarray) -> float | None:
+    if not sparse.issparse(X):
+        X = X - X.mean(axis=0)
+    lengths = (X * X).sum(axis=1)
+    gaps = []
+    for batch in np.array_split(probes, min(len(probes), 4)):
+        sums = lengths[:, None] + lengths[batch]
+        squares = sums - 2 * (X @ X[batch].T)
+        # Equal rows differ by rounding error.
+        gaps += np.min(squares, axis=0, where=squares > 1e-12 * sums, initial=np.inf).tolist()
+    gap = float(np.median(gaps))
+    return gap if 1e-100 < gap < np.inf else None
+
+
+def suitable_scales(X: Any) -> list[Scale]:
+    """The scalings to search: the usual one for such rows, and a logarithmic one if any column is skewed."""
+    numbers = numeric_part(X, text_columns(X))
+    if skewed_columns(numbers) is None:
+        return [suitable_scale(X)]
+    return [suitable_scale(X), "log-minmax" if 2 * nonzeros(numbers) < prod(numbers.shape) else "log"]
 
 
 def suitable_scale(X: Any) -> Scale:

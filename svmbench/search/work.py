@@ -13,6 +13,7 @@ class Block(NamedTuple):
     capped: bool  # whether a hard cell may stop before it has converged
     folds: tuple[int, ...] | None = None  # score only these of the search's splits
     train_rows: int | None = None  # fit on about this many of a split's training rows; all held out count
+    slices: int = 0  # also score each split's held-out rows in this many slices
 
     def asked(self, splits: int) -> Sequence[int]:
         """Its folds, in a search with that many splits."""
@@ -25,15 +26,16 @@ class BlockScores(TypedDict):
     score: list[list[float | None]]  # None where the metric is undefined on that split
     gap: list[list[float | None]]
     converged: list[list[bool]]
+    slices: list[list[list[float | None]]]  # with a last index for the slice
 
 
-FoldScores = list[tuple[float | None, float | None, bool]]  # each cell's score, gap and convergence
+FoldScores = list[tuple[float | None, float | None, bool, list[float | None]]]  # those four, for each cell
 
 
 def joined(folds: Sequence[FoldScores]) -> BlockScores:
     cells = list(zip(*folds, strict=True))
-    score, gap, converged = ([[fold[entry] for fold in cell] for cell in cells] for entry in range(3))
-    return BlockScores(score=score, gap=gap, converged=converged)
+    score, gap, converged, slices = ([[fold[entry] for fold in cell] for cell in cells] for entry in range(4))
+    return BlockScores(score=score, gap=gap, converged=converged, slices=slices)
 
 
 class Failure(NamedTuple):
@@ -41,3 +43,6 @@ class Failure(NamedTuple):
 
     cause: str
     status: str = "failed"  # or timeout, or skipped
+
+
+OUT_OF_TIME = Failure("the time ran out", "timeout")  # no fault of the work that was stopped

@@ -39,7 +39,7 @@ def search_keys(folder, files):
         method: {
             plan.search_task(*search, block).key
             for search in plan.searches
-            for block in next(plan.strategy(plan.estimator, plan.row.grid, plan.objective))
+            for block in next(plan.search(plan.row.grid, *search))
         }
         for (_, method), plan in study.plans.items()
     }

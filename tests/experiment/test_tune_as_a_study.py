@@ -37,18 +37,18 @@ def tune(tmp_path, monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the user's cache only on Linux")
 def test_kill_9_leaves_no_process_and_the_same_command_goes_on(desk, tune):
-    table = write_rings(desk.folder, 200)
+    table = write_rings(desk.folder, 2000)
     desk.variables["XDG_CACHE_HOME"] = str(desk.folder / "home")
     command = ("svmbench", "tune", "rings.csv", "--methods", "gauss2,kernel", "-j2", "-o", "resumed")
     killed = desk.spawn(*command)
-    desk.wait_for(lambda: len(list(desk.folder.glob("home/*/unfinished/*/records/tasks/*.json"))) >= 3)
+    desk.wait_for(lambda: len(list(desk.folder.glob("home/*/unfinished/*/records/tasks/*.json"))) >= 12)
     children = psutil.Process(killed.pid).children(recursive=True)
     killed.kill()
     desk.finish(killed, -signal.SIGKILL)
     desk.wait_until_gone(children)
     assert len(children) >= 2 and not (desk.folder / "resumed").exists()
 
-    assert desk.finish(desk.spawn(*command)).tasks[1] >= 3
+    assert desk.finish(desk.spawn(*command)).tasks[1] >= 12
     assert not list(desk.folder.glob("home/*/unfinished/*"))
     tune("--methods", "gauss2,kernel")
     assert (load_model("resumed").decision_function(table) == load_model("m").decision_function(table)).all()

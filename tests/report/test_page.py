@@ -117,7 +117,7 @@ def test_the_heat_map_shows_complete_cells_of_the_final_search():
     grid = grid_scores(row)
     assert len(grid) == 8
     assert grid["score"].idxmax() == (4, 0.25)
-    assert grid.loc[(16, 2)].to_dict() == {"score": 86.5, "scored": 2, "capped": True}
+    assert grid.loc[(16, 2)].to_dict() == {"score": 86.5, "scored": 2, "capped": True, "rows": 0}
 
 
 def test_the_taylor_error_is_that_of_the_kernel_formula():

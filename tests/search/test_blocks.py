@@ -67,15 +67,16 @@ def test_a_block_may_ask_for_some_folds_and_fewer_training_rows():
         path = ()
 
         def sweep(self, X, y, splits, cells, sample_weight=None, capped=False):
-            seen.extend(splits)
+            seen.extend((X[train], y[train], X[held]) for train, held in splits)
             return ([HeldOut(y[held])] for _, held in splits)
 
     splits = folds(WINE, 3)
     block = Block([{}], capped=False, folds=(2,), train_rows=60)
     assert score_block(Spy(), WINE, splits, "none", Objective(full_marks=1), block)["score"] == [[1]]
-    [(train, held)] = seen
-    assert set(train) < set(splits[2][0]) and list(held) == list(splits[2][1])
-    assert np.bincount(y[train]) == pytest.approx(60 * np.bincount(y) / len(y), abs=1)
+    [(train, labels, held)] = seen
+    assert set(map(tuple, train)) < set(map(tuple, WINE.X[splits[2][0]]))
+    assert (held == WINE.X[splits[2][1]]).all()
+    assert np.bincount(labels) == pytest.approx(60 * np.bincount(y) / len(y), abs=1)
 
 
 def test_a_classifier_with_only_probabilities_and_no_sparse_input_is_scored():

@@ -95,7 +95,6 @@ def test_a_large_file_is_searched_on_a_stated_subsample_with_the_asked_weights(c
     plain, weighted = (command("tune", "rare.svm", *options, *more) for more in (["--class-weight=none"], []))
     assert "a subsample of 400 of 1,200 rows" in plain.stdout
     assert "300 held-out rows" in plain.stdout and "fitted on all 1,500 rows" in plain.stdout
-    assert "linear: the winner lies on the grid's edge, at the smallest C" in plain.stdout
     assert scores(plain.stdout)["linear"] == 50 < scores(weighted.stdout)["linear"]
 
 

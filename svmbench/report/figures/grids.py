@@ -6,6 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PatchCollection
+from matplotlib.colors import Normalize
+from matplotlib.patches import Rectangle
 
 from svmbench.report.crosstab import by_dataset, method_labels
 from svmbench.report.facets import spoken
@@ -15,18 +19,27 @@ from svmbench.results.records import Outcome, Run
 
 
 def grid_scores(outcome: Outcome) -> pd.DataFrame:
-    """The final search by C and γ, with any other parameter at its best, less the cells that lack a fold."""
+    """The final search by C and γ, with any other parameter at its best, less the cells that lack a fold.
+
+    Of an adaptive search, all cells stay, and the best is among those that reached the most rows.
+    """
     rows = []
     for cell in outcome.cells:
         point = [cell.params.get("C"), cell.params.get("gamma")]
         if cell.outer is None and all(isinstance(value, int | float) for value in point):
-            rows.append([*point, repr(cell.params), cell.score, cell.status == "not_converged"])
-    folds = pd.DataFrame(rows, columns=["C", "gamma", "cell", "score", "capped"]).astype({"score": float})
-    cells = folds.groupby(["C", "gamma", "cell"]).agg(
-        score=("score", "mean"), scored=("score", "count"), capped=("capped", "any")
+            capped = cell.status == "not_converged"
+            rows.append([*point, repr(cell.params), cell.score, capped, cell.train_rows or 0])
+    folds = pd.DataFrame(rows, columns=["C", "gamma", "cell", "score", "capped", "rows"])
+    cells = (
+        folds.astype({"score": float})
+        .groupby(["C", "gamma", "cell"])
+        .agg(
+            score=("score", "mean"), scored=("score", "count"), capped=("capped", "any"), rows=("rows", "max")
+        )
     )
-    complete = cells[cells["scored"] == max([1, *cells["scored"]])]
-    return complete.sort_values("score").groupby(["C", "gamma"]).last()
+    if not cells["rows"].any():
+        cells = cells[cells["scored"] == max([1, *cells["scored"]])]
+    return cells.sort_values(["rows", "score"]).groupby(["C", "gamma"]).last()
 
 
 def _label_ticks(axis: Axis, values: pd.Index) -> None:
@@ -36,12 +49,30 @@ def _label_ticks(axis: Axis, values: pd.Index) -> None:
     axis.set_ticks(range(0, len(values), step), labels[::step])
 
 
+def _draw_reach(ax: Axes, grid: pd.DataFrame, colours: Normalize) -> ScalarMappable:
+    """A tile for each scored cell, which fills more of its place the more rows it reached."""
+    rungs = grid["rows"].where(grid["rows"] > 0).rank(method="dense")
+    sides = (rungs / rungs.max()).unstack().to_numpy()
+    places = np.nonzero(sides > 0)
+    tiles = [
+        Rectangle((x - side / 2, y - side / 2), side, side)
+        for y, x, side in zip(*places, sides[places], strict=True)
+    ]
+    image = PatchCollection(tiles, norm=colours, array=grid["score"].unstack().to_numpy()[places])
+    ax.add_collection(image)
+    ax.set(xlim=(-0.5, sides.shape[1] - 0.5), ylim=(-0.5, sides.shape[0] - 0.5))
+    return image
+
+
 def _draw(ax: Axes, outcome: Outcome, grid: pd.DataFrame) -> None:
     scores = grid["score"].unstack()
     # The colours start at the lower quartile, so that the best cells can be told apart.
-    image = ax.imshow(
-        scores, origin="lower", aspect="auto", interpolation="none", vmin=grid["score"].quantile(0.25)
-    )
+    colours = Normalize(grid["score"].quantile(0.25), grid["score"].max())
+    image: ScalarMappable
+    if grid["rows"].any():
+        image = _draw_reach(ax, grid, colours)
+    else:
+        image = ax.imshow(scores, origin="lower", aspect="auto", interpolation="none", norm=colours)
     bar = ax.figure.colorbar(image, ax=ax, extend="min")
     bar.formatter.set_useOffset(False)  # type: ignore[attr-defined]
     capped_rows, capped_columns = np.nonzero(grid["capped"].unstack(fill_value=False))
@@ -69,4 +100,6 @@ def heat_maps(run: Run) -> Iterator[Drawing]:
             f"Cross-validation {spoken(grids[0][0].metric)} (%) on {dataset}. The star is the chosen cell, "
             "a dot marks an unconverged one, and the worst quarter of each grid has the darkest colour."
         )
+        if any(grid["rows"].any() for _, grid in grids):
+            caption += " In an adaptive search, a larger tile was scored on more rows, and a gap never."
         yield Drawing(f"grid-{file_stem(dataset)}", caption, figure)
