@@ -1,5 +1,6 @@
 """What `run` and `tune` share: starting their workers, and stopping them on a signal."""
 
+import atexit
 import gc
 import signal
 from collections.abc import Callable
@@ -35,6 +36,7 @@ def prepare(local: bool) -> None:
         on_close(partial(signal.signal, number, signal.signal(number, handler)))
     on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(100_000)  # imports and records make many objects and little garbage
+    atexit.register(gc.freeze)  # or a last collection would go through them all
     if local:
         from svmbench.execution.launch import launcher
 

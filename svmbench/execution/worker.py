@@ -1,5 +1,6 @@
 """The program that a worker process runs: one task after another, on data sets that it keeps."""
 
+import atexit
 import gc
 import random
 import re
@@ -28,6 +29,9 @@ from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, Done, Task
 from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
+
+# The server that forks workers holds the command's output open, so it should end without a last collection.
+atexit.register(gc.freeze)
 
 # Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
 FOLDERS = re.compile(r"(?<![\w.:/)])/(?:[\w.-]+/)+")

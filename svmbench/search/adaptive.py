@@ -91,6 +91,8 @@ class Ascent:
     ) -> None:
         path, self.capped = sweeping(estimator, grid)
         self.lattice = Lattice(grid, path, open_ended)
+        # With one rung the wide pass is most of the work, and a climb with no edge can fill its gaps.
+        self.halved = open_ended and len(rungs) == 1
         self.objective = objective
         self.rungs = rungs
         self.marks: list[dict[Point, Mark]] = []  # for each rung so far
@@ -129,7 +131,7 @@ class Ascent:
         wide = last is None or (self.flat and not self.settled)
         thrifty = self.rungs_left == 1 and len(self.marks) > 1 and not wide  # the last rung costs most
         if last is None or wide:
-            entrants = [*filter(None, [last]), *self.lattice.coarse()]
+            entrants = [*filter(None, [last]), *self.lattice.coarse(self.halved)]
         elif self.settled:
             entrants = [last]
         else:

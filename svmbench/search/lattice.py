@@ -69,8 +69,14 @@ class Lattice:
     def given(self) -> list[Point]:
         return list(product(*(axis.given for axis in self.axes)))
 
-    def coarse(self) -> list[Point]:
-        return list(product(*(axis.coarse for axis in self.axes)))
+    def coarse(self, halved: bool) -> list[Point]:
+        """Under `halved`, every other sweep along each axis that has four or more."""
+        spans = [axis.coarse for axis in self.axes]
+        if halved:
+            for k, axis in enumerate(self.axes):
+                if axis.stride and not axis.on_path and len(spans[k]) >= 4:
+                    spans[k] = spans[k][::2]
+        return list(product(*spans))
 
     def is_given(self, point: Point) -> bool:
         return all(at in axis.given for axis, at in zip(self.axes, point, strict=True))
