@@ -72,18 +72,17 @@ class Bench:
     def searched(self, search, data, method, seed):
         """One row of the speed config, from an ordinary results folder."""
         ordinary = self.speed and (search, seed) == ("grid", 0)
-        results = self.speed if ordinary else self.folder / f"{search}-{seed}"
+        results = self.speed if ordinary else self.folder / f"{search}-{seed}-{data}"
         if not (outcome := Store(results).outcome(data, method)) or outcome.accuracy is None:
-            config = SPEED if ordinary else self.config(search, seed)
+            config = SPEED if ordinary else self.config(search, data, seed)
             svmbench("run", config, "-j1", "-o", results, "--datasets", data, "--methods", method)
         return Store(results).outcome(data, method)
 
-    def config(self, search, seed):
+    def config(self, search, data, seed):
         config = yaml.safe_load(SPEED.read_text("utf-8"))
-        sets = [*LARGE, "covtype"]
-        config["datasets"] = [{"name": name} | self.subsample for name in sets]
-        config["methods"] = {name: config["methods"][name] | {"datasets": sets} for name in METHODS}
-        file = self.folder / f"{search}-{seed}.yaml"
+        config["datasets"] = [{"name": data} | self.subsample]
+        config["methods"] = {name: config["methods"][name] | {"datasets": [data]} for name in METHODS}
+        file = self.folder / f"{search}-{seed}-{data}.yaml"
         file.write_text(yaml.safe_dump(config | {"search": search, "seed": seed}), "utf-8")
         return file
 
