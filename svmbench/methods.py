@@ -18,7 +18,7 @@ from svmbench.search.profile import Profile
 
 # Beyond these sizes `tune` leaves a method out unless it is asked for. They are judgements of where one
 # method starts to take far longer than the others together.
-KERNEL_ROWS = 200_000
+KERNEL_ROWS = 500_000
 WIDE_KERNEL_ROWS = 5000
 MAPPED_PRODUCTS = 2000
 SHARPEST = 17  # the largest power of two in γ × the spread at which a search starts; it can climb further
@@ -80,7 +80,7 @@ def locality_axis(rows: Profile) -> dict[str, list]:
 
 def slow_kernel(shape: Shape) -> str | None:
     if shape.rows > KERNEL_ROWS:
-        return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit"
+        return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit without --time"
     if WIDE_KERNEL_ROWS < shape.rows < shape.features:
         return "an exact kernel is slow, and seldom beats the linear SVM, on more features than rows"
     return None

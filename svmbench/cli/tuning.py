@@ -65,12 +65,9 @@ def _save_best(tuning: Tuning, data: Dataset, executor: Executor, output: Path) 
         with writing(output):
             save_model(model, output)
         state = "" if fit["converged"] else " (not converged)"
-        total = len(data.train.y)
-        rows = (
-            f"all {total:,} rows"
-            if fit["rows"] == total
-            else f"the {fit['rows']:,} of {total:,} rows that time allowed"
-        )
+        rows = f"all {len(data.train.y):,} rows"
+        if fit["rows"] < tuning.partition.training_rows(None):
+            rows = f"the {fit['rows']:,} of {len(data.train.y):,} rows that time allowed"
         click.echo(f"Saved {name}, fitted on {rows}{state}, to {output}")
         return True
     return False

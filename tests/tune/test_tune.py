@@ -196,7 +196,7 @@ def test_widths_follow_the_spread_of_the_rows():
 
 
 def test_slow_methods_are_named_by_the_shape():
-    long, full = Shape(500_000, 50, 6_000_000), Shape(1000, 800, 800_000)
+    long, full = Shape(600_000, 50, 6_000_000), Shape(1000, 800, 800_000)
     assert [bool(METHODS[name].too_slow(long)) for name in ("linear", "gauss2", "kernel")] == [
         False,
         False,
