@@ -23,6 +23,7 @@ Steps = Generator[list[Block], Sequence[BlockScores | Failure], None]
 
 # All are judgements, checked on generated data and on sets other than those of docs/performance.md.
 NEGLIGIBLE = 0.0005  # a gain in merit that is not worth another fit
+STILL_LEARNING = 0.02  # a gain in merit from one rung, beyond which more rows may well change the choice
 CLEAR = 2  # standard errors
 ABOVE_GUESSING = 4  # standard errors; more, since it is asked of the best of many cells
 STEEPEST = 3  # the most by which a rung is expected to divide the errors; a checkerboard's fall by 2.4
@@ -133,12 +134,12 @@ class Ascent:
         if last is None or wide:
             entrants = [*filter(None, [last]), *self.lattice.coarse(self.halved)]
         elif self.settled:
-            entrants = [last]
+            entrants = self.lattice.window(last, coarse=False)  # for a race, which needs equal rows
         else:
             beside = self._onward(last) if thrifty else self.lattice.beside(last)
             entrants = [*self._windows([last, *beside]), *self._challengers()]
         self.marks.append({})
-        yield from self._score(entrants, self.capped and not self.settled)
+        yield from self._score(entrants, self.capped)
         if self._rung_failed(last):
             self.marks.pop()
             self.stuck = True
@@ -243,7 +244,8 @@ class Ascent:
     def _has_settled(self) -> bool:
         """Whether the last winner is still as good as any, and no other cell is clearly set to pass it."""
         held = self.marks[-1].get(self._leader(-2))
-        if held is None or self.flat or _is_better(self.form.mark, held):
+        best, gain = self.form
+        if held is None or self.flat or (gain or 0) > STILL_LEARNING or _is_better(best, held):
             return False
         return not any(
             self._form(point).may_overtake(self.form, 1, errors=-1) for point in self._challengers()
