@@ -63,6 +63,28 @@ class MappedRows(Rows):
             return self._quadratic_forms(vectors)
         return super().dot_each(vectors)
 
+    def combine_each(
+        self, index: np.ndarray, owners: np.ndarray, values: np.ndarray, count: int
+    ) -> np.ndarray:
+        features = self.inputs.shape[1]
+        by_blas = (len(index) / BLAS_GAIN + 4 * count) * features**2 + 50_000 * count
+        if len(self.series) != 3 or by_blas > len(index) * self.cost / self.shape[0]:
+            return super().combine_each(index, owners, values, count)
+        # At order 2, Σ cᵢ φ(xᵢ) is the upper triangle of the matrix Σ cᵢ xᵢxᵢᵀ.
+        lead = self.arrays.lead
+        upper = ~np.tri(features, k=-1, dtype=bool)
+        totals = np.empty((count, self.shape[1]))
+        for owner, total in enumerate(totals):
+            own = index[owners == owner]
+            X = self.inputs.take(own).dense()
+            coefficients = values[owners == owner] * self.scale[own]
+            form = (lead[2] * coefficients * X.T) @ X
+            form.flat[:: features + 1] /= np.sqrt(2)
+            total[0] = lead[0] * coefficients.sum()
+            total[1 : features + 1] = lead[1] * coefficients @ X
+            total[features + 1 :] = form[upper]
+        return totals
+
     def quickest(self) -> Rows:
         size = self.shape[0] * self.shape[1]
         return DenseRows(self.dense()) if 0.6 * size < self.cost <= SMALL_STORE else self

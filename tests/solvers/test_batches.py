@@ -10,6 +10,7 @@ from sklearn.datasets import make_classification
 from sklearn.svm import SVC
 
 from svmbench import GaussSVM, KernelSVM, LinearSVM
+from svmbench.estimators.training.feature_maps import Monomials
 from svmbench.linalg import threads
 from svmbench.linalg.kernels import Gaussian
 from svmbench.linalg.sums import KernelSums
@@ -104,3 +105,13 @@ def test_threads_change_no_bit(method, shape, monkeypatch):
     alone = method.fit(X, y).decision_function(X[:500])
     monkeypatch.setattr(threads, "_lent", 3)
     assert np.array_equal(method.fit(X, y).decision_function(X[:500]), alone)
+
+
+@pytest.mark.parametrize("n_features", [4, 60])
+def test_sums_of_mapped_rows(n_features):
+    X, _ = overlapping(400, n_features)
+    values = np.random.default_rng(0).normal(size=len(X))
+    index, owners = np.arange(len(X)), np.arange(len(X)) % 2
+    totals = Monomials((1.0, 0.02, 0.0002), 0.01).rows(X).combine_each(index, owners, values, 2)
+    mapped = values[:, None] * gauss_map(X, 0.01, 2)
+    assert totals == pytest.approx(np.array([mapped[::2].sum(axis=0), mapped[1::2].sum(axis=0)]))
