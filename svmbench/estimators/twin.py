@@ -237,7 +237,7 @@ class PTSVM(PenalisedTwinSVM):
     def _regularise(self, side: Side) -> None:
         mapped = self.kernel != "linear"
         if self.singular == "pca" or (self.singular == "auto" and (mapped or self.components)):
-            side.project(self.components or (max(len(side.A) - 2, 1) if mapped else None))
+            side.project(self.components or (max(len(side.own_weights) - 2, 1) if mapped else None))
 
 
 @parameters

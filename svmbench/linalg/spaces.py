@@ -1,4 +1,4 @@
-"""The dense coordinates that twin planes are found in: the features, or an empirical kernel map."""
+"""The coordinates that twin planes are found in: the features, or an empirical kernel map."""
 
 from typing import Any
 
@@ -7,18 +7,22 @@ from scipy import sparse
 
 from svmbench.linalg.columns import divided, extremes, moved, nearest_origin
 from svmbench.linalg.kernels import Gaussian
+from svmbench.linalg.rows import BLAS_GAIN, nonzeros
 from svmbench.linalg.whitening import Factor
 
+FEW_COLUMNS = 100  # below which dense products take no time worth saving
 WIDE_COLUMN = 1000  # times the typical range, which costs the others six of their sixteen digits
 
 
 class Features:
-    """The rows as they are."""
+    """The rows as they are: sparse, if that makes their products quicker."""
 
     has_units = True
 
     def __init__(self, X: Any) -> None:
-        self.rows, self.measured = _dense(X), X
+        thin = X.shape[1] >= FEW_COLUMNS and nonzeros(X) * BLAS_GAIN < X.shape[0] * X.shape[1]
+        self.rows = sparse.csr_array(X) if thin else _dense(X)
+        self.measured = X
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
         """Each row w as the model keeps it."""

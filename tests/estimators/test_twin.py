@@ -16,6 +16,7 @@ from svmbench.linalg.kernels import Gaussian
 from svmbench.linalg.spaces import KernelMap
 from svmbench.solvers.twin import locality
 from svmbench.solvers.twin import side as planes
+from tests.oracles import overlapping
 
 EXACT = {"C1": 0.3, "C2": 2.0, "tol": 1e-7}
 
@@ -309,3 +310,26 @@ def test_a_stray_value_in_the_other_class_drowns_no_column():
     X[np.argmax(y == 0), 0] = 999_999_999
     normal = PTSVM(C1=1e-3).fit(X, y).coef_[0, 0]
     assert normal[0] / normal[1] == pytest.approx(0.6, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        TSVM(tol=1e-7),
+        PTSVM(tol=1e-7),
+        LPTSVM(t=9, tol=1e-7),
+        LPTSVM(t=9, neighbors=5, tol=1e-7),
+        LSTSVM(),
+        GEPSVM(),
+    ],
+    ids=repr,
+)
+def test_rows_that_stay_sparse_give_the_dense_planes(method, monkeypatch):
+    X, y = overlapping(900, 110, zeros=0.975)
+    X[:, 1] = 1.7e9 + 1e4 * (np.arange(len(y)) % 7)
+    X[:, 2] = np.where(y > 0, 3.0, X[:, 2])
+    if isinstance(method, LPTSVM):
+        X[:, 1] /= 1e4
+    thin = method.fit(sparse.csr_array(X), y).decision_function(X)
+    monkeypatch.setattr("svmbench.linalg.spaces.FEW_COLUMNS", 1000)
+    assert thin == pytest.approx(method.fit(X, y).decision_function(X), abs=0.01 * thin.std())

@@ -1,6 +1,6 @@
 """LPTSVM's matrix, Z = Yᵀ(D − W)Y = Σ_{i<j} Wᵢⱼ (yᵢ − yⱼ)(yᵢ − yⱼ)ᵀ with Wᵢⱼ = vᵢvⱼ exp(−‖xᵢ − xⱼ‖² / t).
 
-X holds a class's rows, Y the same rows centred and in Z's coordinates, and v their weights.
+X holds a class's rows, Y the same rows near their mean and in Z's coordinates, and v their weights.
 D holds W's row sums. From Hua and Ding, "Locality preserving twin support vector machines" (2014).
 """
 
@@ -16,22 +16,24 @@ from svmbench.linalg.columns import mean_square, moved, nearest_origin
 from svmbench.linalg.gram import gram
 from svmbench.linalg.products import DOUBLE_UP_TO, exact_gaussians
 from svmbench.linalg.rows import as_rows, as_stored
-from svmbench.linalg.whitening import NEGLIGIBLE, spread
+from svmbench.linalg.whitening import NEGLIGIBLE
 
 TILE = 512  # rows of the square of W that is held at a time
 UNDERFLOW = 600  # the exponent beyond which a weight is zero
 
 
 def local_scatters(
-    X: Any, Y: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int | None
+    X: Any, Y: Any, weights: np.ndarray, ts: Sequence[float], neighbors: int | None
 ) -> list[np.ndarray]:
     """Z for each t, over all pairs or over each row's nearest neighbours. The distances are found once."""
-    X, pulls = as_rows(moved(X, nearest_origin(X))).stored(), weights[:, None] * Y
+    X = as_rows(moved(X, nearest_origin(X))).stored()
+    pulls = sparse.diags_array(weights) @ Y
     if neighbors is None or neighbors >= X.shape[0] - 1:
         degrees, sums = _over_all_pairs(X, pulls, weights, ts)
     else:
         degrees, sums = _over_neighbors(X, pulls, weights, ts, neighbors)
-    faintest, matrices = NEGLIGIBLE * spread(Y, weights), []
+    faintest = NEGLIGIBLE * weights.sum() * mean_square(Y, weights, centred=True)
+    matrices = []
     for t, degree, pulled in zip(ts, degrees, sums, strict=True):
         half = pulls.T @ (degree[:, None] / 2 * Y - pulled)
         if not (trace := 2 * half.trace()) > 0:
@@ -46,7 +48,7 @@ def local_scatters(
 
 
 def _over_all_pairs(
-    X: Any, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float]
+    X: Any, pulls: Any, weights: np.ndarray, ts: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each t, with G the Gaussians: Gv, and H·pulls for some H with H + Hᵀ = G."""
     degrees, sums = np.zeros((len(ts), X.shape[0])), np.zeros((len(ts), *pulls.shape))
@@ -72,7 +74,7 @@ def _over_all_pairs(
 
 
 def _over_neighbors(
-    X: Any, pulls: np.ndarray, weights: np.ndarray, ts: Sequence[float], neighbors: int
+    X: Any, pulls: Any, weights: np.ndarray, ts: Sequence[float], neighbors: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same, where a pair counts if either row is among the other's nearest."""
     # The quick way to a distance is through inner products, which large values round away.
@@ -86,5 +88,5 @@ def _over_neighbors(
         values = np.exp(-exponents) * (exponents < UNDERFLOW)
         graph = sparse.csr_array((values, nearest.ravel(), starts), shape=(X.shape[0], X.shape[0]))
         graph = graph.maximum(graph.T)
-        degrees[k], sums[k] = graph @ weights, graph @ pulls / 2
+        degrees[k], sums[k] = graph @ weights, as_stored(graph @ pulls).dense() / 2
     return degrees, sums

@@ -9,12 +9,15 @@ ratio is from Mangasarian and Wild's GEPSVM.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import eigh
 
-from svmbench.linalg.rows import DenseRows
+from svmbench.linalg.columns import divided, extremes, moved, nearest_origin
+from svmbench.linalg.rows import DenseRows, as_stored
 from svmbench.linalg.whitening import NEGLIGIBLE, Factor, principal_axes, scatter, spread
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear.path import LinearPath
@@ -23,7 +26,7 @@ from svmbench.solvers.twin.locality import local_scatters
 
 
 class Space(Protocol):
-    rows: np.ndarray  # in the coordinates of the planes
+    rows: Any  # in the coordinates of the planes; an array, or a CSR array
     has_units: bool  # whether those are the user's own columns, whose units are arbitrary
     measured: Any  # in the coordinates that distances between rows are taken in
 
@@ -32,36 +35,68 @@ class Side:
     """The rows as one class sees them, and its planes. A solution's coefficients and bias give w·x + bias."""
 
     def __init__(self, space: Space, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
-        X = space.rows
+        self.X = space.rows
         self.measured = space.measured
         self.own = own
-        self.A, self.own_weights = X[own], weights[own]
-        self.B, self.other_weights = X[~own], weights[~own]
+        self.own_weights = weights[own]
+        self.other_weights = weights[~own]
         self.free_bias = free_bias
-        # Averaging about one of the rows leaves a constant column exactly zero.
-        self.mean = self.A[0] + self.own_weights @ (self.A - self.A[0]) / self.own_weights.sum()
-        self.A -= self.mean
-        self.B -= self.mean
-        self.is_point = spread(self.A, self.own_weights) == 0
-        self.units = _units(self.A, self.B) if space.has_units else np.ones(X.shape[1])
-        self.A /= self.units
-        self.B /= self.units
+        rows = self.X[own]
+        low, high = extremes(rows)
+        # Averaging from a corner leaves a constant column exactly zero.
+        corner = np.clip(0.0, low, high)
+        self.mean = corner + self.own_weights @ moved(rows, corner) / self.own_weights.sum()
+        self.is_point = bool((low == high).all())
+        self.units = (
+            _units(high - low, np.ptp(extremes(self.X), axis=0)) if space.has_units else np.ones(len(low))
+        )
         self.axes: np.ndarray | None = None
-        self.projected = self.A
+
+    @cached_property
+    def A(self) -> np.ndarray:
+        return self._centred(self.own)
+
+    @cached_property
+    def B(self) -> np.ndarray:
+        return self._centred(~self.own)
+
+    def _centred(self, chosen: np.ndarray) -> np.ndarray:
+        rows = as_stored(self.X[chosen]).dense()
+        rows -= self.mean
+        rows /= self.units
+        return rows
+
+    @property
+    def _stays_sparse(self) -> bool:
+        """Centring would fill the zeros in, so sparse rows are multiplied first and centred after."""
+        return sparse.issparse(self.X) and self.axes is None
 
     def project(self, most: int | None) -> None:
         """Keep to A's principal directions from now on, in place of the ridge. A point has none."""
         if not self.is_point:
             self.axes = principal_axes(self.A, self.own_weights, most)
-            self.projected, self.B = self.A @ self.axes, self.B @ self.axes
+            self.A = self.A @ self.axes
+            self.B = self.B @ self.axes
 
     def scatter(self) -> np.ndarray:
-        return scatter(self.projected, self.own_weights)
+        if not self._stays_sparse:
+            return scatter(self.A, self.own_weights)
+        rows, mean = self._own_sparse_rows()
+        return (rows.T @ (self.own_weights[:, None] * rows)).toarray() - np.outer(
+            self.own_weights.sum() * mean, mean
+        )
 
     def local_scatters(self, ts: Sequence[float], neighbors: int | None) -> list[np.ndarray]:
         if self.is_point:
             return [self.scatter() for _ in ts]
-        return local_scatters(self.measured[self.own], self.projected, self.own_weights, ts, neighbors)
+        rows = self._own_sparse_rows()[0] if self._stays_sparse else self.A
+        return local_scatters(self.measured[self.own], rows, self.own_weights, ts, neighbors)
+
+    def _own_sparse_rows(self) -> tuple[Any, np.ndarray]:
+        """A, moved only as far as keeps it sparse, and its mean from there."""
+        rows = self.X[self.own]
+        corner = nearest_origin(rows)
+        return divided(moved(rows, corner), self.units), (self.mean - corner) / self.units
 
     def by_hinge(self, M: np.ndarray, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """Nearness + C Σ_B max(0, 1 + f(x)), for each C."""
@@ -94,8 +129,14 @@ class Side:
             ridge = NEGLIGIBLE * (M.trace() or spread(self.B, self.other_weights) or 1.0)
             M.flat[:: len(M) + 1] += ridge + penalties
         factor = Factor.of(M, 0.0 if self.axes is None else NEGLIGIBLE)
-        Z = factor.whiten(self.B)
-        return factor, np.hstack([Z, np.full((len(Z), 1), self._bias_feature)]) if self.free_bias else Z
+        if self._stays_sparse:
+            whitening = np.pad(factor.whiten(np.diag(1 / self.units)), [(0, 0), (0, int(self.free_bias))])
+            Z = self.X[~self.own] @ whitening
+            Z -= self.mean @ whitening
+        else:
+            Z = np.pad(factor.whiten(self.B), [(0, 0), (0, int(self.free_bias))])
+        Z[:, len(factor.kept) :] = self._bias_feature
+        return factor, Z
 
     def _restored(self, factor: Factor, solutions: Sequence[Solution]) -> list[Solution]:
         U = np.array([solution.coefficients for solution in solutions])
@@ -110,12 +151,10 @@ class Side:
         return float(self.own_weights.sum() ** -0.5)
 
 
-def _units(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    """Each column's range, so that neither the ridge nor PCA depends on the unit that it came in.
+def _units(own: np.ndarray, both: np.ndarray) -> np.ndarray:
+    """Each column's range over `both` classes, so that neither the ridge nor PCA depends on its unit.
 
-    A stray value in B must not shrink a column until the ridge drowns it, so A's own range sets a limit.
+    A stray value in B must not shrink a column until the ridge drowns it, so A's `own` range sets a limit.
     """
-    own = np.ptp(A, axis=0)
-    both = np.maximum(A.max(axis=0), B.max(axis=0)) - np.minimum(A.min(axis=0), B.min(axis=0))
     varies = own > 1e-12 * both
     return np.where(varies, np.minimum(both, 100 * own), np.where(both > 0, both, 1.0))
