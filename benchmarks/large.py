@@ -1,24 +1,21 @@
-"""Large and wide fits against their peers, two cores against one, and the runner's overhead.
+"""Large and wide fits against their peers, a grid on two cores, and the runner's overhead.
 
-Name the parts to measure, or none for all. `cores` and `overhead` want an idle machine.
+Name the parts to measure, or none for all. `jobs` and `overhead` want an idle machine.
 """
 
 import csv
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import click
 import numpy as np
-from measure import fit_seconds, objective, remembered, show
+from measure import alone, fit_seconds, objective, peak_gb, remembered, show
 from threadpoolctl import threadpool_limits
 
-from svmbench import KernelSVM, LinearSVM, Poly2SVM
+from svmbench import GaussSVM, KernelSVM, LinearSVM, Poly2SVM
 from svmbench.data.sources import Catalogued, Files, Generated, load
 from svmbench.peers import IntelKernel
 from svmbench.search.refit import timed
@@ -28,17 +25,16 @@ COVTYPE_100K = Catalogued(name="covtype-100k", dataset="covtype", rows=100_000)
 RBF = {"C": 32, "gamma": 32}
 
 
-def measure_fit(source, estimator, threads):
+def measure_fit(source, estimator):
     data = load(source)
     train, test = data.train, data.test or data.train
-    with threadpool_limits(threads):
+    with threadpool_limits(1):
         seconds = fit_seconds(estimator, train.X, train.y)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        peak = peak_gb()
         comparable = len(data.classes) == 2 and len(train.y) < 400_000 and not isinstance(estimator, Poly2SVM)
         return {
             "data": data.name,
             "fit": " ".join(repr(estimator).split()),
-            "threads": threads,
             "seconds": f"{seconds:.3g}",
             "peak GB": f"{peak:.1f}",
             "converged": bool(getattr(estimator, "converged_", True)),
@@ -50,10 +46,8 @@ def measure_fit(source, estimator, threads):
         }
 
 
-def fit(source, estimator, threads=1):
-    """In a process of its own, so that the peak of memory is this fit's."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure_fit, source, estimator, threads).result()
+def fit(source, estimator):
+    return alone(measure_fit, source, estimator)
 
 
 def run(config, jobs):
@@ -104,8 +98,8 @@ def wide():
     return [fit(source, estimator) for source in sources for estimator in estimators]
 
 
-def cores():
-    return [fit(data, KernelSVM(**RBF), threads) for data in (COVTYPE_100K, COVTYPE) for threads in (1, 2)]
+def corners():
+    return [fit(COVTYPE, GaussSVM(C=32, gamma=0.5, order=3))]
 
 
 def jobs():
@@ -121,7 +115,7 @@ def overhead():
     return [run(f"{{datasets: [{data}], methods: {{kernel: {{C: 2^0..2^6, {grid}}}}}}}", 1) for grid in grids]
 
 
-PARTS = {part.__name__: part for part in (rbf, covtype, wide, cores, jobs, overhead)}
+PARTS = {part.__name__: part for part in (rbf, covtype, wide, corners, jobs, overhead)}
 
 
 @click.command(help=__doc__)

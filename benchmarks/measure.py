@@ -1,7 +1,10 @@
 """What the benchmark scripts share: one timed fit, its objective, and a table that survives a restart."""
 
 import json
+import resource
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +18,19 @@ warnings.simplefilter("ignore")  # the tables say which fits did not converge
 
 
 def least(seconds_of):
-    """The best of three, for work that takes under two seconds."""
+    """The best of three, for work that takes under five seconds; and of twenty, under 50 ms."""
     first = seconds_of()
-    return min(first, seconds_of(), seconds_of()) if first < 2 else first
+    return min([first, *(seconds_of() for _ in range(19 if first < 0.05 else 2 if first < 5 else 0))])
+
+
+def alone(function, *arguments):
+    """In a process of its own, so that the peak of memory is this call's."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_gb():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def one_fit(estimator, X, y):

@@ -20,6 +20,7 @@ from svmbench.experiment.partition import Partition
 from svmbench.results.store import read_run
 from svmbench.search.objective import Objective
 from svmbench.search.refit import timed
+from svmbench.solvers.budget import Budget
 
 CONFIG = Path(__file__).parents[1] / "configs" / "speed.yaml"
 
@@ -56,11 +57,12 @@ def at_cell(ours, peer, cell, train, held):
     if hasattr(native, "_map"):
         mapping = timed(lambda: native._map(train.X, np.ones(len(train.y))).rows(train.X).stored())[1]
         seconds = max(seconds - mapping, 0)
-    rows = native._distinct(train.X, train.y)
-    weights, path = rows.total(np.ones(len(train.y))), [{"C": C} for C in ours.grid["C"]]
-    trainer = native._trainer(rows.X, weights)
-    solution = trainer.solve(2.0 * rows.labels - 1, weights, path, capped=True)[path.index({"C": cell["C"]})]
-    models = trainer.model([solution]), theirs.model_
+    rows = native._training_set(train.X, train.y, None, drop_weightless=True)
+    (problem,) = native._problems(rows.codes, rows.weights()).each()
+    trainer = native._trainer(rows.X, rows.weights())
+    path = [{"C": C} for C in ours.grid["C"]]
+    solution = trainer.solve(problem, path, Budget(capped=True))[path.index({"C": cell["C"]})]
+    models = trainer.machines([solution]), theirs.model_
     return {
         "cell": cell,
         "seconds": seconds,

@@ -35,7 +35,7 @@ def distances(A, B, C, X, solver):
     dual = cp.Problem(cp.Minimize(objective), [alpha >= 0, alpha <= C])
     dual.solve(solver, **SOLVERS[solver])
     *w, b = -solved @ alpha.value
-    return abs(X @ w + b) / np.linalg.norm(w), dual.solver_stats.solve_time
+    return abs(X @ w + b), dual.solver_stats.solve_time
 
 
 def main():

@@ -19,6 +19,7 @@ from svmbench.linalg.threads import in_slices
 from svmbench.linalg.tiles import STRIP, TILE, aligned_zeros, fill_tile, row_by_tile
 
 EXACT_UP_TO = 512  # support vectors, below which float32 would save no time worth having
+MOST_IN_SINGLE = 1000  # machines, among more of which most rows would have some sign in doubt
 LONGEST_CALL = 2**31  # multiplications between two returns to Python, where Ctrl-C is heard
 
 
@@ -32,7 +33,7 @@ class KernelSums:
         self.biases = biases
         self.prepared: dict[Any, Callable] = {}
         self.doubts = np.zeros(len(biases))
-        if self.support.shape[0] > EXACT_UP_TO:
+        if self.support.shape[0] > EXACT_UP_TO and len(biases) <= MOST_IN_SINGLE:
             doubts = kernel.rounding(self.support) * np.sqrt((coefficients * coefficients).sum(axis=0))
             self.doubts = doubts if doubts.max() < 0.5 else self.doubts
 
@@ -85,7 +86,7 @@ def _in_tiles(vectors: tuple, coefficients: SparseArrays, biases: np.ndarray, X:
     values = np.empty((X.shape[0], len(biases)))
     # A tile's rows, and the entries that are computed at a time. BLAS copies its operands, so it wants more.
     widest, entries = (2 * TILE, 2**18) if isinstance(vectors[0], np.ndarray) else (TILE, 2**12)
-    width = min(max(2**17 // len(biases) // STRIP, 1) * STRIP, widest)  # the machines' sums stay in cache
+    width = min(2**17 // len(biases) // STRIP * STRIP or 16, widest)  # the machines' sums stay in cache
     cost = len(vectors[-1]) * (len(vectors[2]) + 20) + len(coefficients.values)
     step = width * max(LONGEST_CALL // (cost * width) // 16 * 16, 16)
     for start in range(0, len(values), step):
