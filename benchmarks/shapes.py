@@ -7,6 +7,7 @@ import logging
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -185,29 +186,34 @@ def cores():
 
 
 def warm():
-    """LIBLINEAR's own search over the same values of C, with the squared hinge, against ours. Both refit."""
+    """LIBLINEAR's own search over C, with the squared hinge, against our LINEAR grid. Both refit.
+
+    It ends at our largest C, or sooner if its models stop changing. `-c 1` starts it where our grid does.
+    """
     for name in "a9a", "ijcnn1", "w8a", "mnist38", "covtype":
         data = load(Catalogued(name=name))
-        X, y = sparse.csr_matrix(data.train.X), data.train.y
+        X, T = sparse.csr_matrix(data.train.X), sparse.csr_matrix(data.test.X)
         search = SweepSearchCV(LinearSVM(bias=False), {"C": list(2.0 ** np.arange(11))})
-        ours = fit_seconds(search, X, y)
-        problem = liblinearutil.problem(y, X)
+        ours = fit_seconds(search, X, data.train.y)
+        problem = liblinearutil.problem(2 * data.train.y - 1, X)
+        for options in "-s 2 -C", "-s 2 -C -c 1":
+            search_and_refit = partial(liblinear_search, problem, options)
+            model, first = timed(search_and_refit)
+            seconds = first if first > 5 else least(lambda work=search_and_refit: timed(work)[1])
+            _, (accuracy, *_), _ = liblinearutil.predict(2 * data.test.y - 1, T, model, "-q")
+            yield {
+                "data": name,
+                "options": options,
+                "ours, s": f"{ours:.3g}",
+                "peer, s": f"{seconds:.3g}",
+                "ratio": f"{seconds / ours:.2f}",
+                "accuracy": f"{100 * search.score(T, data.test.y):.2f} / {accuracy:.2f}",
+            }
 
-        def theirs(problem=problem):
-            C, *_ = liblinearutil.train(problem, "-s 2 -C -c 1 -q")
-            return liblinearutil.train(problem, f"-s 2 -c {C} -q")
 
-        seconds = least(lambda: timed(theirs)[1])
-        _, (accuracy, *_), _ = liblinearutil.predict(
-            data.test.y, sparse.csr_matrix(data.test.X), theirs(), "-q"
-        )
-        yield {
-            "data": name,
-            "ours, s": f"{ours:.3g}",
-            "peer, s": f"{seconds:.3g}",
-            "fit": f"{seconds / ours:.2f}",
-            "accuracy": f"{100 * search.score(data.test.X, data.test.y):.2f} / {accuracy:.2f}",
-        }
+def liblinear_search(problem, options):
+    C, *_ = liblinearutil.train(problem, f"{options} -q")
+    return liblinearutil.train(problem, f"-s 2 -c {C} -q")
 
 
 def start():

@@ -129,9 +129,6 @@ class DenseRows(Rows):
         self.arrays = np.require(X, np.float64, ["C", "W"])
         self.shape, self.cost = X.shape, X.size / 3
 
-    def dot(self, w: np.ndarray) -> np.ndarray:
-        return self.arrays @ w
-
     def dot_each(self, vectors: Any) -> np.ndarray:
         return self.arrays @ np.transpose(vectors)
 

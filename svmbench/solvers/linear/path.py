@@ -10,6 +10,7 @@ import numpy as np
 
 from svmbench.linalg.duplicates import cancelling
 from svmbench.linalg.rows import Rows, SparseRows
+from svmbench.linalg.threads import blas_on_one_thread
 from svmbench.solvers.budget import RANKING, Budget
 from svmbench.solvers.linear.certificate import Certificate
 from svmbench.solvers.linear.curvature import LARGEST_SCATTER
@@ -62,6 +63,7 @@ class LinearPath:
         self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * self.one_pass
         self.C = 0.0  # the last one visited
 
+    @blas_on_one_thread()
     def solve(self, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """The values of C share one cap, since work on a C is wasted unless the one below it was solved."""
         stop = budget.work(SEARCH_PASSES * self.one_pass) * len(set(Cs))
