@@ -21,7 +21,7 @@ from svmbench.search.work import OUT_OF_TIME, Block, BlockScores, Failure
 
 Steps = Generator[list[Block], Sequence[BlockScores | Failure], None]
 
-# All are judgements, checked on generated data and on sets other than those of docs/performance.md.
+# All are judgements, checked on traces of the search on generated and real data. None was fitted to a set.
 NEGLIGIBLE = 0.0005  # a gain in merit that is not worth another fit
 STILL_LEARNING = 0.02  # a gain in merit from one rung, beyond which more rows may well change the choice
 CLEAR = 2  # standard errors

@@ -11,7 +11,7 @@ from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Split
 from svmbench.search.objective import Objective
 
-# All are judgements, checked on generated data and on sets other than those of docs/performance.md.
+# All are judgements, checked on traces of the search on generated and real data. None was fitted to a set.
 GROWTH = 4  # of the rows, from one rung to the next
 FEWEST_ROWS = 300  # on the first rung
 ROWS_OF_A_CLASS = 15  # that any rung keeps, if the class has them
