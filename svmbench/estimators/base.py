@@ -19,12 +19,12 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from svmbench.estimators.contract import Cell
+from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.parameters import parameters
 from svmbench.estimators.training.trainer import Ending, Trainer
 from svmbench.linalg.duplicates import distinct_rows
 from svmbench.linalg.products import NARROW
-from svmbench.linalg.rows import is_dense
+from svmbench.linalg.rows import DENSE_ABOVE
 from svmbench.solvers.budget import TOLERANCE, Budget
 from svmbench.solvers.problem import Problems
 
@@ -87,12 +87,17 @@ class SVM(BaseEstimator, ABC):
     @abstractmethod
     def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems: ...
 
-    def folds_affect_each_other(self, X: Any) -> bool:
+    def folds_affect_each_other(self, shape: Shape) -> bool:
         """Whether a sweep's answers on one fold may depend, within `tol`, on the folds before it.
 
-        That is so where folds share kernel rows that BLAS computes, since it rounds by the batch.
+        That is so where folds share kernel rows that BLAS computes, since it rounds an entry by its batch.
         """
-        return hasattr(self, "cache_mb") and X.shape[1] > NARROW and is_dense(X)
+        # Half the usual share, since merging equal rows can leave the rest denser.
+        dense = shape.nonzeros > DENSE_ABOVE / 2 * shape.rows * shape.features
+        return dense and shape.features > NARROW and self._caches_kernel_rows(shape)
+
+    def _caches_kernel_rows(self, shape: Shape) -> bool:
+        return False
 
     def _learns_from_rows(self) -> bool:
         """Whether building the trainer fits anything. If not, one trainer serves every fold."""

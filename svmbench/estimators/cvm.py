@@ -54,6 +54,9 @@ class CoreVectorSVM(RBFApproximation):
             X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory, np.ones(rows.shape[0]), Ball)
         )
 
+    def _caches_kernel_rows(self, shape: Shape) -> bool:
+        return True
+
     def memory_needed(self, shape: Shape) -> int:
         return int(kernel_bytes(shape, self.cache_mb) + 8 * shape.rows * shape.classes**2)
 

@@ -94,6 +94,9 @@ class KernelSVM(TwoEngines, Classifier):
     def _learns_from_rows(self) -> bool:
         return self.gamma == "scale" and self.kernel != "linear"
 
+    def _caches_kernel_rows(self, shape: Shape) -> bool:
+        return self.kernel != "linear"
+
     def _kernel(self, gamma: float) -> kernels.Kernel:
         if callable(self.kernel):
             return kernels.Function(self.kernel)

@@ -55,7 +55,7 @@ class MapSVM(TwoEngines, Classifier):
         features = self._map(X, weights)
         if self.engine == "official":
             return LiblinearTrainer(X, features)
-        if isinstance(features, Monomials) and self._by_kernel_rows(
+        if isinstance(features, Monomials) and self._caches_kernel_rows(
             Shape(X.shape[0], X.shape[1], nonzeros(X))
         ):
             return MapKernelTrainer(X, features, self.cache_mb * 2**20)
@@ -65,7 +65,7 @@ class MapSVM(TwoEngines, Classifier):
             )
         return LinearTrainer(X, features, self.solver)
 
-    def _by_kernel_rows(self, shape: Shape) -> bool:
+    def _caches_kernel_rows(self, shape: Shape) -> bool:
         """Where φ(x) is long beside the number of rows, or w beside all of φ, kernel rows are cheaper.
 
         The two thresholds were set by timing the grids of docs/performance.md.
@@ -73,7 +73,8 @@ class MapSVM(TwoEngines, Classifier):
         length, width = self._lengths(shape)
         long_rows = length > 1000 and shape.rows < 32 * length
         long_w = width > min(shape.rows * length, WIDEST_MODEL)
-        return self.solver == "smo" or (self.solver == "auto" and (long_rows or long_w))
+        chosen = self.solver == "smo" or (self.solver == "auto" and (long_rows or long_w))
+        return chosen and not isinstance(self, LinearSVM)
 
     def _lengths(self, shape: Shape) -> tuple[float, float]:
         """Of φ: the non-zeros of a typical row, and the coordinates."""
@@ -86,7 +87,7 @@ class MapSVM(TwoEngines, Classifier):
             # Rows differ in length, and the long ones weigh more than their share.
             return int(data_bytes(shape) + 40 * shape.rows * min(1.3 * length, width) + 24 * width)
         models = 8 * width * (shape.classes * (shape.classes - 1) // 2)
-        if self._order() > 1 and self._by_kernel_rows(shape):
+        if self._caches_kernel_rows(shape):
             return int(kernel_bytes(shape, self.cache_mb) + (2 * models if width <= WIDEST_MODEL else 0))
         return int(linear_bytes(shape, width) + 2 * models)
 

@@ -54,7 +54,6 @@ class Plan:
         self.fixed = row.implied | self._by_position(row.fixed)
         self.estimator = row.estimator.build(self.fixed)
         steps = Steps.of(self.estimator)
-        self.divisible = steps.divisible
         self.elastic = steps.is_ours and not steps.prefix  # others' sums may depend on the threads
         self._needs: dict[str, tuple[int, Cell]] = {}
         for value in row.grid.get("class_weight", []):
@@ -96,7 +95,8 @@ class Plan:
         inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])
         task = self._task(work, inputs, block.cells, scope, self.settings.time_limit)
         parts = tuple(range(len(block.asked(len(self.partition.material.searches[scope].splits)))))
-        return replace(task, parts=parts, divisible=self.divisible, elastic=self.elastic)
+        divisible = Steps.of(self.estimator).divisible(lambda: self.partition.whole_shape(self.scale(None)))
+        return replace(task, parts=parts, divisible=divisible, elastic=self.elastic)
 
     def fit_task(
         self, cell: Cell, outer: int | None, official: bool = False, rows: int | None = None
@@ -161,7 +161,7 @@ class Plan:
         )
 
     def _need(self, cell: Cell, rows: int) -> tuple[int, Cell]:
-        """A task's bytes, and any smaller cache that brings it within the budget, which changes no score."""
+        """A task's bytes, and any smaller cache that brings it within the budget."""
         if (key := f"{cell} {rows}") not in self._needs:
             whole = self.partition.whole_shape(self.scale(None))
             shape = whole._replace(rows=rows, nonzeros=whole.nonzeros * rows // whole.rows)

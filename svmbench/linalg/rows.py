@@ -92,13 +92,9 @@ def nonzeros(X: Any) -> int:
     return int(np.count_nonzero(X.data if sparse.issparse(X) else X))
 
 
-def is_dense(X: Any) -> bool:
-    return nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1]
-
-
 def as_rows(X: Any) -> Rows:
     """X in the form that is quicker for its density, however it was stored."""
-    return _in_form(X, dense=is_dense(X))
+    return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
 
 
 def as_stored(X: Any) -> Rows:

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from numbers import Integral, Real
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,7 +25,8 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 from svmbench.data.copies import with_copies
 from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
 from svmbench.errors import InputError
-from svmbench.estimators.contract import Split
+from svmbench.estimators.contract import Shape, Split
+from svmbench.linalg.rows import nonzeros
 from svmbench.search.agenda import Job
 from svmbench.search.blocks import score_folds
 from svmbench.search.choice import Choice, Grid, drive
@@ -212,14 +213,17 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         shares_steps = steps.prefix and steps.sweeps(self.param_grid)
         settings: dict[str, int] = {}  # a number for each setting of the steps before the last
 
+        @cache
+        def shape() -> Shape:
+            X = numeric_part(sample.X, text_columns(sample.X))
+            return Shape(X.shape[0], X.shape[1], nonzeros(X))
+
         def job(block: Block, folder: str | None) -> Job:
             cell = block.cells[0]
             before = {name: _identity(cell[name]) for name in cell if not name.startswith(steps.prefix)}
             shelf = Path(folder, str(settings.setdefault(repr(before), len(settings)))) if folder else None
             arguments = self.estimator, sample, splits, self.scale, self._objective, block
-            divisible = (
-                Steps.of(configured(self.estimator, cell)).divisible if steps.prefix else steps.divisible
-            )
+            divisible = Steps.of(configured(self.estimator, cell)).divisible(shape)
             return Job(
                 partial(score_folds, *arguments, shelf=shelf), len(block.asked(len(splits))), divisible
             )

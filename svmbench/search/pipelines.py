@@ -15,7 +15,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_consistent_length
 
 from svmbench.data.sample import is_table
-from svmbench.estimators.contract import Cell, can_sweep
+from svmbench.estimators.contract import Cell, Shape, can_sweep
 from svmbench.files import replacing
 from svmbench.memory import shared_limit
 
@@ -51,13 +51,14 @@ class Steps(NamedTuple):
 
     @property
     def is_ours(self) -> bool:
-        """Whether the sweep is svmbench's own, whose scores depend on neither threads nor other folds."""
+        """Whether the sweep is svmbench's own, whose scores do not depend on the threads."""
         return can_sweep(self.last) and self.last.sweep.__module__.startswith("svmbench.")
 
-    @property
-    def divisible(self) -> bool:
+    def divisible(self, shape: Callable[[], Shape]) -> bool:
         """Whether folds may be scored apart. Another's sweep may carry state from one to the next."""
-        return self.is_ours or not can_sweep(self.last)
+        if not self.is_ours:
+            return not can_sweep(self.last)
+        return bool(self.prefix) or not self.last.folds_affect_each_other(shape())
 
     def own(self, cell: Cell) -> Cell:
         """The last step's part of a cell, under its own names."""

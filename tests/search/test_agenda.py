@@ -9,11 +9,13 @@ from sklearn.naive_bayes import GaussianNB
 
 from svmbench import SweepSearchCV
 from svmbench.data.sample import Sample
+from svmbench.estimators.contract import Shape
 from svmbench.methods import METHODS
 from svmbench.search import agenda
 from svmbench.search.agenda import Agenda, Job, work_through
 from svmbench.search.blocks import score_folds
 from svmbench.search.objective import Objective
+from svmbench.search.pipelines import Steps
 from svmbench.search.splits import folds
 from svmbench.search.work import Block, Failure
 
@@ -94,3 +96,11 @@ def test_joblibs_workers_share_a_single_block_and_pass_on_an_error(tmp_path, mon
     np.testing.assert_equal(shared, alone)
     with pytest.raises(ValueError, match="priors"):
         SweepSearchCV(GaussianNB(), {"priors": [None, [1.0]]}, n_jobs=2).fit(X, y)
+
+
+def test_folds_stay_together_where_blas_computes_their_shared_kernel_rows():
+    def divisible(name, features, nonzeros):
+        return Steps.of(METHODS[name].build()).divisible(lambda: Shape(9000, features, 9000 * nonzeros))
+
+    assert not divisible("kernel", 300, 300) and not divisible("poly2", 300, 300)
+    assert divisible("kernel", 20, 20) and divisible("kernel", 300, 10) and divisible("linear", 300, 300)
