@@ -58,7 +58,9 @@ class KernelCache:
                     out = store[places[start] :][: len(chunk) * lengths[island]]
                     fills[island](rows.take(chunk), out.reshape(len(chunk), -1))
 
-            in_threads(fill_island, np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist(), sizes.sum())
+            # Threads take whole islands, unless one has so much of the work that they had better share it.
+            by_size = np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist()
+            in_threads(fill_island, by_size, sizes.sum(), most=sizes.sum() / sizes.max())
 
         return cls(edges, compute, dtype, size)
 

@@ -4,6 +4,7 @@ F holds the free rows of newton.py, v their weights, g the gradient and d the di
 row for each feature. Woodbury's identity gives one as large as F, and conjugate gradients need neither.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from scipy.linalg import lapack
 from svmbench.linalg.gram import gram_cost
 from svmbench.linalg.jit import jit
 from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, PARTIAL_SUM, Rows
-from svmbench.linalg.threads import even_slices, in_threads
+from svmbench.linalg.threads import even_slices, in_slices, in_threads
 from svmbench.solvers.linear.row_factor import RowFactor, factor_cost
 
 LARGEST_FACTOR = 6000  # rows of a matrix that is stored and factored, which takes 290 MB
 LARGEST_SCATTER = 3000  # the same for columns, where a second copy is kept and updated
+SHARES = 32  # into which that matrix is cut, for threads to add to
 SCATTERED_AT_ONCE = 8192  # rows, which are written out for it
 # These were set by timing the grids of docs/performance.md.
 SMALL_FACTOR = 300  # rows, up to which factoring afresh is quicker than updating
@@ -122,7 +124,8 @@ class Curvature:
 
 def _add_scatter(X: Any, weights: np.ndarray, upper: np.ndarray) -> None:
     if sparse.issparse(X) and X.nnz < DENSE_ABOVE * X.shape[0] * X.shape[1]:
-        _add_outer_products(X.indptr, X.indices, X.data, weights, upper)
+        add = partial(_add_outer_products, X.indptr, X.indices, X.data, weights, upper)
+        in_slices(add, SHARES, X.nnz**2 / X.shape[0] / 2)
         return
     X = (X.toarray() if sparse.issparse(X) else X) * np.sqrt(abs(weights))[:, None]
     entering, leaving = X[weights > 0], X[weights < 0]
@@ -172,14 +175,21 @@ def _solve_definite(matrix: np.ndarray, right: np.ndarray) -> np.ndarray | None:
 
 @jit
 def _add_outer_products(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, weights: np.ndarray, upper: np.ndarray
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    upper: np.ndarray,
+    shares: slice,
 ) -> None:
+    """Add to some of the matrix's rows, which are dealt in turn into `SHARES`."""
     for i in range(len(weights)):
         end = np.uint64(starts[i + 1])
         for a in range(np.uint64(starts[i]), end):
-            line, factor = upper[columns[a]], weights[i] * values[a]
-            for b in range(a, end):
-                line[np.uint32(columns[b])] += factor * values[b]
+            if shares.start <= columns[a] % SHARES < shares.stop:
+                line, factor = upper[columns[a]], weights[i] * values[a]
+                for b in range(a, end):
+                    line[np.uint32(columns[b])] += factor * values[b]
 
 
 @jit
