@@ -60,6 +60,7 @@ bench speed: .venv/installed-bench
 	$(BIN)/svmbench run configs/speed.yaml -j 1 --methods linear,poly2,gauss2,kernel $(ARGS) >/dev/null
 	$(BIN)/python benchmarks/side_by_side.py results/speed --also ijcnn1:gauss2-liblinear --also ijcnn1:kernel-libsvm --also ijcnn1:kernel-intel
 	$(BIN)/python benchmarks/shapes.py results/speed/shapes
+	$(BIN)/python benchmarks/adaptive.py
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/predict_table.py
 	$(BIN)/python benchmarks/large.py results/speed/large

@@ -172,6 +172,7 @@ def cores():
     ]
     for name, X, y, T, estimator in rows:
         fits, predictions = [], []
+        estimator.fit(X, y)  # the first touch of fresh memory is slow, and would flatter the second core
         for threads in 1, 2:
             with threadpool_limits(threads):
                 fits.append(fit_seconds(estimator, X, y))
