@@ -37,7 +37,7 @@ class MappedRows(Rows):
         starts, columns, values = inputs.arrays
         self.arrays = MappedArrays(starts, columns, values, scale, lead, self.tree.children, repeat, listed)
 
-    def _own_arrays(self) -> MappedArrays:
+    def own_arrays(self) -> MappedArrays:
         return self.arrays._replace(listed=np.empty_like(self.arrays.listed))
 
     @cached_property
@@ -119,7 +119,7 @@ class MappedRows(Rows):
         kind = np.int32 if max(self.cost, self.shape[1]) < 2**31 else np.int64
         starts = np.r_[0, np.cumsum(self.lengths)].astype(kind)
         coordinates, entries = np.empty(starts[-1], kind), np.empty(starts[-1])
-        monomials.write_out(self.arrays, coordinates, entries)
+        monomials.write_out(self.own_arrays(), coordinates, entries)
         return sparse.csr_array((entries, coordinates, starts), self.shape)
 
 

@@ -26,11 +26,11 @@ class Rows(ABC):
     def dot(self, w: np.ndarray) -> np.ndarray:
         products = np.empty(self.shape[0])
         in_slices(
-            lambda part: _dot(self._own_arrays(), part.start, w, products[part]), len(products), self.cost
+            lambda part: _dot(self.own_arrays(), part.start, w, products[part]), len(products), self.cost
         )
         return products
 
-    def _own_arrays(self) -> Any:
+    def own_arrays(self) -> Any:
         """The arrays, with any scratch space private to the caller's thread."""
         return self.arrays
 
@@ -43,7 +43,7 @@ class Rows(ABC):
 
         def add(part: slice) -> np.ndarray:
             total = np.zeros(self.shape[1])
-            _combine(self._own_arrays(), part.start, coefficients[part], total)
+            _combine(self.own_arrays(), part.start, coefficients[part], total)
             return total
 
         if self.cost > 2 * PARTIAL_SUM:

@@ -97,8 +97,9 @@ def test_sums_over_support_vectors(n_features, zeros, n_rows):
         (KernelSVM(gamma=0.01), (4200, 100, 2)),
         (GaussSVM(gamma=0.01), (30_000, 12, 2)),
         (LinearSVM(C=30), (12_000, 10, 4)),
+        (GaussSVM(gamma=0.01, multiclass="ovr"), (7000, 50, 6)),
     ],
-    ids=["pairs", "wide", "map", "pairs of planes"],
+    ids=["pairs", "wide", "map", "pairs of planes", "maps against the rest"],
 )
 def test_threads_change_no_bit(method, shape, monkeypatch):
     X, y = classes(*shape)

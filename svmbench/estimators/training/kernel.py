@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.training.batches import BatchTrainer, Solved
+from svmbench.estimators.training.batches import BatchTrainer
+from svmbench.estimators.training.solved import Solved
 from svmbench.estimators.training.trainer import Machines
 from svmbench.linalg.columns import moved
 from svmbench.linalg.kernels import Kernel

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.training.batches import BatchTrainer, Solved, newton_work
+from svmbench.estimators.training.batches import BatchTrainer, newton_work
 from svmbench.estimators.training.feature_maps import with_constant
+from svmbench.estimators.training.solved import Solved
 from svmbench.estimators.training.trainer import Machines
 from svmbench.linalg.columns import moved, nearest_origin
 from svmbench.linalg.duplicates import runs_of_equal_rows

@@ -9,8 +9,9 @@ from scipy import sparse
 
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.training.batches import BatchTrainer, Solved, newton_work
+from svmbench.estimators.training.batches import BatchTrainer, newton_work
 from svmbench.estimators.training.feature_maps import WIDEST_VECTOR, FeatureMap, Identity, Monomials
+from svmbench.estimators.training.solved import Solved
 from svmbench.estimators.training.trainer import Machines
 from svmbench.estimators.training.weight_models import SupportModel, WeightModel
 from svmbench.linalg import monomials

@@ -23,6 +23,7 @@ class Descent:
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
+        self.arrays = rows.own_arrays()
         self.norms = rows.squared_norms()
         self.beta = np.zeros(rows.shape[0])
         self.w = np.zeros(rows.shape[1])
@@ -44,7 +45,7 @@ class Descent:
             if shuffle:
                 _shuffle(self.order[:active], self.passes)
             active, least, most = _one_pass(
-                self.rows.arrays, box, self.norms, self.beta, self.w, self.order[:active], limits
+                self.arrays, box, self.norms, self.beta, self.w, self.order[:active], limits
             )
             if max(most, 0) - min(least, 0) <= spread:
                 return True, active == n_rows
