@@ -57,7 +57,9 @@ def scores(search):
 
 
 def encoder():
-    columns = make_column_transformer((TargetEncoder(cv=CV), ["tag"]), remainder="passthrough")
+    takes_splitters = "cv_object" in TargetEncoder._parameter_constraints["cv"]  # not in scikit-learn 1.7
+    step = TargetEncoder(cv=CV) if takes_splitters else TargetEncoder(cv=3, random_state=0)
+    columns = make_column_transformer((step, ["tag"]), remainder="passthrough")
     return columns.set_output(transform="pandas")
 
 
@@ -95,6 +97,8 @@ def test_weights_go_to_the_last_step_or_where_they_are_routed():
             scaler = StandardScaler().set_fit_request(sample_weight=scaler_is_weighted)
             last = svm()[1].set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
             pipeline = Pipeline([("scale", scaler), ("svm", last)])
+            if hasattr(pipeline, "set_score_request"):  # GridSearchCV needs it in scikit-learn 1.7
+                pipeline.set_score_request(sample_weight=True)
             theirs = scores(GridSearchCV(pipeline, GRID, cv=CV).fit(X, y, sample_weight=weights))
             assert scores(SweepSearchCV(pipeline, GRID, cv=CV).fit(X, y, weights)) == theirs
     assert scores(SweepSearchCV(pipeline, GRID, cv=CV).fit(X, y, weights)) == theirs
