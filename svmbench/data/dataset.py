@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from svmbench.data.sample import Sample
 
+TaskName = Literal["classification", "regression", "novelty"]
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -15,3 +17,4 @@ class Dataset:
     scale: Literal["none", "minmax", "standard"]  # the scaling that suits the source
     layout: dict[str, Any]  # JSON: all that is needed to read another file as the training file was read
     notes: tuple[str, ...] = ()  # what a reader of its scores should know
+    task: TaskName = "classification"  # any other has no `classes`

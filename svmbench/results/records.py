@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from svmbench.data.dataset import TaskName
+
 FORMAT_VERSION = 1
 
 Status = Literal["ok", "not_converged", "timeout", "skipped", "unavailable", "failed"]
@@ -23,12 +25,12 @@ class CellScore(BaseModel):
 
 
 class Predictions(BaseModel):
-    """The winner's answers on the scored rows, by column. Labels are positions in DatasetInfo.classes."""
+    """The winner's answers on the scored rows, by column. A class is its position in DatasetInfo.classes."""
 
     row: list[int]
     fold: list[int]
-    label: list[int]
-    prediction: list[int]
+    label: list[int] | list[float]
+    prediction: list[int] | list[float]
     decision: list[float | None]  # with more than two classes, the predicted class's value
 
 
@@ -101,6 +103,10 @@ class DatasetInfo(BaseModel):
     features: int | None = None
     mean_nonzeros: float | None = None
     classes: list[str] = []
+    task: TaskName = "classification"
+    base: str | None = None  # the config's data set, if this is one of its levels
+    level: dict[str, int | float] = {}  # its value on each axis, such as `label_noise`
+    statistics: bool = True  # whether it counts in means, ranks and tests
 
 
 class Manifest(BaseModel):
