@@ -16,10 +16,10 @@ def datasets(names: tuple[str, ...]) -> None:
     rows = []
     for entry in entries:
         on_disk = "yes" if is_fetched(entry.files) else "no"
-        shape = (entry.train_rows, entry.test_rows or None, entry.features, entry.classes)
+        shape = (entry.train_rows, entry.test_rows or None, entry.features, entry.classes or entry.task)
         rows.append((entry.name, *shape, on_disk))
     headings = ["name", "train rows", "test rows", "features", "classes", "on disk"]
-    click.echo(tabulate(rows, headings, intfmt=","))
+    click.echo(tabulate(rows, headings, intfmt=",", colalign=["left", *["right"] * 4]))
     if not names:
         click.echo("\n`svmbench datasets NAME` gives a set's source, preparation, caveats and credit.")
         return

@@ -17,4 +17,4 @@ class Dataset:
     scale: Literal["none", "minmax", "standard"]  # the scaling that suits the source
     layout: dict[str, Any]  # JSON: all that is needed to read another file as the training file was read
     notes: tuple[str, ...] = ()  # what a reader of its scores should know
-    task: TaskName = "classification"  # any other has no `classes`
+    task: TaskName = "classification"  # any other has no `classes`; under novelty, each `y` is 0

@@ -21,6 +21,18 @@ def moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.nda
     return X + rng.normal(0, noise, X.shape), y
 
 
+def irregular_moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndarray]:
+    """Two interlocking arcs that differ in length and size, with waves in them and uneven thickness."""
+    y = _balanced(rng, rows)
+    along = rng.random(rows)
+    angle = np.pi * np.where(y == 0, 1.25 * along - 0.15, 1.15 * along - 0.1)
+    radius = np.where(y == 0, 1.1 + 0.22 * np.sin(5 * angle), 1 + 0.25 * np.cos(4 * angle + 1))
+    X = radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    X[y == 1] = [1.15, 0.3] - X[y == 1] * [1.15, 0.95]
+    thickness = 1 + 0.5 * np.sin(2 * np.pi * along)
+    return X + thickness[:, None] * rng.normal(0, noise, X.shape), y
+
+
 def crossplanes(rng: Generator, rows: int, *, noise: float = 0.0) -> tuple[Any, np.ndarray]:
     """Two lines that cross at (1, 1), each with points on both sides of the crossing and none at it.
 
@@ -95,6 +107,21 @@ def _word_shares(features: int, nonzeros: float) -> np.ndarray:
     return np.minimum(1, c * zipf)
 
 
+def friedman1(rng: Generator, rows: int, *, features: int = 10, noise: float = 1.0) -> tuple[Any, np.ndarray]:
+    """The first problem of Friedman (1991): a smooth function of five uniform features. The rest are idle."""
+    X = rng.random((rows, features))
+    y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
+    return X, y + rng.normal(0, noise, rows)
+
+
+def sinc(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndarray]:
+    """sin(x) / x for x from −10 to 10."""
+    X = rng.uniform(-10, 10, (rows, 1))
+    return X, np.sinc(X[:, 0] / np.pi) + rng.normal(0, noise, rows)
+
+
+CLASSIFICATIONS = (moons, irregular_moons, crossplanes, local_structure, blobs, dense, sparse)
+REGRESSIONS = (friedman1, sinc)
 GENERATORS: dict[str, Callable[..., tuple[Any, np.ndarray]]] = {
-    generator.__name__: generator for generator in (moons, crossplanes, local_structure, blobs, dense, sparse)
+    generator.__name__: generator for generator in (*CLASSIFICATIONS, *REGRESSIONS)
 }

@@ -6,9 +6,11 @@ import pytest
 import yaml
 from pydantic import TypeAdapter
 from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_friedman1
 from sklearn.svm import SVC, LinearSVC
 
-from svmbench.data.generators import GENERATORS
+from svmbench.data.generators import CLASSIFICATIONS, friedman1
 from svmbench.data.sources import Generated, Source, load
 from svmbench.errors import TooLargeError
 
@@ -17,7 +19,7 @@ def generate(generator, rows=100, seed=0, **options):
     return load(Generated(name="made", generator=generator, rows=rows, **options), seed=seed)
 
 
-@pytest.mark.parametrize("generator", GENERATORS)
+@pytest.mark.parametrize("generator", [generator.__name__ for generator in CLASSIFICATIONS])
 def test_generators_are_seeded_and_balanced(generator):
     first, again, other = (generate(generator, test_rows=20, seed=seed) for seed in (1, 1, 2))
     assert abs(first.train.X - again.train.X).sum() == 0 < abs(first.train.X - other.train.X).sum()
@@ -68,10 +70,34 @@ def test_dense_and_sparse_have_the_shape_asked_for_and_can_be_learnt():
         assert LinearSVC().fit(X, data.train.y).score(data.test.X, data.test.y) > 0.7
 
 
+def test_regression_generators_follow_their_formulas():
+    X, y = make_friedman1(50, random_state=np.random.RandomState(3))
+    ours = friedman1(np.random.RandomState(3), 50, noise=0)
+    assert np.array_equal(ours[0], X) and np.allclose(ours[1], y)
+    data = generate("sinc", test_rows=30, noise=0)
+    x = data.test.X[:, 0]
+    assert (data.task, data.classes, len(x)) == ("regression", (), 30)
+    assert np.allclose(data.test.y, np.sin(x) / x)
+
+
+def test_irregular_moons_do_not_touch_and_are_no_images_of_each_other():
+    train = generate("irregular_moons", 600, noise=0).train
+    A, B = (train.X[train.y == label] for label in (0, 1))
+    assert cdist(A, B).min() > 0.2
+    assert cdist(A - A.mean(axis=0), B.mean(axis=0) - B).min(axis=1).max() > 0.3
+
+
+def test_novelty_takes_the_labels_away():
+    data = generate("blobs", test_rows=10, task="novelty")
+    assert (data.task, data.classes) == ("novelty", ()) and not data.train.y.any() and not data.test.y.any()
+
+
 def test_bad_options_are_refused():
     for generator, options, message in (
         ("moon", {}, "choose from moons"),
         ("moons", {"features": 3}, "no option `features`"),
+        ("sinc", {"task": "classification"}, "sinc is for regression"),
+        ("friedman1", {"features": 4}, "5 `features` or more"),
         ("sparse", {"features": 3, "nonzeros": 4}, "cannot exceed"),
     ):
         with pytest.raises(ValueError, match=message):

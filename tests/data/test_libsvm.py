@@ -114,8 +114,6 @@ def test_any_way_of_saving_gives_the_clean_result(read, content, name):
         ("# 1 1:2", "only comments"),
         ("<!DOCTYPE html> / <p>404</p>", "HTML"),
         ("1 1:1 / 1.0 1:2", "only one class"),
-        ("0.31 1:1 / 1.7 1:2 / 2.2 1:3", "continuous target"),
-        (" / ".join(f"{n * 37} 1:1" for n in range(50)), "continuous target"),
         ("1 1:1 / 1,3 1:1", "line 2: multi-label"),
         ("1 1:1 / 1:2", "line 2: this row has no label"),
         ("1 1:1 / nan 1:2", "line 2: this row has no label"),
@@ -124,7 +122,7 @@ def test_any_way_of_saving_gives_the_clean_result(read, content, name):
         ("a 1:1\né 1:2".encode("cp1252"), "line 2: this is not utf-8 text"),
         (CLEAN.encode("utf-16-le"), "set `encoding`"),
     ],
-    ids=range(16),
+    ids=range(14),
 )
 def test_refusals(refusal, content, message):
     assert message in refusal(content, name="a.svm")

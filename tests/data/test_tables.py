@@ -117,7 +117,7 @@ def test_a_table_of_text_alone(read):
         ("a,y / 1,p / 2,q / ask,p / 4,q", "line 4: column 'a': 'ask'", {"missing": "ask"}),
         ("a,y / 1,EU / 2,NA", "line 3: column 'y': this row has no label", {"missing": "?"}),
         ("class,a,died / 1,5,p / 2,6,q", "'class' or 'died'. Set `target`", {"target": "died"}),
-        ("a,kind,b / 1,p,0.1 / 2,q,0.2 / 3,p,0.3", "continuous target", {"target": 2}),
+        ("1,p,0.1 / 2,q,0.2 / 3,p,0.3 / 1,q,0.4 / 2,q,0.5 / 3,q,0.6", "'x1' or 'x3'", {"target": 2}),
         ("user_id,a,y / 1,5,p / 1,6,p / 2,7,q / 2,8,q", "looks like an id", {"group": "user_id"}),
         (numbered("n,a,y", lambda n: f"{n * n},0.5,{n % 2}"), "could be an id", {"keep": "n"}),
         (numbered("m,a,y", lambda n: f"{n} kg,0.5,{n % 2}"), "line 2: column 'm': '0 kg'", {"drop": "m"}),

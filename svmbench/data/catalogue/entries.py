@@ -5,6 +5,7 @@ import tomllib
 from importlib.resources import files
 from typing import Literal
 
+from svmbench.data.dataset import TaskName
 from svmbench.data.readers.options import ReadOptions, Strict
 from svmbench.errors import InputError
 
@@ -27,6 +28,7 @@ class CatalogueEntry(Strict):
     name: str
     aliases: tuple[str, ...] = ()
     format: Literal["libsvm", "table", "bundled"]
+    task: TaskName = "classification"
     files: tuple[Remote, ...] = ()  # the training file, then the test file
 
     # The shape, once prepared.

@@ -17,7 +17,7 @@ from svmbench.errors import InputError, TooLargeError, UnavailableError
 
 def load_entry(entry: CatalogueEntry, offline: bool, progress: OnDownload | None) -> Dataset:
     if entry.format == "bundled":
-        return _bundled_wdbc(entry.name)
+        return _bundled(entry)
     paths = [obtain(remote, offline, progress) for remote in entry.files]
     try:
         data = _prepare(entry, paths)
@@ -33,12 +33,18 @@ def load_entry(entry: CatalogueEntry, offline: bool, progress: OnDownload | None
     return data
 
 
-def _bundled_wdbc(name: str) -> Dataset:
-    from sklearn.datasets import load_breast_cancer  # slow to import
+def _bundled(entry: CatalogueEntry) -> Dataset:
+    from sklearn.datasets import load_breast_cancer, load_diabetes  # slow to import
 
-    X, benign = load_breast_cancer(return_X_y=True)
-    layout = {"format": "array", "width": X.shape[1]}
-    return Dataset(name, Sample(X, 1 - benign), None, ("B", "M"), "standard", layout)
+    classes: tuple[str, ...] = ()
+    if entry.name == "diabetes-sklearn":
+        X, y = load_diabetes(return_X_y=True, scaled=False)
+    else:
+        X, benign = load_breast_cancer(return_X_y=True)
+        y = 1 - benign
+        classes = ("B", "M")
+    layout = {"format": "array", "width": X.shape[1], "task": entry.task}
+    return Dataset(entry.name, Sample(X, y), None, classes, "standard", layout, task=entry.task)
 
 
 def _check_shape(entry: CatalogueEntry, data: Dataset) -> None:
@@ -50,7 +56,8 @@ def _check_shape(entry: CatalogueEntry, data: Dataset) -> None:
 
 
 def _prepare(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
-    data = read_dataset(entry.name, paths, entry.read.model_copy(update={"format": entry.format}), entry.only)
+    options = entry.read.model_copy(update={"format": entry.format, "task": entry.task})
+    data = read_dataset(entry.name, paths, options, entry.only)
     if entry.format == "table":
         data = replace(data, train=Sample(np.ascontiguousarray(data.train.X, float), data.train.y))
     if entry.divide_by != 1:

@@ -75,7 +75,7 @@ class Column:
     def labels(self) -> Labels:
         codes, names = pd.factorize(self.categorical(), use_na_sentinel=False)
         spellings = [name if isinstance(name, str) else "" for name in names]
-        return Labels(self.table.path, spellings, codes, self.table.line_of, self.mark or ".")
+        return Labels(self.table.path, spellings, codes, self.table.line_of, self.mark)
 
     def numbers(self, hint: str = "") -> np.ndarray:
         """The numbers, and NaN where one is missing. Any other cell is refused."""

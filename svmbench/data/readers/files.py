@@ -12,7 +12,8 @@ from svmbench.data.dataset import Dataset
 from svmbench.data.readers import libsvm, numbering
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import ReadOptions
-from svmbench.data.readers.text import OPENERS, fault, line_at, listing, read_utf8
+from svmbench.data.readers.targets import describe_target, target_layout, targets, task_of
+from svmbench.data.readers.text import OPENERS, fault, line_at, read_utf8
 from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 
@@ -29,7 +30,7 @@ class FileToPredict:
     """The rows of a file to predict, and what its user should be told."""
 
     X: Any
-    y: np.ndarray | None  # positions in the training classes, if every row has one of them
+    y: np.ndarray | None  # as in training, if every row has one of its classes or, in a regression, a number
     note: str | None = None  # why the file's labels cannot be scored
     remarks: Sequence[str] = ()  # on values that the model cannot use
 
@@ -49,10 +50,9 @@ def read_dataset(name: str, paths: Sequence[Path], options: ReadOptions, only: S
         X, labels, weights, remarks = _read_by(paths[1], layout, options, scored=True, only=only)
         known = {column: train.X[column].dropna().unique().tolist() for column in layout.get("text", ())}
         layout["notes"] = [*layout.get("notes", ()), *remarks, *_new_categories(paths[1], X, known)]
-        assert labels is not None
-        test = Sample(X, labels.positions(layout["classes"]), weights=weights)
+        test = Sample(X, targets(labels, layout, X.shape[0]), weights=weights)
     scale: Any = "standard" if layout["format"] == "table" else "none"
-    return Dataset(name, train, test, tuple(layout["classes"]), scale, layout)
+    return Dataset(name, train, test, tuple(layout["classes"]), scale, layout, task=layout["task"])
 
 
 def read_like(path: Path, layout: Layout, known: Categories | None = None, **overrides: Any) -> FileToPredict:
@@ -65,10 +65,10 @@ def read_like(path: Path, layout: Layout, known: Categories | None = None, **ove
     options = ReadOptions(**{"encoding": layout["encoding"]} | given)
     X, labels, _, remarks = _read_by(Path(path), layout, options, scored=False)
     remarks += _new_categories(path, X, known)
-    if labels is None or labels.spellings == [""]:
+    if labels is None or labels.spellings == [""] or task_of(layout) == "novelty":
         return FileToPredict(X, None, remarks=remarks)
     try:
-        return FileToPredict(X, labels.positions(layout["classes"]), remarks=remarks)
+        return FileToPredict(X, targets(labels, layout, X.shape[0]), remarks=remarks)
     except InputError as error:  # files to predict often carry placeholders for labels
         return FileToPredict(X, None, str(error), remarks)
 
@@ -91,9 +91,7 @@ def describe(layout: Layout) -> list[str]:
     else:
         kind = "the indices in use" if layout["indices"] else f"indices from {layout['base']}"
         lines = ["format: LIBSVM", f"features: {layout['width']:,} ({kind})"]
-    classes = layout["classes"]
-    positive = f" (positive: {listing(classes[1:])})" if len(classes) == 2 else ""
-    return [*lines, f"classes: {listing(classes)}{positive}", *layout.get("notes", ())]
+    return [*lines, describe_target(layout), *layout.get("notes", ())]
 
 
 def _format_of(path: Path, content: bytes) -> str:
@@ -116,13 +114,9 @@ def _read_libsvm(
         )
     pairs, labels = libsvm.parse(path, content, only)
     numbering.refuse_kernel_matrix(path, pairs)
-    classes = labels.classes(options.positive)
-    layout = libsvm.layout_of(path, pairs) | {
-        "common": numbering.common_indices(pairs),
-        "classes": list(classes),
-        "label_values": labels.values(classes),
-    }
-    return Sample(libsvm.arrange(pairs, layout), labels.positions(classes)), layout
+    target = target_layout(labels, options)
+    layout = libsvm.layout_of(path, pairs) | {"common": numbering.common_indices(pairs)} | target
+    return Sample(libsvm.arrange(pairs, layout), targets(labels, layout, len(pairs.lines))), layout
 
 
 def _read_by(

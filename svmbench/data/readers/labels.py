@@ -1,20 +1,23 @@
-"""From labels as they are spelt to classes."""
+"""From labels as they are spelt to classes, or to numbers."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from svmbench.data import categories
+from svmbench.data.readers import numerals
 from svmbench.data.readers.text import fault, listing, quote
 from svmbench.errors import InputError
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 SEVERAL = re.compile(r"[+-]?\d+(,[+-]?\d+)+")
+INFINITE = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 # With more distinct labels than this, many that occur once suggest that they are no classes. A judgement.
 MANY = 20
 
@@ -27,7 +30,7 @@ class Labels:
     spellings: list[str]  # distinct; "" where a row has no label
     codes: np.ndarray  # each row's position in `spellings`
     line_of: Callable[[int], int]  # a row's line in the file
-    decimal: str = "."
+    decimal: str | None = None
 
     @classmethod
     def of(cls, path: Path, cells: Sequence[str], lines: np.ndarray) -> "Labels":
@@ -68,6 +71,26 @@ class Labels:
             )
         return np.array(found)[self.codes]
 
+    @cached_property
+    def parsed(self) -> np.ndarray:
+        """The number that each spelling stands for, or NaN."""
+        return np.array([numerals.parse(spelling, self.decimal) for spelling in self.spellings], float)
+
+    def numbers(self, hint: str = "") -> np.ndarray:
+        """Each row's target in a regression. `hint` follows the refusal of a word."""
+        for at in np.flatnonzero(~np.isfinite(self.parsed)):
+            spelling = self.spellings[at]
+            if numerals.is_gap(spelling):
+                raise self.fault(
+                    spelling, "this row's target value is missing. Fill it in, or remove the row"
+                )
+            if np.isinf(self.parsed[at]) or INFINITE.fullmatch(spelling):
+                raise self.fault(spelling, f"the target {quote(spelling)} is infinite")
+            if numerals.is_number(spelling):
+                hint = f" with the decimal mark {self.decimal or '.'!r}"
+            raise self.fault(spelling, f"the target {quote(spelling)} is not a number{hint}")
+        return self.parsed[self.codes]
+
     def values(self, classes: Sequence[str]) -> dict[str, bool | int | float]:
         """Each class as a truth value, an integer or a float, if all are of that type."""
         if {name.lower() for name in classes} == {"false", "true"}:
@@ -80,7 +103,7 @@ class Labels:
 
     def _meaning(self, spelling: str) -> Decimal | str:
         """`1`, `+1` and `1.0` are one class."""
-        plain = spelling.replace(self.decimal, ".").replace("−", "-")
+        plain = spelling.replace(self.decimal or ".", ".").replace("−", "-")
         return Decimal(plain) if NUMBER.fullmatch(plain) else unicodedata.normalize("NFC", spelling)
 
     def fault(self, spelling: str, cause: str) -> InputError:
@@ -97,12 +120,13 @@ class Labels:
     def _refuse_unless_classes(self, names: dict, sizes: dict, hint: str) -> None:
         first = self.spellings[0]
         if len(names) == 1:
-            raise self.fault(first, f"only one class, {quote(first)}: a classifier needs two{hint}")
+            cause = f"the target is constant: only one class, {quote(first)}, and a classifier needs two"
+            raise self.fault(first, f"{cause}. To find rows unlike these, set `task` to novelty{hint}")
         words = [meaning for meaning in names if isinstance(meaning, str)]
         lone = sum(size == 1 for size in sizes.values())
         fractions = [s for s in self.spellings if isinstance(m := self._meaning(s), Decimal) and m != int(m)]
         scattered = len(names) > MANY and lone > len(names) / 4
-        if scattered or (fractions and len(names) > 2 and (lone or len(names) > MANY)):
+        if scattered or (fractions and len(names) > 2 and lone):
             kind = "an id or free text" if len(words) > len(names) / 2 else "a continuous target"
             raise self.fault(
                 (fractions or [first])[0],

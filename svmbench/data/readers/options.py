@@ -2,7 +2,17 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+)
+
+from svmbench.data.dataset import TaskName
 
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 
@@ -39,9 +49,11 @@ class ReadOptions(Strict):
 
     format: Annotated[Literal["libsvm", "table"] | None, BeforeValidator(_tables_are_one_format)] = None
     encoding: Annotated[str, BeforeValidator(_known_encoding)] = "utf-8-sig"
+    task: TaskName | None = None
     positive: str | None = None
 
     # For tables only.
+    sheet: str | None = None
     separator: Annotated[str, AfterValidator(_one_character)] | None = None
     decimal: Literal[".", ","] | None = None
     header: bool | None = None
@@ -54,7 +66,15 @@ class ReadOptions(Strict):
     keep: Texts = ()
     text: Texts = ()
 
+    @field_validator("positive")
+    @classmethod
+    def _needs_classes(cls, positive: str | None, given: ValidationInfo) -> str | None:
+        if positive is not None and (task := given.data.get("task")) in ("regression", "novelty"):
+            raise ValueError(f"a positive class is for classification, and the task is {task}")
+        return positive
+
     def for_tables(self) -> list[str]:
         """The options in use that mean nothing for LIBSVM text."""
-        names = [name for name in ReadOptions.model_fields if name not in ("format", "encoding", "positive")]
+        general = ("format", "encoding", "task", "positive")
+        names = [name for name in ReadOptions.model_fields if name not in general]
         return [name for name in names if getattr(self, name) not in (None, ())]

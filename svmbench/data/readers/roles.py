@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from svmbench.data.dataset import TaskName
 from svmbench.data.readers.header import loosely
 from svmbench.data.readers.labels import MANY
 from svmbench.data.readers.numerals import is_gap, is_number
@@ -45,33 +46,61 @@ def find_column(table: RawTable, names: list[str], wanted: str, option: str) -> 
     raise table.fault(f"`{option}`: there is no column {quote(wanted)}. {advice}")
 
 
-def default_target(table: RawTable, names: list[str], free: list[int]) -> int:
+def default_target(table: RawTable, names: list[str], free: list[int], task: TaskName | None) -> int | None:
     """The column that is named as a target, or else the last, unless another is as plausible."""
     free = [at for at in free if any(row[at] for row in table.head) and not ID.fullmatch(names[at])] or free
-    first = free[0]
-    last = free[-1]
-
-    def values(at: int) -> set[str]:
-        return {row[at] for row in table.head if not is_gap(row[at])}
-
-    def could_be(at: int) -> bool:
-        found = values(at)
-        fractions = any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in found)
-        return 2 <= len(found) <= max(2, min(2 * MANY, len(table.head) / 2)) and not fractions
-
     rivals = [at for at in free if loosely(names[at]) in TARGETS]
-    if not rivals:
-        rivals = [at for at in free if loosely(names[at]) in LIKELY_TARGETS and could_be(at)]
-        if not rivals and not table.has_header and could_be(first) and len(values(last)) > 2:
-            rivals = [first] if all(map(is_number, values(last))) and could_be(last) else []
-        if last in rivals:
-            rivals = [last]
-        elif not rivals or could_be(last):
-            rivals.append(last)
+    if not rivals and task != "novelty":
+        rivals = _likely_targets(table, {at: loosely(names[at]) for at in free}, task)
     if len(rivals) > 1:
         choices = " or ".join(quote(names[at]) for at in rivals)
         raise table.fault(f"the labels could be in {choices}. Set `target`")
-    return rivals[0]
+    return rivals[0] if rivals else None
+
+
+def _likely_targets(table: RawTable, names: dict[int, str], task: TaskName | None) -> list[int]:
+    first = min(names)
+    last = max(names)
+
+    def classes(at: int) -> bool:
+        return task != "regression" and _could_be_classes(table, at)
+
+    def quantity(at: int) -> bool:
+        return could_be_quantity(table, at, task)
+
+    rivals = [at for at, name in names.items() if name in LIKELY_TARGETS and classes(at)]
+    if not rivals and not table.has_header and classes(first) and len(values := _values(table, last)) > 2:
+        rivals = [first, last] if all(map(is_number, values)) and (classes(last) or quantity(last)) else []
+    if not rivals and not (names[last] in LIKELY_TARGETS and quantity(last)):
+        rivals = [at for at, name in names.items() if name in ("y", "outcome") and quantity(at)]
+        if [names[at] for at in rivals] == ["y"] and "x" in names.values() and names[last] != "x":
+            return [last] if classes(last) else [*rivals, last]  # x and y may be coordinates
+    if not rivals or (last in rivals and table.has_header):
+        return [last]
+    return [*rivals, last] if classes(last) and last not in rivals else rivals
+
+
+def _values(table: RawTable, at: int) -> set[str]:
+    return {row[at] for row in table.head if not is_gap(row[at])}
+
+
+def _could_be_classes(table: RawTable, at: int) -> bool:
+    found = _values(table, at)
+    fractions = any(is_number(cell) and re.search(r"[.,]\d*[1-9]", cell) for cell in found)
+    return 2 <= len(found) <= max(2, min(2 * MANY, len(table.head) / 2)) and not fractions
+
+
+def could_be_quantity(table: RawTable, at: int, task: TaskName | None) -> bool:
+    """Whether the column's first rows suit the target of a regression."""
+    numbers = sum(map(is_number, found := _values(table, at)))
+    varied = task is None and numbers > max(2, min(MANY, len(table.head) / 2))
+    return numbers > len(found) / 2 and (varied or task == "regression")
+
+
+def note_on_default(name: str) -> list[str]:
+    """Any column of numbers passes for a regression's target, so one chosen by its place deserves a look."""
+    named = loosely(name) in (*TARGETS, *LIKELY_TARGETS)
+    return [] if named else [f"the target is {quote(name)} since it comes last; `target` names another"]
 
 
 def has_id_name(table: RawTable, at: int) -> bool:

@@ -15,6 +15,7 @@ from svmbench.data.readers.header import loosely
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import SEPARATORS, ReadOptions
 from svmbench.data.readers.raw_table import RawTable, survey
+from svmbench.data.readers.targets import target_layout, targets, task_of
 from svmbench.data.readers.text import fault, listing, quote
 from svmbench.data.sample import Sample
 from svmbench.errors import InputError
@@ -31,35 +32,37 @@ def read_training(path: Path, content: bytes, options: ReadOptions) -> tuple[Sam
     """The rows of a training table, and its layout."""
     named = [options.target, options.group, options.weight, *options.drop, *options.keep, *options.text]
     table = survey(path, content, options, {name for name in named if name and not numerals.is_number(name)})
-    if table.width < 2:
+    if table.width < 2 and not (options.task == "novelty" and numerals.is_number(table.head[0][0])):
         raise table.fault("found only one column. Set `separator`, or `format`")
     names = roles.column_names(table)
     given = _given_roles(table, names, options)
     free = [at for at in range(table.width) if at not in given]
     if not free:
         raise InputError(f"{path}: no column is left as a feature")
-    if options.target is None:
-        given[roles.default_target(table, names, free)] = "target"
+    if options.target is None and (at := roles.default_target(table, names, free, options.task)) is not None:
+        given[at] = "target"
     place = {role: at for at, role in given.items()}
-    target = place["target"]
+    target = place.get("target")
     group = place.get("group")
     weight = place.get("weight")
 
     candidates = [at for at in range(table.width) if given.get(at) in (None, "keep", "text")]
     as_text = {at for at in given if given[at] in ("target", "group", "text")}
     as_numbers = [at for at in range(table.width) if given.get(at) in (None, "keep", "weight")]
+    if target is not None and roles.could_be_quantity(table, target, options.task):
+        as_numbers.append(target)
     missing = ["", *(numerals.MISSING[1:] if options.missing is None else options.missing)]
     mark = options.decimal or decimal_mark(table, as_numbers)
     columns = _columns(table, dict(enumerate(names)), as_text, mark, missing)
 
-    _require(columns[target], "this row has no label")
-    labels = columns[target].labels()
-    hint = f". They are from column {quote(names[target])}; `target` names another"
-    classes = labels.classes(options.positive, hint)
+    labels = None if target is None else columns[target].labels()
+    about_target = target_layout(labels, options, "" if target is None else names[target])
 
     features = {}
     dropped = {names[at]: "as asked" for at in given if given[at] == "drop"}
-    notes: list[str] = []
+    notes = about_target["notes"]
+    if about_target["task"] == "regression" and options.target is None and target is not None:
+        notes += roles.note_on_default(names[target])
     advice = FREE_TEXT
     kept = [names[roles.find_column(table, names, wanted, "keep")] for wanted in options.keep]
     for at in candidates:
@@ -95,17 +98,16 @@ def read_training(path: Path, content: bytes, options: ReadOptions) -> tuple[Sam
         "features": list(features),
         "text": [name for name, values in features.items() if values.dtype == object],
         "dropped": dropped,
-        "target": names[target],
+        "target": None if target is None else names[target],
         "group": None if group is None else names[group],
         "weight": None if weight is None else names[weight],
-        "classes": list(classes),
-        "label_values": labels.values(classes),
+        **about_target,
         "notes": notes,
     }
     weights = None if weight is None else _weights(columns[weight])
     X = _frame(features)
     X.attrs[categories.AS_SPELT] = kept
-    return Sample(X, labels.positions(classes), groups, weights), layout
+    return Sample(X, targets(labels, layout, len(X)), groups, weights), layout
 
 
 def read_by(
@@ -116,9 +118,9 @@ def read_by(
     A `scored` file is a test file, which must have labels. In any other, text is categorical, for speed.
     """
     table, places = (_by_name if layout["header"] else _by_position)(path, content, layout, options)
-    target = layout["target"]
+    target = None if task_of(layout) == "novelty" else layout["target"]
     weight = layout["weight"] if scored else None
-    needed = layout["features"] + [target] * scored
+    needed = layout["features"] + ([target] if scored and target else [])
     if absent := [name for name in needed if name not in places]:
         raise table.fault(f"lacks the training file's column {listing(absent)}")
     if table.width + table.padding == 1 and (line := _blank_line(table)):
@@ -129,7 +131,9 @@ def read_by(
     text_names = {*layout["text"], target}
     as_text = {at for at, name in names.items() if name in text_names}
     usual = layout["decimal"] if table.separator == layout["separator"] else None
-    mark = options.decimal or usual or decimal_mark(table, set(names) - as_text)
+    quantity = target if task_of(layout) == "regression" else None
+    numeric = [at for at, name in names.items() if at not in as_text or name == quantity]
+    mark = options.decimal or usual or decimal_mark(table, numeric)
     columns = {column.name: column for column in _columns(table, names, as_text, mark, layout["missing"])}
     spelt = Column.text if scored else Column.categorical
     X = _frame(
@@ -225,14 +229,12 @@ def _frame(features: dict[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(typed)
 
 
-def _require(column: Column, cause: str) -> None:
-    if column.blank.any():
-        raise column.fault(column.blank, f"{cause}. If the cell holds a real value, set `missing`")
-
-
 def _groups(column: Column) -> tuple[np.ndarray, list[str]]:
     """Spellings that might be one group, such as `007` and `7`, are merged, since merging cannot leak."""
-    _require(column, "this row has no group")
+    if column.blank.any():
+        raise column.fault(
+            column.blank, "this row has no group. If the cell holds a real value, set `missing`"
+        )
     cells, notes = spellings.unified(column.name, column.text(), "rename them", categories.value)
     return pd.factorize(cells, sort=True)[0], notes
 
