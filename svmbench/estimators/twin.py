@@ -156,12 +156,42 @@ class PenalisedTwinSVM(TwinSVM):
         Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
         return self._along(side, Cs, budget), taken
 
-    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
-        return side.by_hinge(side.scatter(), Cs, budget)
+    @abstractmethod
+    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]: ...
 
 
 @parameters
-class TSVM(PenalisedTwinSVM):
+class HingeTwinSVM(PenalisedTwinSVM):
+    """Hua and Ding's three methods, which share the hinge loss and the treatment of a singular matrix.
+
+    Parameters
+    ----------
+    singular : {"auto", "pca", "ridge"}, default="auto"
+        How a singular scatter is made regular. "auto" is "pca" with "rbf" or `components`, else "ridge".
+    components : int or None, default=None
+        The most directions that "pca" keeps. With "rbf", None means the class's distinct rows less two.
+    """
+
+    singular: str = "auto"
+    components: int | None = None
+
+    _parameter_constraints: ClassVar[dict] = {
+        "singular": [StrOptions({"auto", "pca", "ridge"})],
+        "components": [COUNT, None],
+    }
+
+    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
+        self._regularise(side)
+        return side.by_hinge(side.scatter(), Cs, budget)
+
+    def _regularise(self, side: Side) -> None:
+        mapped = self.kernel != "linear"
+        if self.singular == "pca" or (self.singular == "auto" and (mapped or self.components)):
+            side.project(self.components or (max(len(side.own_weights) - 2, 1) if mapped else None))
+
+
+@parameters
+class TSVM(HingeTwinSVM):
     """The twin SVM.
 
     With A the positive rows and B the others, plane 1 minimises ½‖Aw + b‖² + C1 Σ_B max(0, 1 + w·x + b).
@@ -198,18 +228,11 @@ class LSTSVM(PenalisedTwinSVM):
 
 
 @parameters
-class PTSVM(PenalisedTwinSVM):
+class PTSVM(HingeTwinSVM):
     """The projection twin SVM.
 
     With m the positive rows' mean, S their scatter and B the other rows, plane 1 minimises
     ½ wᵀSw + C1 Σ_B max(0, 1 + w·(x − m)).
-
-    Parameters
-    ----------
-    singular : {"auto", "pca", "ridge"}, default="auto"
-        How a singular S is made regular. "auto" is "pca" with the "rbf" kernel or `components`, else "ridge".
-    components : int or None, default=None
-        The most directions that "pca" keeps. With "rbf", None means the class's distinct rows less two.
 
     Examples
     --------
@@ -221,23 +244,7 @@ class PTSVM(PenalisedTwinSVM):
     True
     """
 
-    singular: str = "auto"
-    components: int | None = None
-
     free_bias: ClassVar[bool] = False
-    _parameter_constraints: ClassVar[dict] = {
-        "singular": [StrOptions({"auto", "pca", "ridge"})],
-        "components": [COUNT, None],
-    }
-
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
-        self._regularise(side)
-        return super()._planes(side, number, cells, budget)
-
-    def _regularise(self, side: Side) -> None:
-        mapped = self.kernel != "linear"
-        if self.singular == "pca" or (self.singular == "auto" and (mapped or self.components)):
-            side.project(self.components or (max(len(side.own_weights) - 2, 1) if mapped else None))
 
 
 @parameters

@@ -87,6 +87,7 @@ def primals(method, X, y):
 
 LINEAR = [
     TSVM(**EXACT),
+    TSVM(singular="pca", **EXACT),
     PTSVM(**EXACT),
     PTSVM(singular="pca", **EXACT),
     PTSVM(singular="pca", components=2, **EXACT),
@@ -116,6 +117,7 @@ def test_each_linear_plane_solves_its_primal(method, shape):
     [
         TSVM(),
         TSVM(distance="perpendicular"),
+        TSVM(singular="ridge"),
         PTSVM(),
         PTSVM(singular="ridge"),
         PTSVM(components=6),
@@ -282,7 +284,7 @@ def test_row_weights_enter_the_mean_the_graph_and_the_loss():
 
 @pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("features", [4, 60])
-@pytest.mark.parametrize("method", [*LINEAR[:4], LSTSVM()], ids=repr)
+@pytest.mark.parametrize("method", [*LINEAR[:5], LSTSVM()], ids=repr)
 def test_a_columns_unit_changes_no_decision(method, features, store):
     X, y = clouds(80, features)
     units = 10.0 ** np.random.default_rng(0).integers(-9, 10, features)
