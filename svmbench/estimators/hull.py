@@ -1,6 +1,5 @@
 """The hard margin, the nearest points of two hulls, and the scaled hull of Tian, Liu and Liu (2007)."""
 
-from dataclasses import field
 from numbers import Real
 from typing import Any, ClassVar
 
@@ -22,13 +21,17 @@ class HullSVM(Classifier):
     """The hard-margin plane of two classes, each shrunk about its centroid (Tian, Liu and Liu 2007).
 
     The classes shrink by λ = shrink × min(1, λ*), where λ* is the factor at which their convex hulls touch.
+    The paper's method section was not available, so the centroid, λ and the offset are our reading.
 
     Parameters
     ----------
     shrink : float, default=0.5
         In (0, 1]. At 1 nothing shrinks, and classes that overlap are refused.
     normal : {"margin", "difference"}, default="margin"
-        The length of w. "margin" puts the hulls at ±1, and "difference" joins their nearest points.
+        The length of w. "margin" puts the hulls 2 apart, and "difference" joins their nearest points.
+    offset : {"fitted", "midway"}, default="fitted"
+        Where the plane lies along w. "fitted" makes the fewest errors on the unshrunken training rows, and
+        "midway" is halfway between the shrunken hulls. They agree where nothing shrinks.
 
     Attributes
     ----------
@@ -53,16 +56,17 @@ class HullSVM(Classifier):
 
     shrink: float = 0.5
     normal: str = "margin"
-    class_weight: None = field(default=None, init=False)  # it would move neither a hull nor a centroid
+    offset: str = "fitted"
 
     path: ClassVar[tuple[str, ...]] = ("shrink",)
     _parameter_constraints: ClassVar[dict] = {
         "shrink": [Interval(Real, 0, 1, closed="right")],
         "normal": [StrOptions({"margin", "difference"})],
+        "offset": [StrOptions({"fitted", "midway"})],
     }
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        return HullTrainer(X, self.normal)
+        return HullTrainer(X, self.normal, self.offset)
 
     def memory_needed(self, shape: Shape) -> int:
         dimensions = min(shape.rows, shape.features, MOST_DIMENSIONS)
@@ -92,8 +96,10 @@ class HullSVM(Classifier):
             hull = _closed_hull(points[np.asarray(y) == self.classes_[k]])
             lines[f"hull {k + 1}"] = hull
             lines[f"shrunken hull {k + 1}"] = centroid + self.lambda_[0] * (hull - centroid)
-        along = self.coef_[0, ::-1] * [1, -1] / linalg.norm(self.coef_[0])
-        foot = self.nearest_points_[0].mean(axis=0)
+        w = self.coef_[0]
+        along = w[::-1] * [1, -1] / linalg.norm(w)
+        middle = self.nearest_points_[0].mean(axis=0)
+        foot = middle - (w @ middle + self.intercept_[0]) / (w @ w) * w
         reach = (points - foot) @ along
         lines["plane 1"] = foot + np.outer([reach.min(), reach.max()], along)
         return {name: line.tolist() for name, line in lines.items()}

@@ -17,6 +17,7 @@ from svmbench.solvers.problem import relative_gap
 
 SEARCH_ROUNDS = 30  # each adds half as many rows as there are features, and a solution needs about twice that
 ROUNDING = 1e-12  # of the data's size: a shorter distance counts as none
+TIE = 1e-9  # of a typical value: rows that are closer along w are level, and no plane goes between them
 WIDEST = 1e6  # times the typical column; at 1e10 the nearest points were lost
 BALANCE = 1e3  # the weight that holds the two classes' sums of α equal, to about its inverse square
 
@@ -119,6 +120,22 @@ class Hulls:
         if not found.success:
             raise InputError(f"the linear program for λ* failed ({found.message}); use the method linear")
         return found.x[:-2] / units, found.fun / length
+
+
+def fewest_errors(values: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+    """The threshold between two rows' values with the least weight on the wrong side.
+
+    Of equally good ones it is in the widest gap, and of equally wide ones it is the nearest to zero.
+    """
+    order = np.argsort(values)
+    values = values[order]
+    gaps = np.diff(values)
+    rounding = TIE * np.median(abs(values))
+    errors = np.cumsum((y * weights)[order])[:-1]  # up to a constant
+    errors[gaps <= rounding] = np.inf
+    best = errors <= errors.min() + ROUNDING * weights.sum()
+    best &= gaps >= gaps[best].max() - rounding
+    return float(min((values[:-1] + gaps / 2)[best], key=abs))
 
 
 def _nearest_combination(signed: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -71,10 +71,30 @@ def test_scaled_hull_is_the_hard_margin_of_the_shrunken_points(shrink):
     w, s, t = cp.Variable(4), cp.Variable(), cp.Variable()
     constraints = [w @ (plus - minus) == 1, (plus - X[y > 0]) @ w <= s, (X[y < 0] - minus) @ w <= t]
     factor = shrink / cp.Problem(cp.Minimize(s + t), constraints).solve()
-    model = HullSVM(shrink=shrink, tol=1e-9).fit(X, y)
+    model = HullSVM(shrink=shrink, offset="midway", tol=1e-9).fit(X, y)
     assert model.lambda_[0] == pytest.approx(factor, rel=1e-6)
     w, b = hard_margin(shrunken(X, y, factor), y)
     assert np.r_[model.coef_[0], model.intercept_] == pytest.approx(np.r_[w, b], rel=1e-4)
+
+
+@pytest.mark.parametrize("normal", ["margin", "difference"])
+@pytest.mark.parametrize("rare", [1, 10])
+def test_no_other_offset_makes_fewer_errors_on_the_unshrunken_rows(normal, rare):
+    X, y = clouds(0.5)
+    fitted, midway = (
+        HullSVM(normal=normal, offset=offset, class_weight={1: rare}).fit(X, y)
+        for offset in ("fitted", "midway")
+    )
+    assert fitted.coef_ == pytest.approx(midway.coef_)
+    values, weights = midway.decision_function(X), np.where(y > 0, rare, 1)
+    least = min(weights @ ((values > cut) != (y > 0)) for cut in np.sort(values)[:-1])
+    assert weights @ (fitted.predict(X) != y) == least < weights @ (midway.predict(X) != y)
+
+
+def test_the_fitted_plane_lies_in_the_middle_of_a_gap_and_parts_no_level_rows():
+    X = np.array([[0.0], [1], [2], [2 + 1e-13], [9], [30]])
+    model = HullSVM().fit(X, [0, 0, 0, 1, 1, 1])
+    assert -model.intercept_[0] / model.coef_[0, 0] == pytest.approx(5.5)
 
 
 def test_the_smallest_hulls_give_the_nearest_centroid_rule():
@@ -137,8 +157,8 @@ def test_outlines():
     assert set(lines) == {"hull 1", "hull 2", "shrunken hull 1", "shrunken hull 2"}
     assert all((line[0] == line[-1]).all() for line in lines.values())
     assert lines["hull 2"].max(axis=0) == pytest.approx(X[y > 0].max(axis=0))
-    assert model.decision_function(lines["shrunken hull 1"]).max() == pytest.approx(-1)
-    assert model.decision_function(lines["shrunken hull 2"]).min() == pytest.approx(1)
+    below, above = (model.decision_function(lines[f"shrunken hull {k}"]) for k in (1, 2))
+    assert above.min() - below.max() == pytest.approx(2)
 
 
 def test_outlines_of_flat_hulls():

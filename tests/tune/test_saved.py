@@ -69,6 +69,8 @@ def test_version_1_estimators_of_every_family_still_give_their_answers():
         assert estimator.decision_function(X) == pytest.approx(decisions, abs=1e-6)
     distances = {type(each).__name__: getattr(each, "distance", None) for each, _ in fitted}
     assert [distances[name] for name in ("TSVM", "LSTSVM", "PTSVM")] == ["perpendicular"] * 2 + ["raw"]
+    rules = {type(each).__name__: each.get_params() for each, _ in fitted}
+    assert (rules["TSVM"]["singular"], rules["HullSVM"]["offset"]) == ("ridge", "midway")
 
 
 def test_a_foreign_class_or_function_is_refused_before_fitting():

@@ -11,7 +11,7 @@ from svmbench.estimators.contract import Cell
 from svmbench.estimators.training.trainer import Trainer
 from svmbench.linalg.spaces import Features, Span
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.hulls import Hulls
+from svmbench.solvers.hulls import Hulls, fewest_errors
 from svmbench.solvers.problem import Problem, Solution
 
 MOST_DIMENSIONS = (
@@ -37,9 +37,10 @@ class HullModel:
 class HullTrainer(Trainer):
     """A solution's coefficients are one machine's entries of a `HullModel`."""
 
-    def __init__(self, X: Any, normal: str) -> None:
+    def __init__(self, X: Any, normal: str, offset: str) -> None:
         super().__init__(X)
         self.normal = normal
+        self.offset = offset
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         X, y, weights = self.X[problem.rows], problem.targets, problem.weights
@@ -67,7 +68,10 @@ class HullTrainer(Trainer):
             (w,) = space.pull_back(found.w[None])
             length = 1.0 if self.normal == "margin" else 2 / (w @ w)
             nearest = centroids + factor * (sides * found.alpha @ X - centroids)
-            machine = length * w, length * (found.b - space.shift(w)), factor, centroids, nearest
+            bias = found.b
+            if self.offset == "fitted" and factor < 1:
+                bias -= fewest_errors(space.rows @ found.w + found.b, y, weights)
+            machine = length * w, length * (bias - space.shift(w)), factor, centroids, nearest
             converged = reached and found.gap <= budget.tolerance
             solutions.append(Solution(machine, float(found.gap), bool(converged), found.rounds, "nnls"))
         return solutions
