@@ -15,7 +15,7 @@ from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
 from svmbench.experiment.plan import TABULATED, Plan
 from svmbench.results.records import Official, Outcome, Predictions
-from svmbench.search.choice import Choice
+from svmbench.search.choice import Choice, Scored
 from svmbench.search.refit import Evaluation
 from svmbench.search.work import Failure
 
@@ -71,7 +71,7 @@ def outcome_of(plan: Plan, findings: Findings) -> Outcome:
     if isinstance(findings.native, list):
         fields |= _refit_fields(plan, findings.native)
         if plan.settings.best_of_grid and not findings.searches and plan.partition.material.outer:
-            fields |= {"best_of_grid": fields["accuracy"], "best_of_grid_std": fields["accuracy_std"]}
+            fields |= _best_of_grid_fields(fields["split_accuracies"], fields["status"] == "ok")
         winners = [searched.choice.winner for searched in findings.searches.values()]
         if not all(all(winner.converged) for winner in winners if winner):
             fields["status"] = "not_converged"
@@ -139,9 +139,37 @@ def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
     tabulated = findings.main if plan.objective == TABULATED else findings.rescored
     if tabulated and (winner := tabulated.choice.winner):
         fields["cv_accuracy"] = winner.mean
-    if findings.best_of_grid and (winner := findings.best_of_grid.choice.winner):
-        fields |= {"best_of_grid": winner.mean, "best_of_grid_std": winner.std}
+    if findings.best_of_grid and findings.best_of_grid.choice.winner:
+        fields |= _best_of_grid(plan, findings.best_of_grid.choice.cells)
     return fields
+
+
+def _best_of_grid(plan: Plan, cells: list[Scored]) -> dict[str, Any]:
+    """The papers choose on one round of folds, or on all their hold-out splits together."""
+    partition = plan.partition
+    rounds = 1 if partition.protocol == "holdout" else partition.design.repeats
+    cells = [cell for cell in cells if cell.defined]
+    scores: list[float] = []
+    converged = True
+    for folds in np.array_split(range(len(cells[0].defined)), rounds):
+        part = slice(folds[0], folds[-1] + 1)
+        merits = [TABULATED.merit(fmean(cell.defined[part])) for cell in cells]
+        best = cells[np.argmax(merits)]
+        scores += best.defined[part]
+        converged &= all(best.converged[part])
+    fields = _best_of_grid_fields(scores, converged)
+    if plan.best_of_grid_scope and plan.best_of_grid_scope.rows:
+        del fields["best_of_grid_splits"]  # a subsample's folds pair with no other row's
+    return fields
+
+
+def _best_of_grid_fields(scores: list[float], converged: bool) -> dict[str, Any]:
+    return {
+        "best_of_grid": fmean(scores),
+        "best_of_grid_std": pstdev(scores) if len(scores) > 1 else None,
+        "best_of_grid_splits": scores,
+        "best_of_grid_converged": converged,
+    }
 
 
 def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]:
@@ -160,10 +188,12 @@ def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]
             yield dict(place, fold=at, score=None, gap=None, status=status, train_rows=cell.rows)
 
 
-def _engine_fields(refits: list[Refit]) -> dict[str, Any]:
+def _engine_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
+    scores = split_scores(refits, plan.objective.metric)
     return {
         "status": "ok" if all(refit["converged"] for refit in refits) else "not_converged",
         "accuracy": fmean(split_scores(refits, TABULATED.metric)),
+        "score": fmean(scores) if scores else None,
         "train_seconds": refits[0]["train_seconds"],
         "predict_seconds": fmean(split["seconds"] for split in evaluations(refits)),
         "iterations": refits[0]["iterations"],
@@ -173,13 +203,13 @@ def _engine_fields(refits: list[Refit]) -> dict[str, Any]:
 def _refit_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
     accuracies = split_scores(refits, TABULATED.metric)
     names = dict.fromkeys(name for split in evaluations(refits) for name in split["metrics"])
-    metrics = {name: fmean(split_scores(refits, name)) for name in names}
-    return _engine_fields(refits) | {
+    split_metrics = {name: split_scores(refits, name) for name in names}
+    return _engine_fields(plan, refits) | {
         "accuracy_std": pstdev(accuracies) if len(accuracies) > 1 else None,
         "split_accuracies": accuracies,
         "train_accuracy": refits[0].get("train_metrics", {}).get(TABULATED.metric),
-        "metrics": metrics,
-        "score": metrics.get(plan.objective.metric),
+        "metrics": {name: fmean(scores) for name, scores in split_metrics.items()},
+        "split_metrics": split_metrics,
         "predictions": _predictions(plan, refits),
         **{name: refits[0].get(name) for name in ("gap", "solver", "surface")},
     }
@@ -210,7 +240,7 @@ def _official(plan: Plan, findings: Findings) -> Official | None:
         if refits.status == "timeout":
             fields["train_seconds"] = plan.settings.official_time_limit
     else:
-        fields = _engine_fields(refits)
+        fields = _engine_fields(plan, refits)
     if isinstance(findings.passes, Done):
         fields["own_passes"], fields["own_passes_converged"] = findings.passes.value
     elif findings.passes:

@@ -1,19 +1,22 @@
 """What a results folder stores: all that a report needs. Scores are percentages."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from svmbench.data.dataset import TaskName
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+NOT_THE_LIBRARYS = "The prediction time is that of svmbench's own predictor, and not the official library's."
 
 Status = Literal["ok", "not_converged", "timeout", "skipped", "unavailable", "failed"]
 Protocol = Literal["test", "nested_cv", "cv", "holdout"]
 
 
-class CellScore(BaseModel):
-    """One grid point on one fold of a search."""
+@dataclass(slots=True)
+class CellScore:
+    """One grid point on one fold of a search. A study can hold millions, so it is lighter than a model."""
 
     outer: int | None  # the outer split whose training rows were searched; None for all training rows
     fold: int | None  # None for a cell that an adaptive search never scored
@@ -51,11 +54,13 @@ class Official(BaseModel):
     status: Status
     note: str = ""
     accuracy: float | None = None
+    score: float | None = None  # in the row's metric
     train_seconds: float | None = None
-    predict_seconds: float | None = None
+    predict_seconds: float | None = None  # of the library's own routine
     iterations: int | None = None
     own_passes: int | None = None  # our coordinate descent under LIBLINEAR's stopping rule
     own_passes_converged: bool | None = None
+    own_predict_seconds: float | None = None  # our predictor on the library's model, which format 1 timed
 
 
 class Outcome(BaseModel):
@@ -72,12 +77,16 @@ class Outcome(BaseModel):
     score: float | None = None
     metrics: dict[str, float] = {}  # every metric on the scored rows
     split_accuracies: list[float] = []  # one for each outer split
+    split_metrics: dict[str, list[float]] = {}  # every metric, on each outer split where it is defined
     train_accuracy: float | None = None
     cv_accuracy: float | None = None
     cv_score: float | None = None
     # The papers' optimistic figure: the best grid point on the outer splits' own held-out rows.
+    # Each repeat of a cross-validation has its own best point, and this is their mean.
     best_of_grid: float | None = None
     best_of_grid_std: float | None = None
+    best_of_grid_splits: list[float] = []  # one for each outer split; none if a subsample was searched
+    best_of_grid_converged: bool = True
     params: dict[str, Any] = {}
     solver: str | None = None
     iterations: int | None = None

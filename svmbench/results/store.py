@@ -18,7 +18,7 @@ from pydantic import BaseModel, ValidationError
 
 from svmbench.errors import InputError
 from svmbench.files import write_text
-from svmbench.results.records import FORMAT_VERSION, Manifest, Outcome, Run
+from svmbench.results.records import FORMAT_VERSION, NOT_THE_LIBRARYS, Manifest, Outcome, Run
 
 UNFINISHED = "Not finished: run the same command again to go on."
 OUTDATED = "Measured before the settings or the code last changed: run this row again."
@@ -64,7 +64,9 @@ class Store:
         _write(self._task_file(key), json.dumps({"format_version": FORMAT_VERSION, "result": result}))
 
     def outcome(self, dataset: str, method: str) -> Outcome | None:
-        return _valid(Outcome, _read(self._row_file(dataset, method)).get("outcome"))
+        content = _read(self._row_file(dataset, method))
+        outcome = _valid(Outcome, content.get("outcome"))
+        return _from_format_1(outcome) if outcome and content["format_version"] == 1 else outcome
 
     def save_outcome(self, outcome: Outcome) -> None:
         text = f'{{"format_version": {FORMAT_VERSION}, "outcome": {outcome.model_dump_json()}}}'
@@ -100,6 +102,16 @@ def assemble(manifest: Manifest, stored: list[Outcome | None]) -> Run:
             outcome = outcome.model_copy(update={"notes": [*outcome.notes, OUTDATED]})
         outcomes.append(outcome)
     return Run(manifest=manifest, outcomes=outcomes)
+
+
+def _from_format_1(outcome: Outcome) -> Outcome:
+    """That format timed our own predictor, even on a model that an official library had trained."""
+    if official := outcome.official:
+        official.own_predict_seconds = official.predict_seconds
+        official.predict_seconds = None
+    if outcome.solver in ("liblinear", "libsvm"):
+        outcome.notes.append(NOT_THE_LIBRARYS)
+    return outcome
 
 
 def _valid(model: type[Record], content: Any) -> Record | None:

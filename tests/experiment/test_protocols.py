@@ -14,7 +14,7 @@ from svmbench.config.load import load_experiment
 from svmbench.experiment.material import Scope
 from svmbench.experiment.progress import Progress
 from svmbench.experiment.study import Study
-from svmbench.results.store import read_run
+from svmbench.results.store import Store, read_run
 
 CS = [1 / 64, 1 / 4, 4, 64]
 PROTOCOLS = """
@@ -68,7 +68,11 @@ def test_each_protocol_agrees_with_scikit_learn_for_any_number_of_jobs(desk):
             assert row.accuracy == pytest.approx(100 * final.score(material.test.X, material.test.y))
             continue
         best = oracle(material, Scope(holdouts=name == "holdout"))
-        assert row.best_of_grid == pytest.approx(100 * best.best_score_)
+        by_split = [best.cv_results_[f"split{k}_test_score"] for k in range(best.n_splits_)]
+        rounds = np.array(np.split(100 * np.array(by_split), 2 if name == "cv" else 1))
+        assert row.best_of_grid == pytest.approx(rounds.mean(axis=1).max(axis=1).mean())
+        splits = [fold for folds in rounds for fold in folds[:, folds.mean(axis=0).round(9).argmax()]]
+        assert Store(desk.folder / "out").outcome(name, "svc").best_of_grid_splits == pytest.approx(splits)
         scored = [material.train.take(held_out) for _, held_out in material.outer]
         if name == "cv":
             scores = cross_val_score(

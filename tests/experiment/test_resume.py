@@ -108,6 +108,9 @@ def test_results_of_version_1_open_and_a_later_version_is_refused(tmp_path):
     assert [row.status for row in run.outcomes] == ["ok", "ok"]
     assert all(f"{row.accuracy}" in recorded and row.cells and row.predictions for row in run.outcomes)
     assert "GAUSS-2" in write_tables(run, folder)
+    official = run.outcomes[0].official
+    assert official.predict_seconds is None  # what was timed was not the library
+    assert f"{official.own_predict_seconds}" in recorded
 
     manifest = folder / "manifest.json"
     manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 99'))
