@@ -16,11 +16,12 @@ class Sample:
     # A float64 csr_array (LIBSVM text), a float64 array, or a DataFrame of float64 and text columns
     # (tables). A missing value is NaN. For a Pipeline, whatever its user gave.
     X: Any
-    y: np.ndarray  # in a Dataset, positions in its classes
+    y: np.ndarray  # in a Dataset, positions in its classes, or floats for a regression
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
     copies: np.ndarray | None = None  # a number for each row, which its copies share
     f1_class: int | None = None  # of two classes, the one whose F1 counts; by default the later
+    binned: np.ndarray | None = None  # a continuous target, if `y` holds its bins for a split to go by
 
     def take(self, rows: np.ndarray) -> "Sample":
         return replace(
@@ -30,6 +31,7 @@ class Sample:
             groups=None if self.groups is None else self.groups[rows],
             weights=None if self.weights is None else self.weights[rows],
             copies=None if self.copies is None else self.copies[rows],
+            binned=None if self.binned is None else self.binned[rows],
         )
 
 

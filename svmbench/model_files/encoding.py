@@ -150,7 +150,8 @@ class _Reader:
         arguments = {key: self.decode(item) for key, item in arguments.items()}
         if kind.fields:
             # A field that a later format added is absent from older files, and stands for "none".
-            return kind.load_class()(*map(arguments.get, kind.fields.split()))
+            pairs = zip(kind.fields.split(), dataclasses.fields(kind.load_class()), strict=True)
+            return kind.load_class()(**{field.name: arguments.get(stored) for stored, field in pairs})
         estimator = kind.load_class()(**kind.format_1 | arguments)
         vars(estimator).update({key: self.decode(state[key]) for key in FITTED if key in state})
         if "sigmoids_" in state:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from svmbench.data.sample import Sample
-from svmbench.search.metrics import Metric
+from svmbench.search.metrics import METRICS, Metric
 
 # Limits on the weight of the smallest class over that of the largest. Both are judgements, not tuned.
 # With two classes, the smaller is rare below 20% of the rows, and the classes are uneven below 44%.
@@ -56,26 +56,27 @@ def suitable_metric(sample: Sample) -> Metric:
     return "accuracy" if smallest_class(sample, RARE) is None else "balanced_accuracy"
 
 
-def searched_rows_of_each(metric: Metric, class_weights: list[Any], classes: int, rows: int) -> int:
+def searched_rows_of_each(metric: str, class_weights: list[Any], classes: int, rows: int) -> int:
     """The rows that a rare class keeps in a subsample of `rows`, beyond its proportion.
 
     That is possible only where neither the fit nor the score depends on the classes' proportions.
     """
-    free = class_weights == ["balanced"] and metric in ("balanced_accuracy", "roc_auc")
+    free = class_weights == ["balanced"] and metric in ("balanced_accuracy", "gmean", "roc_auc")
     return min(SEARCHED_ROWS, rows // (10 * classes)) if free else 0
 
 
-def suitable_class_weights(metric: Metric, sample: Sample, asked: str | None = None) -> list[Any]:
+def suitable_class_weights(metric: str, sample: Sample, asked: str | None = None) -> list[Any]:
     """The values of `class_weight` to search: the one `asked` for, "balanced" or "none", or those that suit.
 
-    Balanced accuracy is the accuracy under balanced weights. A ranking needs them too: without, the best
-    hinge fit can be w = 0. F1 and MCC peak in between, at a place that depends on how well the classes part.
+    Balanced accuracy is the accuracy under balanced weights, and the G-mean is close to it. A ranking, and so
+    a probability, needs them too: without, the best hinge fit can be w = 0. F1 and MCC peak in between, at a
+    place that depends on how well the classes part.
     """
     if asked:
         return [None if asked == "none" else asked]
     if metric == "accuracy" or smallest_class(sample, UNEVEN) is None:
         return [None]
-    if metric in ("balanced_accuracy", "roc_auc"):
+    if metric in ("balanced_accuracy", "gmean") or METRICS[metric].needs != "predictions":
         return ["balanced"]
     shares = class_shares(sample)
     total = sum(share**0.5 for share in shares.values())

@@ -39,6 +39,7 @@ from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, fit_model
 from svmbench.search.splits import folds
 from svmbench.search.strategies import Strategy, begin_search
+from svmbench.search.truth import Answers
 from svmbench.search.work import Block
 
 
@@ -194,7 +195,9 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """The metric that `scoring` names."""
         sample = _sample(self._rows(X), column_or_1d(y), sample_weight)
         decisions = self.model_.decision_function(sample.X) if self._objective.ranked else None
-        score = self._objective.scorer(sample, self.classes_)(self.model_.predict(sample.X), decisions)
+        score = self._objective.scorer(sample, self.classes_)(
+            Answers(self.model_.predict(sample.X), decisions)
+        )
         return np.nan if score is None else score
 
     def __sklearn_tags__(self) -> Tags:

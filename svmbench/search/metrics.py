@@ -1,93 +1,63 @@
-"""The metrics, as fractions. They run once for every cell and fold, so they check nothing.
+"""The metrics by name, and how to read each. truth.py computes them."""
 
-Of two classes, the last is the positive one, though F1 may be that of either. With more, F1 and ROC AUC are
-plain means over the classes, each against the rest.
-"""
+from typing import Literal, NamedTuple
 
-from typing import Literal, get_args
+from svmbench.data.dataset import TaskName
+from svmbench.errors import InputError
 
-import numpy as np
+Metric = Literal[
+    "accuracy",
+    "balanced_accuracy",
+    "gmean",
+    "f1",
+    "mcc",
+    "roc_auc",
+    "average_precision",
+    "log_loss",
+    "rmse",
+    "mae",
+    "r2",
+]
 
-Metric = Literal["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]
-METRICS: tuple[Metric, ...] = get_args(Metric)
+
+class About(NamedTuple):
+    task: TaskName
+    heading: str  # as within a sentence
+    larger_is_better: bool = True
+    percentage: bool = True  # in the commands; any other is a plain number in its own units
+    needs: Literal["predictions", "decisions", "probabilities"] = "predictions"
+
+
+METRICS: dict[str, About] = {
+    "accuracy": About("classification", "accuracy"),
+    "balanced_accuracy": About("classification", "balanced accuracy"),
+    "gmean": About("classification", "G-mean"),
+    "f1": About("classification", "F1"),
+    "mcc": About("classification", "MCC"),
+    "roc_auc": About("classification", "ROC AUC", needs="decisions"),
+    "average_precision": About("classification", "average precision", needs="decisions"),
+    "log_loss": About(
+        "classification", "log loss", larger_is_better=False, percentage=False, needs="probabilities"
+    ),
+    "rmse": About("regression", "RMSE", larger_is_better=False, percentage=False),
+    "mae": About("regression", "MAE", larger_is_better=False, percentage=False),
+    "r2": About("regression", "R²", percentage=False),
+}
 DEFAULT_METRIC: Metric = "accuracy"
+DEFAULT_METRICS: dict[TaskName, Metric] = {"classification": DEFAULT_METRIC, "regression": "rmse"}
 
 
-class Truth:
-    """The right labels of some rows, ready to score many answers of models that know `classes`."""
-
-    def __init__(
-        self,
-        y: np.ndarray,
-        classes: np.ndarray,
-        weights: np.ndarray | None = None,
-        f1_class: int | None = None,
-    ) -> None:
-        self.labels = np.union1d(classes, y)
-        self.known = np.searchsorted(self.labels, classes)
-        self.y = np.searchsorted(self.labels, y)
-        self.weights = np.ones(len(y)) if weights is None else weights
-        if f1_class is not None:
-            self.f1_classes = self.labels == f1_class
-        else:
-            self.f1_classes = np.array([False, True] if len(self.labels) == 2 else [True] * len(self.labels))
-
-    def score(self, metric: Metric, predictions: np.ndarray, decisions: np.ndarray | None) -> float | None:
-        """None where the metric is undefined: ROC AUC on one class or without decision values."""
-        if not self.weights.any():
-            return None
-        if metric == "roc_auc":
-            return None if decisions is None else self._roc_auc(decisions)
-        confusion = self._confusion(np.ravel(predictions))
-        if metric == "f1":
-            return float(_f1(confusion, np.r_[self.f1_classes, False]))
-        if metric == "accuracy":
-            return float(confusion.trace() / confusion.sum())
-        return float(_mcc(confusion) if metric == "mcc" else _balanced_accuracy(confusion))
-
-    def _confusion(self, predictions: np.ndarray) -> np.ndarray:
-        """A last, extra class takes the predictions that are no label, such as a refusal to answer."""
-        k = len(self.labels)
-        nearest = np.minimum(np.searchsorted(self.labels, predictions), k - 1)
-        predicted = np.where(self.labels[nearest] == predictions, nearest, k)
-        return np.bincount(self.y * (k + 1) + predicted, self.weights, (k + 1) ** 2).reshape(k + 1, k + 1)
-
-    def _roc_auc(self, decisions: np.ndarray) -> float | None:
-        columns = decisions.reshape(len(decisions), -1).T
-        labels = range(len(columns)) if len(columns) == len(self.labels) else self.known[-len(columns) :]
-        areas = [
-            _area(values, self.weights * (self.y == label), self.weights * (self.y != label))
-            for label, values in zip(labels, columns, strict=True)
-        ]
-        defined = [area for area in areas if area is not None]
-        return sum(defined) / len(defined) if defined else None
+def metrics_of(task: TaskName) -> list[str]:
+    return [name for name, about in METRICS.items() if about.task == task]
 
 
-def _area(values: np.ndarray, positive: np.ndarray, negative: np.ndarray) -> float | None:
-    """The weighted share of (positive, negative) pairs that are in order. A tie counts as half."""
-    pairs = positive.sum() * negative.sum()
-    if not pairs:
-        return None
-    level = np.unique(values, return_inverse=True)[1]
-    below = np.bincount(level, negative)
-    return float(np.bincount(level, positive) @ (np.cumsum(below) - below / 2) / pairs)
-
-
-def _balanced_accuracy(confusion: np.ndarray) -> float:
-    actual = confusion.sum(axis=1)
-    return (confusion.diagonal()[actual > 0] / actual[actual > 0]).mean()
-
-
-def _f1(confusion: np.ndarray, wanted: np.ndarray) -> float:
-    both = confusion.sum(axis=0) + confusion.sum(axis=1)
-    counted = wanted & (both > 0)
-    return (2 * confusion.diagonal()[counted] / both[counted]).mean() if counted.any() else 0.0
-
-
-def _mcc(confusion: np.ndarray) -> float:
-    shares = confusion / confusion.sum()
-    actual, predicted = shares.sum(axis=1), shares.sum(axis=0)
-    if min(np.count_nonzero(actual), np.count_nonzero(predicted)) < 2:
-        return 0.0
-    spread = np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted))
-    return (shares.trace() - actual @ predicted) / spread
+def check_metric(metric: str, task: TaskName) -> None:
+    """Refuse a metric of another task."""
+    if (own := METRICS[metric].task) == task:
+        return
+    if task == "novelty":
+        raise InputError(f"{metric} is a metric of {own}, but novelty detection has no labels to score")
+    *others, last = metrics_of(task)
+    raise InputError(
+        f"{metric} is a metric of {own}, but this is a {task}: use {', '.join(others)} or {last}"
+    )

@@ -1,10 +1,13 @@
 """A fitted estimator behind its preprocessing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_outlier_detector, is_regressor
+from sklearn.metrics import accuracy_score, r2_score
 
+from svmbench.data.dataset import TaskName
 from svmbench.search.intake import acceptable
 
 
@@ -14,19 +17,41 @@ class Model:
 
     preprocessor: Any  # an Intake; in a model file, always a Preprocessor
     estimator: Any
+    # The shift and spread of a target that was scaled: the estimator learnt (y − shift) / spread.
+    target: tuple[float, float] | None = field(default=None, kw_only=True)
 
     def features(self, X: Any) -> Any:
         """The rows as the estimator sees them."""
         return acceptable(self.estimator, self.preprocessor.transform(X))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator.predict(self.features(X))
+        return unscaled(self.estimator.predict(self.features(X)), self.target)
 
     def decision_function(self, X: Any) -> np.ndarray | None:
         return decisions_of(self.estimator, self.features(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.estimator.predict_proba(self.features(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² for a regressor, and otherwise the accuracy, as a fraction."""
+        measure = r2_score if is_regressor(self.estimator) else accuracy_score
+        return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+
+def task_of(estimator: Any) -> TaskName:
+    if is_regressor(estimator):
+        return "regression"
+    return "novelty" if is_outlier_detector(estimator) else "classification"
+
+
+def unscaled(predictions: np.ndarray, target: tuple[float, float] | None) -> np.ndarray:
+    """In the target's own units."""
+    return predictions if target is None else target[0] + target[1] * predictions
+
+
+def probabilities_of(estimator: Any, X: Any) -> np.ndarray | None:
+    return estimator.predict_proba(X) if hasattr(estimator, "predict_proba") else None
 
 
 def decisions_of(estimator: Any, X: Any) -> np.ndarray | None:

@@ -108,6 +108,13 @@ class Preprocessor:
         return shifted
 
 
+def target_scaling(y: np.ndarray, weights: np.ndarray | None) -> tuple[float, float]:
+    """The shift and spread that give a target a mean of 0 and a standard deviation of 1."""
+    mean = float(np.average(y, weights=weights))
+    deviation = float(np.average((y - mean) ** 2, weights=weights)) ** 0.5
+    return mean, deviation if deviation > 1e-14 * abs(mean) else 1.0
+
+
 def learns_nothing(X: Any, scale: Scale) -> bool:
     """Whether preprocessing leaves X as it is, whichever rows it is fitted on."""
     return scale == "none" and not text_columns(X) and not _has_missing(numeric_part(X))

@@ -17,11 +17,13 @@ from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell
 from svmbench.search.intake import fit_intake
-from svmbench.search.metrics import METRICS
-from svmbench.search.model import Model
+from svmbench.search.metrics import metrics_of
+from svmbench.search.model import Model, decisions_of, probabilities_of, task_of
 from svmbench.search.objective import Objective
-from svmbench.search.preprocessing import Scale
+from svmbench.search.pipelines import Steps
+from svmbench.search.preprocessing import Scale, target_scaling
 from svmbench.search.splits import content_order
+from svmbench.search.truth import Answers
 
 Result = TypeVar("Result")
 
@@ -39,21 +41,28 @@ class Fit(TypedDict):
 class Evaluation(TypedDict):
     """Plain JSON."""
 
-    metrics: dict[str, float]  # every metric that is defined on these rows, as a percentage
+    metrics: dict[str, float]  # every metric that is defined on these rows, as the commands show it
     predictions: list[Any]
     decisions: list[float] | None  # one for each row; with more than two classes, the predicted class's
     seconds: float  # preprocessing and `predict`, without compilation
 
 
-def fit_model(estimator: Any, sample: Sample, scale: Scale, reorder: bool = True) -> tuple[Model, Fit]:
-    """Fit a fresh copy of `estimator`. Under `reorder`, the order of the rows cannot change the model."""
+def fit_model(
+    estimator: Any, sample: Sample, scale: Scale, reorder: bool = True, scale_target: bool = False
+) -> tuple[Model, Fit]:
+    """Fit a fresh copy of `estimator`. Under `reorder`, the order of the rows cannot change the model.
+
+    Under `scale_target`, a regressor learns the standardised target, and the model predicts in its units.
+    """
     if reorder:
         sample = sample.take(content_order(sample))
     estimator = clone(estimator)
 
     def fit() -> tuple[Model, bool]:
-        model = Model(fit_intake(estimator, sample.X, scale), estimator)
-        return model, fit_converges(estimator, model.features(sample.X), sample.y, sample.weights)
+        target = target_scaling(sample.y, sample.weights) if scale_target else None
+        y = sample.y if target is None else (sample.y - target[0]) / target[1]
+        model = Model(fit_intake(estimator, sample.X, scale), estimator, target=target)
+        return model, fit_converges(estimator, model.features(sample.X), y, sample.weights)
 
     (model, converged), seconds = timed(fit)
     iterations = getattr(estimator, "n_iter_", None)
@@ -68,10 +77,17 @@ def fit_model(estimator: Any, sample: Sample, scale: Scale, reorder: bool = True
 
 
 def evaluate(model: Model, sample: Sample) -> Evaluation:
+    """An outlier detector has metrics only on rows that are labelled as it answers, with both −1 and 1."""
+    estimator = model.estimator
+    task = task_of(estimator)
     predictions, seconds = timed(lambda: model.predict(sample.X))
-    decisions = model.decision_function(sample.X)
-    classes = np.asarray(model.estimator.classes_)
-    scores = {name: Objective(name).scorer(sample, classes)(predictions, decisions) for name in METRICS}
+    features = model.features(sample.X)
+    decisions = decisions_of(estimator, features)
+    answers = Answers(predictions, decisions, probabilities_of(estimator, features))
+    classes = np.asarray(estimator.classes_ if task == "classification" else [-1, 1])
+    if task == "novelty" and np.array_equal(np.unique(sample.y), classes):
+        task = "classification"
+    scores = {name: Objective(name).scorer(sample, classes)(answers) for name in metrics_of(task)}
     if decisions is not None and decisions.ndim == 2:
         decisions = decisions[np.arange(len(decisions)), np.searchsorted(classes[:-1], predictions)]
     return Evaluation(
@@ -84,6 +100,16 @@ def evaluate(model: Model, sample: Sample) -> Evaluation:
 
 def configured(estimator: Any, params: Cell) -> Any:
     return clone(estimator).set_params(**clone(params, safe=False))
+
+
+def with_probabilities(estimator: Any) -> Any:
+    """An estimator whose fits have `predict_proba`, which `evaluate` needs for the log loss."""
+    switch = Steps.of(estimator).prefix + "probability"
+    if hasattr(estimator, "predict_proba"):
+        return estimator
+    if switch not in estimator.get_params():
+        raise InputError(f"{type(estimator).__name__} has no `predict_proba`, which the log loss needs")
+    return configured(estimator, {switch: True})
 
 
 def fit_converges(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> bool:

@@ -31,6 +31,7 @@ class Rung(NamedTuple):
 
 def plan_rungs(sample: Sample, splits: Sequence[Split], objective: Objective) -> list[Rung]:
     """Few rows get one rung, with every split."""
+    objective = objective.on(sample)
     strata = np.unique(objective.strata(sample).y, return_inverse=True)[1]
     sizes = [round(fmean(len(train) for train, _ in splits))]
     while sizes[0] // GROWTH >= max(FEWEST_ROWS, ROWS_OF_A_CLASS * (strata.max() + 1)):

@@ -1,7 +1,8 @@
 """Seeded, stratified, group-aware splits that depend on what the rows hold and on nothing else.
 
 The order of a file, the spelling of its labels and its storage (dense, sparse or table) change no split.
-A group, or a row with its copies, is never parted.
+A group, or a row with its copies, is never parted. The bins of a continuous target stand for classes, but
+are merged where they are too small, and a training set may lack one.
 `names` spells the classes in messages, where `sample.y` holds positions. Every function raises InputError
 for rows that cannot be split as asked.
 """
@@ -21,6 +22,8 @@ from svmbench.linalg.duplicates import row_hashes
 from svmbench.linalg.jit import in_order
 
 Names = Sequence[str] | None
+
+HOLDOUT_BIN = 10  # the fewest rows or groups in a bin of a hold-out split, which then rounds to a tenth
 
 
 def folds(
@@ -49,6 +52,8 @@ def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> 
     splits = []
     for train, held_out in _folds(sample, count, seed, repeats):
         absent = np.setdiff1d(sample.y[held_out], sample.y[train])
+        if sample.binned is not None and len(train):
+            absent = absent[:0]
         if len(held_out):
             splits.append((np.r_[train, held_out[np.isin(sample.y[held_out], absent)]], held_out))
     return splits
@@ -56,7 +61,7 @@ def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> 
 
 def _folds(sample: Sample, count: int, seed: int, repeats: int) -> list[Split]:
     splits = []
-    for order, classes, groups in _shuffles(sample, seed, repeats):
+    for order, classes, groups in _shuffles(_merged(sample, count), seed, repeats):
         if groups is None:
             fold = np.empty(len(order), dtype=np.intp)
             fold[np.argsort(classes, kind="stable")] = np.arange(len(order)) % count
@@ -72,7 +77,7 @@ def holdouts(
     """`repeats` independent splits, each of which trains on `train_fraction` of every class."""
     require(sample, 2, "a hold-out split", names)
     splits = []
-    for order, classes, groups in _shuffles(sample, seed, repeats):
+    for order, classes, groups in _shuffles(_merged(sample, HOLDOUT_BIN), seed, repeats):
         if groups is None:
             sizes = np.bincount(classes)
             trains = _first_of_each(classes, np.clip(np.round(sizes * train_fraction), 1, sizes - 1))
@@ -85,6 +90,7 @@ def holdouts(
 def subsample(sample: Sample, rows: int, seed: int = 0, at_least: int = 10) -> np.ndarray:
     """The numbers of about `rows` rows, in the classes' proportions. A rare class keeps `at_least` rows."""
     [(order, classes, _)] = _shuffles(sample, seed, 1)
+    at_least = at_least if sample.binned is None else 0
     edges = np.round(np.cumsum(np.bincount(classes)) * rows / len(order))
     return order[_first_of_each(classes, np.maximum(np.diff(edges, prepend=0), at_least))]
 
@@ -95,12 +101,29 @@ def content_order(sample: Sample) -> np.ndarray:
 
 
 def rarest_class(sample: Sample) -> tuple[object, int]:
-    """The class with the fewest rows (or sets of rows that stay together), and how many it has."""
-    labels = sample.y
-    if (groups := _together(sample)) is not None:
+    """The class with the fewest rows (or sets of rows that stay together), and how many it has.
+
+    Bins count as one class, since they can be merged.
+    """
+    return _rarest(sample.y if sample.binned is None else np.zeros_like(sample.y), _together(sample))
+
+
+def _rarest(labels: np.ndarray, groups: np.ndarray | None) -> tuple[object, int]:
+    if groups is not None:
         labels = pd.DataFrame({"y": labels, "group": groups}).drop_duplicates()["y"].to_numpy()
     classes, sizes = np.unique(labels, return_counts=True)
     return classes[sizes.argmin()], int(sizes.min())
+
+
+def _merged(sample: Sample, needed: int) -> Sample:
+    """Neighbouring bins are joined until each has that many rows, or sets of rows that stay together."""
+    if sample.binned is None:
+        return sample
+    bins = sample.y
+    groups = _together(sample)
+    while bins.any() and _rarest(bins, groups)[1] < needed:
+        bins = bins // 2
+    return replace(sample, y=bins)
 
 
 Shuffle = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # row numbers, with their classes and groups
@@ -125,10 +148,11 @@ def _together(sample: Sample) -> np.ndarray | None:
 
 def _by_content(sample: Sample, groups: np.ndarray | None) -> Shuffle:
     hashes = row_hashes(coded(sample.X))
-    classes = _ranks(sample.y, hashes)
+    classes = _ranks(sample.y, hashes) if sample.binned is None else np.unique_inverse(sample.y)[1]
     if groups is not None:
         groups = _ranks(groups, hashes * (2 * classes + 1).astype("u8"))
-    order = np.lexsort([key for key in (sample.weights, groups, classes, hashes) if key is not None])
+    keys = sample.weights, sample.binned, groups, classes, hashes
+    order = np.lexsort([key for key in keys if key is not None])
     return order, classes[order], None if groups is None else groups[order]
 
 
@@ -175,7 +199,7 @@ def _deal(
 def require(sample: Sample, needed: int, purpose: str, names: Names, option: str = "`folds: {}`") -> None:
     """Refuse rows with fewer than `needed` of some class."""
     label, size = rarest_class(sample)
-    if (sample.y == label).all():
+    if sample.binned is None and (sample.y == label).all():
         raise InputError(f"there is only one class, {_spell(label, names)}: a classifier needs two")
     if size >= needed:
         return
@@ -186,6 +210,9 @@ def require(sample: Sample, needed: int, purpose: str, names: Names, option: str
         found += " (counting groups that share a row as one)"
         if rarest_class(replace(sample, copies=None))[1] >= needed:
             remedies.append("remove the rows that are in several groups")
+    if sample.binned is not None:
+        remedies.append(f"add {unit}s")
+        raise InputError(f"the data has only {found}, too few for {purpose}: {', or '.join(remedies)}")
     remedies.append(f"add {unit}s of that class")
     if len(np.unique(sample.y)) > 2:
         remedies.append("remove its rows")
@@ -195,7 +222,7 @@ def require(sample: Sample, needed: int, purpose: str, names: Names, option: str
 
 
 def _trainable(splits: list[Split], sample: Sample, names: Names) -> list[Split]:
-    if sample.groups is not None or sample.copies is not None:
+    if sample.binned is None and (sample.groups is not None or sample.copies is not None):
         for train, held_out in splits:
             for label in np.setdiff1d(sample.y[held_out], sample.y[train]):
                 raise InputError(f"class {_spell(label, names)} lies in too few groups to be split")

@@ -22,6 +22,7 @@ def begin_search(
     sample: Sample,
     splits: Sequence[Split],
 ) -> Search:
+    objective = objective.on(sample)
     if strategy == "grid":
         return search_grid(estimator, grid, objective)
     return search_adaptive(estimator, grid, objective, plan_rungs(sample, splits, objective))
