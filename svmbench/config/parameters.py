@@ -2,39 +2,76 @@
 
 import inspect
 import json
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 from svmbench.config.classes import Importable
 from svmbench.config.document import Node, unknown
 from svmbench.config.numbers import expand, number
 
 SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+TIE = re.compile(r"=\s*(\S.*)")
+
+
+class Parameters(NamedTuple):
+    values: dict[str, list[Any]]
+    tied: dict[str, str]  # each parameter that follows a searched one
+    required: dict[str, Any]  # a value for each one without which the class cannot be built
 
 
 def read_parameters(
-    estimator: Importable, implied: dict[str, Any], written: dict[str, Node], entry: Node, others: list[str]
-) -> dict[str, list[Any]]:
-    """Each written parameter's values, checked by the estimator. `others` are the entry's own keys."""
+    estimator: Importable,
+    implied: dict[str, Any],
+    default_grid: dict[str, list[Any]],
+    written: dict[str, Node],
+    entry: Node,
+    others: list[str],
+) -> Parameters:
+    """Each parameter's values, checked by the estimator. `others` are the entry's own keys."""
     signature = inspect.signature(estimator.load()).parameters
-    required = [
-        name
-        for name, parameter in signature.items()
-        if parameter.default is parameter.empty
-        and parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
-    ]
-    for name in required:
-        if name not in written:
-            raise entry.refusal(f"{estimator.name} needs a value for `{name}`")
-    base = implied | {name: _values(name, written[name], None)[0] for name in required}
+    leaders = _leaders(written)
+    required = {}
+    for name, parameter in signature.items():
+        variadic = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        if parameter.default is parameter.empty and not variadic:
+            if (giver := leaders.get(name, name)) not in written:
+                raise entry.refusal(f"{estimator.name} needs a value for `{name}`")
+            required[name] = listed_values(giver, written[giver], None)[0]
+    base = implied | required
     defaults = _classifier(estimator, base, entry).get_params()
-    values = {}
     for name, node in written.items():
         if name not in defaults and name not in signature:
             raise node.refusal(unknown("parameter", name, [*defaults, *others]))
-        values[name] = _values(name, node, defaults.get(name))
+        if (tie := TIE.fullmatch(node.text or "")) and tie[1] not in defaults and tie[1] not in signature:
+            raise node.refusal(f"`{name}: {node.text}`: {unknown('parameter', tie[1], defaults)}")
+    values = {
+        name: listed_values(name, node, defaults.get(name))
+        for name, node in written.items()
+        if name not in leaders
+    } or dict(default_grid)
+    for name, leader in leaders.items():
+        values[name] = values.get(leader) or [(defaults | base).get(leader)]
+    for name, node in written.items():
         for value in values[name]:
             _check(_classifier(estimator, base | {name: value}, node), name, value, node)
-    return values
+    tied = {name: leader for name, leader in leaders.items() if len(values[name]) > 1}
+    return Parameters({name: values[name] for name in values if name not in tied}, tied, required)
+
+
+def _leaders(written: dict[str, Node]) -> dict[str, str]:
+    """For each parameter written as `=other`, the one at the end of its chain of ties."""
+    ties = {name: tie[1] for name, node in written.items() if (tie := TIE.fullmatch(node.text or ""))}
+    leaders = {}
+    for name in ties:
+        chain = [name]
+        while chain[-1] in ties:
+            chain.append(ties[chain[-1]])
+            if chain[-1] in chain[:-1]:
+                raise written[name].refusal(
+                    f"the ties go in a circle: {' = '.join(chain)}. Give one of them values of its own"
+                )
+        leaders[name] = chain[-1]
+    return leaders
 
 
 def _classifier(estimator: Importable, params: dict[str, Any], node: Node) -> Any:
@@ -53,10 +90,12 @@ def _classifier(estimator: Importable, params: dict[str, Any], node: Node) -> An
     return built
 
 
-def _values(name: str, node: Node, default: Any) -> list[Any]:
+def listed_values(name: str, node: Node, default: Any) -> list[Any]:
     """A list's items are searched, so a value that is itself a list is written inside another."""
     values = []
     for item in node.items():
+        if TIE.fullmatch(item.text or ""):
+            raise item.refusal(f"`{name}`: {item.text} ties one parameter to another, and must stand alone")
         try:
             values += (item.text and expand(item.text)) or [_like(default, item.plain())]
         except ValueError as error:
@@ -88,4 +127,6 @@ def _check(estimator: Any, name: str, value: Any, node: Node) -> None:
         if options and isinstance(value, str):
             raise node.refusal(f"{error} {unknown(name, value, options).partition('. ')[2]}") from None
         advice = " Write values as 0.5, 1e-3, 2^-5, [1, 32] or 2^0..2^10." if isinstance(value, str) else ""
+        if isinstance(value, str) and value in estimator.get_params():
+            advice = f" To tie the two, write `{name}: ={value}`."
         raise node.refusal(f"{error}{advice}") from None

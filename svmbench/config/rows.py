@@ -80,9 +80,11 @@ class MethodEntry:
             raise said["engine"].refusal(f"`{self.name}` has no official engine. Leave `engine` out")
         if treatment.engine == "official":
             implied["engine"] = "official"
-        values = read_parameters(self.estimator, implied, written, here, KEYS) or self.default_grid
+        values, tied, required = read_parameters(
+            self.estimator, implied, self.default_grid, written, here, KEYS
+        )
         for name in self.implied.keys() & written.keys():
-            if values[name] != [self.implied[name]]:
+            if values.get(name) != [self.implied[name]]:
                 method = self.origin["method"]
                 raise written[name].refusal(
                     f"`{method}` means `{name}: {self.implied[name]}`. See `svmbench methods`"
@@ -91,11 +93,12 @@ class MethodEntry:
             dataset,
             self.name,
             self.estimator,
-            implied,
+            implied | required,
             fixed={name: options[0] for name, options in values.items() if len(options) == 1},
             grid={name: list(options) for name, options in values.items() if len(options) > 1},
             treatment=treatment,
             place=said.get("near", here).place,
+            tied=tied,
         )
         if row.cells > MAX_CELLS:
             raise here.refusal(
@@ -124,7 +127,7 @@ def _as_written(value: Any) -> Any:
 
 def _spelled(row: Row) -> dict[str, Any]:
     fixed = {name: [value] if isinstance(value, list) else value for name, value in row.fixed.items()}
-    params = fixed | row.grid
+    params = fixed | row.grid | {name: f"={leader}" for name, leader in row.tied.items()}
     clashing = {name: params.pop(name) for name in KEYS if name in params}
     return row.treatment.model_dump(exclude_none=True) | params | ({"params": clashing} if clashing else {})
 

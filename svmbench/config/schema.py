@@ -1,7 +1,8 @@
 """What a config may say, and the experiment that it resolves to."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import product
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -45,8 +46,14 @@ class Settings(Design):
     memory: Bytes | None = None
     time_limit: Seconds | None = None
     official_time_limit: Seconds = 600
+    control: str | None = None  # the method that the report tests against each of the others
+    sensitivity: list[str | list[str]] | None = None  # searched parameters to plot, alone or in pairs
     claims: list[Claim] = []
     published: list[Published] = []
+
+
+class Standing(Section):
+    statistics: bool = True  # whether a data set counts in means, ranks and tests
 
 
 class Treatment(Section):
@@ -64,6 +71,19 @@ class DatasetEntry:
     source: Source
     design: Design
     place: str  # the file and line, for faults that show only once the data are read
+    statistics: bool = True
+    axes: dict[str, list[Any]] = field(default_factory=dict)
+    level: dict[str, Any] = field(default_factory=dict)  # a value on each axis, in one of the `levels`
+
+    @property
+    def name(self) -> str:
+        return " ".join([self.source.name, *(f"{axis}={value:.12g}" for axis, value in self.level.items())])
+
+    @property
+    def levels(self) -> list["DatasetEntry"]:
+        """A data set with no axes is its own one level."""
+        points = product(*self.axes.values())
+        return [replace(self, level=dict(zip(self.axes, point, strict=True))) for point in points]
 
 
 @dataclass(frozen=True)
@@ -78,6 +98,7 @@ class Row:
     grid: dict[str, list[Any]]
     treatment: Treatment
     place: str
+    tied: dict[str, str] = field(default_factory=dict)  # each parameter that equals one of the grid's
 
     @property
     def cells(self) -> int:

@@ -1,6 +1,6 @@
 """What a worker needs for a task: the data set with its splits, and how to make the estimator."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from svmbench.config.classes import Importable
 from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Cell, Split
+from svmbench.experiment.levels import Level
 from svmbench.search.intake import dense_if_needed, prepares_rows
 from svmbench.search.preprocessing import Scale
 
@@ -18,6 +19,7 @@ class Scope(NamedTuple):
     outer: int | None = None  # the training rows of this outer split; None for all training rows
     rows: int | None = None  # a subsample of that many of them
     holdouts: bool = False  # split as the hold-out protocol splits, and not into folds
+    clean: bool = False  # at a level: take the outer splits, whose held-out rows the level must not touch
 
 
 class Folds(NamedTuple):
@@ -27,19 +29,34 @@ class Folds(NamedTuple):
 
 @dataclass(frozen=True)
 class Material:
-    train: Sample
+    train: Sample  # as it was read, whatever the level
     test: Sample | None
     outer: list[Split]
     searches: dict[Scope, Folds]
+    level: Level = field(default_factory=Level)
+    orders: dict[int | None, np.ndarray] = field(default_factory=dict)  # each stage's rows, at a level
+
+    def rows(self, outer: int | None) -> np.ndarray | None:
+        """The numbers of the rows that a stage trains on; None for all."""
+        if not self.level.plain:
+            return self.orders[outer][: self.level.train_rows]
+        return None if outer is None else self.outer[outer][0]
+
+    def seen(self, outer: int | None, rows: np.ndarray | None = None) -> Sample:
+        """Some rows, or all, with the level's noise on those that this stage may train on."""
+        sample = self.train
+        if self.level.noisy:
+            sample = self.level.with_noise(sample, self.orders[outer], outer)
+        return sample if rows is None else sample.take(rows)
 
     def searched(self, scope: Scope) -> tuple[Sample, list[Split]]:
+        """A `clean` scope's rows come without noise, since each of its splits has its own."""
         rows, splits = self.searches[scope]
-        return (self.train if rows is None else self.train.take(rows)), splits
+        return (self.train if scope.clean else self.seen(scope.outer, rows)), splits
 
     def fitted_and_scored(self, outer: int | None) -> tuple[Sample, Sample | None]:
-        if outer is None:
-            return self.train, self.test
-        return self.train.take(self.outer[outer][0]), self.train.take(self.outer[outer][1])
+        scored = self.test if outer is None else self.train.take(self.outer[outer][1])
+        return self.seen(outer, self.rows(outer)), scored
 
 
 class Setup(NamedTuple):

@@ -2,6 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
+from typing import Any
+
+import numpy as np
 
 from svmbench.config.schema import DatasetEntry, Row
 from svmbench.data.dataset import Dataset
@@ -10,6 +14,7 @@ from svmbench.errors import InputError, TooLargeError
 from svmbench.estimators.contract import Shape, Split
 from svmbench.execution.tasks import size_text
 from svmbench.experiment.digests import digest, sample_digest
+from svmbench.experiment.levels import Level
 from svmbench.experiment.material import Folds, Material, Scope
 from svmbench.linalg.rows import nonzeros
 from svmbench.memory import memory_limit
@@ -37,6 +42,7 @@ class Partition:
         search_rows: Collection[int | None],
     ) -> None:
         self.data = data
+        self.name = entry.name
         self.design = entry.design
         self.place = entry.place
         self.seed = seed
@@ -47,11 +53,18 @@ class Partition:
         self._check_size(search_rows)
         outer_scope = Scope(holdouts=self.protocol == "holdout")
         outer = [] if self.protocol == "test" else self._split(data.train, outer_scope)
-        self.material = Material(data.train, data.test if self.protocol == "test" else None, outer, {})
+        self.level = Level(seed, data.task == "classification", **entry.level)
+        self._check_level(outer)
+        orders = {} if self.level.plain else self._orders(outer)
+        test = data.test if self.protocol == "test" else None
+        self.material = Material(data.train, test, outer, {}, self.level, orders)
         # A stage is a search and a refit, on an outer split's training rows or, for None, on all rows.
         # The first stage gives a row its parameters and its training time.
         self.stages: list[int | None] = [None, *range(len(outer))]
         self.train_digest = sample_digest(data.train)
+        if not self.level.plain:
+            drawn = astuple(self.level), data.train.copies, list(orders.values())
+            self.train_digest = digest(self.train_digest, drawn)
         self.test_digest = sample_digest(self.material.test)
         self.search_digests: dict[Scope, str] = {}
         self._shapes: dict[Scale, Shape] = {}
@@ -67,39 +80,58 @@ class Partition:
         except InputError as error:
             raise InputError(f"{self.subject}: {error}") from None
 
-    def scope(self, row: Row, outer: int | None = None, holdouts: bool = False) -> Scope:
-        """Plain cross-validation has one search, whose winner is scored on that search's own folds."""
-        outer = None if self.protocol == "cv" else outer
+    def scope(self, row: Row, outer: int | None = None, scored: bool = False) -> Scope:
+        """Under `scored`, the search holds out the very rows that the protocol scores.
+
+        Plain cross-validation has only such a search.
+        """
+        if self.protocol == "cv":
+            outer = None
+            scored = True
         rows = row.treatment.search_rows
-        return Scope(outer, rows if rows and rows < self.training_rows(outer) else None, holdouts)
+        subsample = rows if rows and rows < self.training_rows(outer) else None
+        return Scope(outer, subsample, scored and self.protocol == "holdout", scored and not self.level.plain)
 
     def training_rows(self, outer: int | None) -> int:
-        return len(self.data.train.y if outer is None else self.material.outer[outer][0])
+        rows = self.material.rows(outer)
+        return len(self.data.train.y if rows is None else rows)
 
     def prepare(self, scope: Scope) -> None:
         if scope in self.material.searches:
             return
-        rows = None if scope.outer is None else self.material.outer[scope.outer][0]
-        sample = self.data.train if rows is None else self.data.train.take(rows)
-        if scope.rows:
-            strata = self.objective.strata(sample)
-            kept = splits.subsample(strata, scope.rows, self.seed, self.rare_rows(scope.outer))
-            rows = kept if rows is None else rows[kept]
-            sample = sample.take(kept)
-        self.material.searches[scope] = Folds(rows, self._split(sample, scope))
-        self.search_digests[scope] = digest(self.train_digest, self.material.searches[scope])
+        if scope.clean:
+            outer = enumerate(self.material.outer)
+            folds = Folds(
+                None, [(self._searched_rows(k, scope.rows), held_out) for k, (_, held_out) in outer]
+            )
+        else:
+            rows = self._searched_rows(scope.outer, scope.rows)
+            folds = Folds(rows, self._split(self.material.seen(scope.outer, rows), scope))
+        self.material.searches[scope] = folds
+        self.search_digests[scope] = digest(self.train_digest, folds, scope if self.level.noisy else None)
+
+    def _searched_rows(self, outer: int | None, count: int | None) -> Any:
+        """The numbers of a stage's training rows, or of about `count` of them; None for all rows."""
+        rows = self.material.rows(outer)
+        if not count:
+            return rows
+        strata = self.objective.strata(self.material.seen(outer, rows))
+        kept = splits.subsample(strata, count, self.seed, self.rare_rows(outer))
+        return kept if rows is None else rows[kept]
 
     def rare_rows(self, outer: int | None) -> int:
         """The rows that a subsample keeps of each class, whatever its proportion."""
         return max(10, self.design.folds)
 
     def fit_digest(self, outer: int | None) -> str:
-        return digest(self.train_digest, self.test_digest if outer is None else self.material.outer[outer])
+        rows = self.test_digest if outer is None else self.material.outer[outer]
+        return digest(self.train_digest, rows, outer if self.level.noisy else None)
 
     def whole_shape(self, scale: Scale) -> Shape:
         """Of the training rows, as an estimator sees them."""
         if scale not in self._shapes:
-            X = Preprocessor.fit(self.data.train.X, scale).transform(self.data.train.X)
+            train, _ = self.material.fitted_and_scored(None)
+            X = Preprocessor.fit(train.X, scale).transform(train.X)
             self._shapes[scale] = Shape(X.shape[0], X.shape[1], nonzeros(X), len(self.data.classes))
         return self._shapes[scale]
 
@@ -108,16 +140,40 @@ class Partition:
         design = self.design.model_dump(exclude={"scale", "protocol"})
         text = text_columns(train.X)
         return DatasetInfo(
-            name=self.data.name,
+            name=self.name,
             credit=credit,
             fingerprint=digest(self.train_digest, self.test_digest, self.data.classes),
             splits_fingerprint=digest(self.protocol, design, self.seed, self.material.outer),
-            train_rows=len(train.y),
+            train_rows=self.training_rows(None),
             test_rows=len(self.data.test.y) if self.data.test else None,
             features=train.X.shape[1],
             mean_nonzeros=nonzeros(numeric_part(train.X, text)) / len(train.y) + len(text),
             classes=list(self.data.classes),
         )
+
+    def _orders(self, outer: list[Split]) -> dict[int | None, np.ndarray]:
+        """Each stage's training rows, in an order that depends on their content and the seed alone."""
+        train = self.data.train
+        stages = [(None, splits.content_order(train)), *enumerate(rows for rows, _ in outer)]
+        return {
+            stage: rows[self.level.order(self.objective.strata(train.take(rows)).y, stage)]
+            for stage, rows in stages
+        }
+
+    def _check_level(self, outer: list[Split]) -> None:
+        train = self.data.train
+        if self.level.label_noise and self.data.task == "novelty":
+            raise InputError(f"{self.subject} trains on no labels. Leave `label_noise` out")
+        if self.level.feature_noise and len(text_columns(train.X)) == train.X.shape[1]:
+            raise InputError(f"{self.subject} has no column of numbers. Give it `feature_noise: null`")
+        fewest = max(len(self.data.classes), 2)
+        most = min((len(rows) for rows, _ in outer), default=len(train.y))
+        if self.level.train_rows and not fewest <= self.level.train_rows <= most:
+            why = f", since `{self.protocol}` scores the rest of its {len(train.y):,} rows" * bool(outer)
+            raise InputError(
+                f"{self.subject}: `train_rows: {self.level.train_rows}`: "
+                f"should be from {fewest} to {most:,}{why}"
+            )
 
     def _split(self, sample: Sample, scope: Scope) -> list[Split]:
         design = self.design

@@ -17,6 +17,7 @@ from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup
 from svmbench.experiment.partition import Partition
 from svmbench.search.choice import Grid, Search
+from svmbench.search.grid import Tie, with_ties
 from svmbench.search.intake import prepares_rows
 from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps
@@ -63,11 +64,12 @@ class Plan:
         self.searches = [(scope, self.objective) for scope in self.honest_scopes]
         self.best_of_grid_scope = None
         if settings.best_of_grid and partition.protocol != "test" and row.grid and self.strategy == "grid":
-            self.best_of_grid_scope = partition.scope(row, holdouts=partition.protocol == "holdout")
+            self.best_of_grid_scope = partition.scope(row, scored=True)
             self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, TABULATED)]))
         for scope, _ in self.searches:
             partition.prepare(scope)
-        self.counts_passes = row.treatment.engine == "both" and can_count_passes(self.estimator)
+        both = row.treatment.engine == "both"
+        self.counts_passes = both and can_count_passes(self.estimator) and partition.level.plain
 
     @property
     def tabulated(self) -> bool:
@@ -76,7 +78,7 @@ class Plan:
 
     def grid(self, outer: int | None) -> Grid:
         """What is searched on an outer split's training rows, or on all rows."""
-        return self.row.grid
+        return self.row.grid | {name: [Tie(leader)] for name, leader in self.row.tied.items()}
 
     def scale(self, outer: int | None) -> Scale:
         default = "none" if prepares_rows(self.estimator) else self.partition.data.scale
@@ -88,7 +90,7 @@ class Plan:
 
     def search(self, grid: Grid, scope: Scope, objective: Objective) -> Search:
         rows = self.partition.material.searched(scope)
-        return begin_search(self.strategy, self.estimator, grid, objective, *rows)
+        return with_ties(begin_search(self.strategy, self.estimator, grid, objective, *rows))
 
     def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
         work = partial(scoring.score, scope, objective, block)

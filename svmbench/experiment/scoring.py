@@ -1,7 +1,8 @@
 """A search's task, as a worker runs it. It is apart from fitting.py, so an edit there keeps stored sweeps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from svmbench.data.sample import Sample
 from svmbench.experiment.material import Material, Scope, Setup
 from svmbench.search.blocks import score_folds
 from svmbench.search.objective import Objective
@@ -13,6 +14,10 @@ def score(
 ) -> Iterator[FoldScores]:
     sample, splits = material.searched(scope)
     block = block._replace(cells=setup.cells)
-    yield from score_folds(
-        setup.build({}), setup.stored(sample), splits, setup.scale, objective, block, parts
-    )
+    runs: Iterable[tuple[Sample, Sequence[int]]] = [(sample, parts)]
+    if scope.clean and material.level.noisy:
+        runs = ((material.seen(block.asked(len(splits))[part]), [part]) for part in parts)
+    for rows, own in runs:
+        yield from score_folds(
+            setup.build({}), setup.stored(rows), splits, setup.scale, objective, block, own
+        )

@@ -3,9 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, cast
 
-from svmbench.config.schema import Experiment, Row
+from svmbench.config.schema import DatasetEntry, Experiment, Row
+from svmbench.data.dataset import Dataset
 from svmbench.data.readers.files import describe
 from svmbench.data.sources import Catalogued, Files, load
 from svmbench.errors import UnavailableError
@@ -23,11 +25,14 @@ from svmbench.results.store import Store, assemble
 from svmbench.search.objective import Objective
 from svmbench.search.work import Failure
 
-Name = tuple[str, str]  # a data set and a method
+Name = tuple[str, str]  # a data set, or one of its levels, and a method
 
 
 class Study:
-    """Making one reads and splits the data, so bad input is refused before any work."""
+    """Making one reads and splits the data, so bad input is refused before any work.
+
+    `chosen` goes by the config's names. From here on, each level of a data set is a data set of its own.
+    """
 
     plan_class = Plan
 
@@ -36,8 +41,15 @@ class Study:
     ) -> None:
         self.experiment = experiment
         self.progress = progress
-        self.rows = {(row.dataset, row.method): row for row in experiment.rows}
-        self.chosen = [name for name in self.rows if name in chosen]
+        self.entries = {level.name: level for entry in experiment.datasets.values() for level in entry.levels}
+        self.rows = {
+            (name, row.method): replace(row, dataset=name)
+            for name, entry in self.entries.items()
+            for row in experiment.rows
+            if row.dataset == entry.source.name
+        }
+        self.chosen = [name for name in self.rows if (self.entries[name[0]].source.name, name[1]) in chosen]
+        self.data: dict[str, Dataset | None] = {}  # by the config's name; None if it cannot be had
         self.infos: dict[str, DatasetInfo] = {}
         self.plans: dict[Name, Plan] = {}  # the chosen rows, and those that they search near
         self.outcomes: dict[Name, Outcome] = {}
@@ -61,7 +73,7 @@ class Study:
         for name in self.chosen:
             if name not in self.plans:
                 # Only a catalogued set can be unavailable, and `fetch` knows it by the catalogue's name.
-                entry = cast(Catalogued, self.experiment.datasets[name[0]].source).entry
+                entry = cast(Catalogued, self.entries[name[0]].source).entry
                 cause = f"The data could not be had: see the command svmbench fetch {entry.name}"
                 self._keep(store, _not_run(name, Failure(cause, "unavailable")))
             elif failure := self._refusal(self.plans[name]):
@@ -96,24 +108,33 @@ class Study:
         """Called as each row ends, for a study that needs more than the row's record."""
 
     def _load(self, dataset: str, offline: bool) -> Partition | None:
-        entry = self.experiment.datasets[dataset]
+        entry = self.entries[dataset]
         settings = self.experiment.settings
         credit = entry.source.entry.credit if isinstance(entry.source, Catalogued) else ""
-        try:
-            data = load(entry.source, seed=settings.seed, offline=offline, progress=self.progress.on_download)
-        except UnavailableError as error:
-            self.progress.on_message(f"{dataset} is unavailable: {error}")
+        if entry.source.name not in self.data:
+            self.data[entry.source.name] = self._read(entry, offline)
+        if (data := self.data[entry.source.name]) is None:
             self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
             return None
-        if isinstance(entry.source, Files):
-            data = examined(data, entry.source.positive is not None)
-            lines = [f"{dataset} was read as:", *describe(data.layout), *data.notes]
-            self.progress.on_message("\n  ".join(lines))
         rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
         search_rows = {row.treatment.search_rows for row in rows if row.grid}
         partition = Partition(data, entry, settings.seed, Objective(settings.metric), search_rows)
         self.infos[dataset] = partition.info(credit)
         return partition
+
+    def _read(self, entry: DatasetEntry, offline: bool) -> Dataset | None:
+        source = entry.source
+        seed = self.experiment.settings.seed
+        try:
+            data = load(source, seed=seed, offline=offline, progress=self.progress.on_download)
+        except UnavailableError as error:
+            self.progress.on_message(f"{source.name} is unavailable: {error}")
+            return None
+        if isinstance(source, Files):
+            data = examined(data, source.positive is not None)
+            lines = [f"{source.name} was read as:", *describe(data.layout), *data.notes]
+            self.progress.on_message("\n  ".join(lines))
+        return data
 
     def _plan(self, name: Name, partition: Partition) -> Plan:
         if name not in self.plans:
@@ -124,12 +145,12 @@ class Study:
 
     def _recipe(self, row: Row) -> str:
         """A digest of all that makes a row's outcome, but for the content of its data."""
-        entry = self.experiment.datasets[row.dataset]
+        entry = self.entries[row.dataset]
         near = row.treatment.near
         return digest(
             [class_code(row.estimator), own_code(fitting.__name__), own_code(scoring.__name__)],
             [row.implied, row.fixed, row.grid, row.treatment.model_dump(), entry.design.model_dump()],
-            entry.source.model_dump(exclude={"train", "test"}),
+            [row.tied, entry.level, entry.source.model_dump(exclude={"train", "test"})],
             self.experiment.settings.model_dump(
                 include={"seed", "metric", "search", "best_of_grid", "threads"}
             ),
@@ -148,19 +169,22 @@ class Study:
             now = self.infos.get(name[0])
             if now and not now.fingerprint and name not in self.chosen:
                 now = None  # the data cannot be had now, which is no reason to drop a stored result
-            same_data = name in listed and (now is None or _identity(now) == _identity(before))
+            same_data = name in listed and (now is None or _fingerprints(now) == _fingerprints(before))
             if outcome and same_data and (outcome.recipe == recipes[name] or name not in self.chosen):
                 self.outcomes[name] = outcome
             else:
                 store.forget_outcome(*name)
         infos |= {name: info for name, info in self.infos.items() if info.fingerprint or name not in infos}
         rows = [name for name in self.rows if name in self.chosen or name in listed]
+        shown = dict.fromkeys(dataset for dataset, _ in rows)
         settings = self.experiment.settings
         manifest = Manifest(
             name=settings.name,
             config=self.experiment.resolved,
             machine=executor.machine() | {"threads_for_timing": settings.threads},
-            datasets=[infos[dataset] for dataset in dict.fromkeys(dataset for dataset, _ in rows)],
+            datasets=[
+                infos[dataset].model_copy(update=_standing(self.entries[dataset])) for dataset in shown
+            ],
             labels=self.experiment.labels,
             rows=rows,
             recipes=[recipes[name] for name in rows],
@@ -212,5 +236,11 @@ def _not_run(name: Name, failure: Failure) -> Outcome:
     return Outcome(dataset=name[0], method=name[1], status=cast(Status, failure.status), notes=[note])
 
 
-def _identity(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:
+def _standing(entry: DatasetEntry) -> dict[str, Any]:
+    """The fields of a DatasetInfo that the config alone settles, whether or not this run read the data."""
+    base = entry.source.name if entry.level else None
+    return {"base": base, "level": entry.level, "statistics": entry.statistics}
+
+
+def _fingerprints(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:
     return (info.fingerprint, info.splits_fingerprint) if info else None

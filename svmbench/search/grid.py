@@ -1,6 +1,7 @@
 """The strategy that scores every cell of a grid."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from numbers import Real
 from typing import Any
@@ -14,6 +15,13 @@ from svmbench.search.work import Block, BlockScores, Failure
 # A capped cell this close in merit to the best is solved to the end. Half a point is a judgement of how
 # much a fit that was stopped early may still gain; it was not tuned.
 CONTENDING = 0.005
+
+
+@dataclass(frozen=True)
+class Tie:
+    """The one value on the axis of a parameter that always equals another."""
+
+    leader: str
 
 
 def search_grid(estimator: Any, grid: Grid, objective: Objective) -> Search:
@@ -55,8 +63,30 @@ def sweeping(estimator: Any, grid: Grid) -> tuple[tuple[str, ...], bool]:
     steps = Steps.of(estimator)
     if not steps.sweeps(grid):
         return (), False
+    # A leader whose follower cannot vary within a sweep cannot either.
+    ties = [(name, values[0]) for name, values in grid.items() if isinstance(values[0], Tie)]
+    held = {tie.leader for name, tie in ties if name not in steps.path}
+    path = tuple(name for name in steps.path if name not in held)
     # The official engines ignore our cap on work, so a second sweep would only repeat the first.
-    return steps.path, getattr(steps.last, "engine", None) != "official"
+    return path, getattr(steps.last, "engine", None) != "official"
+
+
+def with_ties(search: Search) -> Search:
+    """Any strategy, with its leader's value in place of each `Tie` in what it asks for and returns."""
+    results: Any = None
+    try:
+        while True:
+            blocks = search.send(results)
+            results = yield [block._replace(cells=list(map(_tied, block.cells))) for block in blocks]
+    except StopIteration as stop:
+        choice = stop.value
+    cells = [replace(cell, params=_tied(cell.params)) for cell in choice.cells]
+    winner = choice.winner and replace(choice.winner, params=_tied(choice.winner.params))
+    return replace(choice, cells=cells, winner=winner)
+
+
+def _tied(cell: Cell) -> Cell:
+    return {name: cell[value.leader] if isinstance(value, Tie) else value for name, value in cell.items()}
 
 
 def _updated(cell: Scored, result: BlockScores | Failure, i: int) -> Scored:
