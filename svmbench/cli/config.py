@@ -2,8 +2,6 @@ from pathlib import Path
 
 import click
 
-from svmbench.errors import InputError
-
 
 @click.command()
 @click.argument("name", required=False)
@@ -16,7 +14,7 @@ from svmbench.errors import InputError
 )
 def config(name: str | None, output: Path | None) -> None:
     """Copy a shipped config out for editing, or list them all."""
-    from svmbench.config.library import find_shipped, shipped
+    from svmbench.config.library import copy_shipped, find_shipped, shipped
 
     if name is None:
         for known, file in shipped().items():
@@ -26,9 +24,7 @@ def config(name: str | None, output: Path | None) -> None:
     source = find_shipped(name)
     target = output or Path()
     target = target / source.name if target.is_dir() else target
-    try:
-        with target.open("xb") as copy:
-            copy.write(source.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror}. Give -o another name") from None
-    click.echo(f"Wrote {target}. Edit it, then: svmbench run {target}", err=True)
+    _, *needed = copy_shipped(source, target)
+    beside = dict.fromkeys(copy.relative_to(target.parent).parts[0] for copy in needed)
+    also = f", with {' and '.join(beside)} beside it" if beside else ""
+    click.echo(f"Wrote {target}{also}. Edit it, then: svmbench run {target}", err=True)

@@ -110,6 +110,17 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {what} `{name}`. Choose from: {', '.join(known)}"
 
 
+def check_keys(keys: dict[str, Node], known: list[str]) -> None:
+    for key, node in keys.items():
+        if key not in known:
+            raise node.refusal(unknown("key", key, known))
+
+
+def take(keys: dict[str, Node], names: Iterable[str]) -> dict[str, Node]:
+    """Remove and return those of these keys that are there."""
+    return {name: keys.pop(name) for name in names if name in keys}
+
+
 def read(file: Path) -> Node:
     try:
         with file.open("rb") as stream:

@@ -1,68 +1,46 @@
 """From a YAML file to a validated experiment. Every refusal names the file and the line."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from svmbench.config import document
 from svmbench.config.axes import AXES, read_axes
-from svmbench.config.document import Node, unknown
+from svmbench.config.datasets import read_datasets, spelled
+from svmbench.config.document import Node, check_keys, take, unknown
 from svmbench.config.rows import MethodEntry
-from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settings, Standing
-from svmbench.data.sources import Catalogued, Files, Generated, Source
+from svmbench.config.schema import Design, Experiment, Row, Settings
 from svmbench.errors import InputError
-
-MOST_FOLDS = 5_000  # folds × repeats; ten folds repeated 100 times is the most in common use
 
 
 def load_experiment(file: Path) -> Experiment:
     root = document.read(file)
     keys = root.entries("a config")
-    _check_keys(keys, [*Settings.model_fields, *AXES, "datasets", "methods"])
+    check_keys(keys, [*Settings.model_fields, *AXES, "datasets", "methods"])
     for key in ("datasets", "methods"):
         if key not in keys or not keys[key].content:
             raise keys.get(key, root).refusal(f"a config needs `{key}`, with at least one entry")
     dataset_nodes = keys.pop("datasets").items()
     method_nodes = _by_name(keys.pop("methods"))
     defaults = {key: keys[key] for key in (*Design.model_fields, *AXES) if key in keys}
-    read_axes(_taken(keys, AXES))  # even if no data set takes them
+    read_axes(take(keys, AXES))  # even if no data set takes them
     plots = _plots(keys.get("sensitivity"))
     settings = root.holding({"name": Node(file, 1, file.stem, file.stem)} | keys).validated(Settings)
 
-    datasets: dict[str, DatasetEntry] = {}
-    taken: set[str] = set()
-    for node in dataset_nodes:
-        entry = _dataset(node, defaults)
-        names = [entry.name, *(level.name for level in entry.levels if level.level)]
-        for name in names:
-            if name in taken:
-                raise node.refusal(f"there are two data sets named `{name}`. Rename one of them")
-            taken.add(name)
-        datasets[entry.name] = entry
+    datasets, suites = read_datasets(dataset_nodes, defaults)
     methods = [MethodEntry.read(name, node) for name, node in method_nodes.items()]
-    rows = {method.name: method.rows(list(datasets), settings.seed) for method in methods}
+    rows = {method.name: method.rows(list(datasets), suites, settings.seed) for method in methods}
     table = [row for name in datasets for column in rows.values() for row in column if row.dataset == name]
     _check_near(table)
     _check_references(keys, list(rows))
     _check_plots(plots, table)
 
     resolved = settings.model_dump(mode="json", exclude_none=True) | {
-        "datasets": [_spelled(entry, file.parent) for entry in datasets.values()],
+        "datasets": [spelled(entry, file.parent) for entry in datasets.values()],
         "methods": {method.name: method.resolved(rows[method.name]) for method in methods},
     }
     if settings.memory:
         resolved["memory"] = f"{settings.memory / 1e6}MB"
-    return Experiment(settings, datasets, {method.name: method.label for method in methods}, table, resolved)
-
-
-def _check_keys(keys: dict[str, Node], known: list[str]) -> None:
-    for key, node in keys.items():
-        if key not in known:
-            raise node.refusal(unknown("key", key, known))
-
-
-def _taken(keys: dict[str, Node], names: Iterable[str]) -> dict[str, Node]:
-    return {name: keys.pop(name) for name in names if name in keys}
+    labels = {method.name: method.label for method in methods}
+    return Experiment(settings, datasets, labels, table, resolved, suites)
 
 
 def _by_name(methods: Node) -> dict[str, Node]:
@@ -76,35 +54,6 @@ def _by_name(methods: Node) -> dict[str, Node]:
             if named.setdefault(name, node) is not node:
                 raise node.refusal(f"`{name}` is repeated. Remove or rename one of them")
     return named
-
-
-def _dataset(node: Node, defaults: dict[str, Node]) -> DatasetEntry:
-    keys = {"name": node} if node.text else node.entries("a data set")
-    kinds = (Catalogued, Files, Generated, Design, Standing)
-    _check_keys(keys, [*dict.fromkeys(key for kind in kinds for key in kind.model_fields), *AXES])
-    standing = node.holding(_taken(keys, Standing.model_fields)).validated(Standing)
-    said = defaults | _taken(keys, [*Design.model_fields, *AXES])
-    axes = read_axes(_taken(said, AXES))
-    kind: type[Source] = Files if "train" in keys else Generated if "generator" in keys else Catalogued
-    if node.text and Path(node.text).suffix:
-        raise node.refusal(f"write a file of your own as {{name: mine, train: {node.text}}}")
-    source = node.holding(keys).validated(kind)
-    if isinstance(source, Files):
-        paths = {key: _existing(keys[key]) for key in ("train", "test") if getattr(source, key)}
-        source = source.model_copy(update=paths)
-    design = node.holding(said).validated(Design)
-    if design.protocol != "holdout" and design.folds * design.repeats > MOST_FOLDS:
-        raise said["repeats"].refusal(
-            f"{design.folds} `folds` × {design.repeats} `repeats` is over the limit of {MOST_FOLDS:,}"
-        )
-    return DatasetEntry(source, design, node.place, standing.statistics, axes)
-
-
-def _existing(node: Node) -> Path:
-    path = node.file.parent / Path(str(node.text)).expanduser()
-    if not path.is_file():
-        raise node.refusal(f"there is no file {path}. Paths are relative to the config")
-    return path
 
 
 def _check_near(table: list[Row]) -> None:
@@ -160,15 +109,3 @@ def _check_plots(plots: list[list[Node]], table: list[Row]) -> None:
         names = [node.one_of(searched, "searched parameter") for node in plot]
         if not any(row.grid.keys() >= set(names) for row in table):
             raise plot[0].refusal(f"no method searches both `{names[0]}` and `{names[1]}`")
-
-
-def _spelled(entry: DatasetEntry, folder: Path) -> dict[str, Any]:
-    """Results are shared, so of a path outside the config's folder only the file's name is kept."""
-    source = {
-        key: str(value.relative_to(folder) if value.is_relative_to(folder) else value.name)
-        for key, value in entry.source
-        if isinstance(value, Path)
-    }
-    said = entry.source.model_dump(mode="json", exclude_defaults=True)
-    standing = Standing(statistics=entry.statistics).model_dump(exclude_defaults=True)
-    return said | source | entry.design.model_dump(exclude_none=True) | entry.axes | standing

@@ -11,7 +11,7 @@ from typing import Any
 from svmbench.config.classes import Importable
 from svmbench.config.document import Node, unknown
 from svmbench.config.parameters import read_parameters
-from svmbench.config.schema import Row, Treatment
+from svmbench.config.schema import Row, Suites, Treatment
 from svmbench.methods import METHODS
 
 MAX_CELLS = 20_000
@@ -49,17 +49,25 @@ class MethodEntry:
         grid = {key: [_as_written(value) for value in values] for key, values in method.grid.items()}
         return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), grid)
 
-    def rows(self, datasets: list[str], seed: int) -> list[Row]:
+    def rows(self, datasets: list[str], suites: Suites, seed: int) -> list[Row]:
+        """A suite's name stands for each of its data sets, whose own settings come before the suite's."""
         keys = self.node.entries(self.name)
+        names = {name: [name] for name in datasets}
+        for suite, members in suites.items():
+            names |= {name: [suite, name] for name in members}
         if "datasets" in keys:
-            chosen = [item.one_of(datasets, "data set") for item in keys["datasets"].items()]
-            datasets = [name for name in datasets if name in chosen]
+            chosen = {item.one_of([*suites, *datasets], "data set") for item in keys["datasets"].items()}
+            names = {dataset: own for dataset, own in names.items() if chosen.intersection(own)}
+        known = list(dict.fromkeys(name for own in names.values() for name in own))
         special = keys["per_dataset"].entries("`per_dataset`") if "per_dataset" in keys else {}
         for name, node in special.items():
-            if name not in datasets:
-                raise node.refusal(unknown("data set", name, datasets))
+            if name not in known:
+                raise node.refusal(unknown("data set", name, known))
         common = self.node.holding({key: node for key, node in keys.items() if key not in ENTRY_KEYS})
-        return [self._row(name, [common, *filter(None, [special.get(name)])], seed) for name in datasets]
+        return [
+            self._row(dataset, [common, *filter(None, map(special.get, own))], seed)
+            for dataset, own in names.items()
+        ]
 
     def _row(self, dataset: str, layers: list[Node], seed: int) -> Row:
         said: dict[str, Node] = {}

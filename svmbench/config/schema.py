@@ -19,6 +19,7 @@ from svmbench.search.strategies import Strategy
 
 Seconds = Annotated[float, BeforeValidator(lambda value: quantity(value, SECONDS, "10m")), Field(gt=0)]
 Bytes = Annotated[int, BeforeValidator(lambda value: round(quantity(value, BYTES, "8GB"))), Field(gt=0)]
+Suites = dict[str, list[str]]  # the data sets of each folder or glob that has a name
 
 
 class Section(BaseModel):
@@ -112,6 +113,7 @@ class Experiment:
     labels: dict[str, str]  # each method's name and its heading
     rows: list[Row]
     resolved: dict[str, Any]  # the config with its defaults and ranges written out
+    suites: Suites = field(default_factory=dict)
 
     @property
     def default_folder(self) -> Path:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import yaml
 
@@ -45,6 +47,23 @@ def test_ties(load, tsvm, fixed, grid, tied):
     assert (row.fixed, row.grid, row.tied) == (fixed, grid, tied)
 
 
+def test_a_folder_or_a_glob_is_a_suite(load, tmp_path):
+    (tmp_path / "sets").mkdir()
+    for name in ("a.csv", "b_train.csv", "b_test.csv", "c.svm", "README.md"):
+        (tmp_path / "sets" / name).touch()
+    datasets = "[sets/, {name: my, train: sets/*.csv, target: y, folds: 3, label_noise: 0.1}]"
+    experiment = load(
+        datasets=datasets, tsvm="{datasets: [my, c], C1: 1, per_dataset: {my-b: {C1: 3}, my: {C1: 2}}}"
+    )
+    assert list(experiment.datasets) == ["a", "b", "c", "my-a", "my-b"]
+    fixed = {row.dataset: row.fixed["C1"] for row in experiment.rows if row.method == "tsvm"}
+    assert fixed == {"c": 1, "my-a": 2, "my-b": 3}
+    entry = experiment.datasets["my-b"]
+    assert (entry.source.test.name, entry.source.target, entry.design.folds) == ("b_test.csv", "y", 3)
+    assert entry.axes == {"label_noise": [0.1]}
+    assert Path(experiment.resolved["datasets"][0]["train"]) == Path("sets/a.csv")
+
+
 def test_the_resolved_config_says_the_same(load, tmp_path):
     top = "control: tsvm\nsensitivity: [C, [C1, sigma]]\nfeature_noise: [0, 1]"
     resolved = load(top, "[{name: heart, statistics: false}]").resolved
@@ -73,6 +92,8 @@ def test_the_resolved_config_says_the_same(load, tmp_path):
             "[{name: heart, train_rows: 9}, {name: heart train_rows=9, dataset: heart}]",
             "two data",
         ),
+        ("datasets", "[sets/*.arff]", "line 2: .* matches no data files"),
+        ("datasets", "[{train: ., test: a.csv}]", "line 2: a folder or a glob takes no `test`"),
         ("tsvm", "{C2: =c1}", "line 4: `C2: =c1`: unknown parameter `c1`. Did you mean `C1`"),
         ("tsvm", "{C1: =C2, C2: =C1}", "line 4: the ties go in a circle: C1 = C2 = C1"),
         ("tsvm", "{C1: =C1}", "line 4: the ties go in a circle: C1 = C1"),

@@ -1,0 +1,107 @@
+"""A config's `datasets`: one entry for each data set, with each suite of files written out."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from svmbench.config.axes import AXES, read_axes
+from svmbench.config.document import Node, check_keys, take
+from svmbench.config.schema import DatasetEntry, Design, Standing, Suites
+from svmbench.data.sources import Catalogued, Files, Generated, Source
+from svmbench.data.suites import expand, is_suite
+from svmbench.errors import InputError
+
+MOST_FOLDS = 5_000  # folds × repeats; ten folds repeated 100 times is the most in common use
+KINDS = (Catalogued, Files, Generated, Design, Standing)
+KEYS = [*dict.fromkeys(key for kind in KINDS for key in kind.model_fields), *AXES]
+
+
+def read_datasets(nodes: list[Node], defaults: dict[str, Node]) -> tuple[dict[str, DatasetEntry], Suites]:
+    datasets: dict[str, DatasetEntry] = {}
+    suites = {}
+    taken: set[str] = set()
+    for node in nodes:
+        keys = _keys(node)
+        standing = node.holding(take(keys, Standing.model_fields)).validated(Standing)
+        said = defaults | take(keys, [*Design.model_fields, *AXES])
+        axes = read_axes(take(said, AXES))
+        suite = "train" in keys and bool(keys["train"].text) and is_suite(_path(keys["train"]))
+        sources = _suite(node, keys) if suite else [_source(node, keys)]
+        design = _design(node, said)
+        entries = [DatasetEntry(source, design, node.place, standing.statistics, axes) for source in sources]
+        datasets |= {entry.name: entry for entry in entries}
+        names = [entry.name for entry in entries]
+        if suite and "name" in keys and (name := keys["name"].text):
+            suites[name] = names
+            names = [name, *names]
+        for name in (*names, *(level.name for entry in entries if axes for level in entry.levels)):
+            if name in taken:
+                raise node.refusal(f"there are two data sets named `{name}`. Rename one of them")
+            taken.add(name)
+    return datasets, suites
+
+
+def _keys(node: Node) -> dict[str, Node]:
+    """A lone value is a name from the catalogue, or else a folder or a glob."""
+    if not node.text:
+        keys = node.entries("a data set")
+        check_keys(keys, KEYS)
+        return keys
+    if re.search(r"[/\\*?[]", node.text) and is_suite(_path(node)):
+        return {"train": node}
+    if Path(node.text).suffix:
+        raise node.refusal(f"write a file of your own as {{name: mine, train: {node.text}}}")
+    return {"name": node}
+
+
+def _design(node: Node, said: dict[str, Node]) -> Design:
+    design = node.holding(said).validated(Design)
+    if design.protocol != "holdout" and design.folds * design.repeats > MOST_FOLDS:
+        raise said["repeats"].refusal(
+            f"{design.folds} `folds` × {design.repeats} `repeats` is over the limit of {MOST_FOLDS:,}"
+        )
+    return design
+
+
+def _source(node: Node, keys: dict[str, Node]) -> Source:
+    kind: type[Source] = Files if "train" in keys else Generated if "generator" in keys else Catalogued
+    source = node.holding(keys).validated(kind)
+    if isinstance(source, Files):
+        paths = {key: _existing(keys[key]) for key in ("train", "test") if getattr(source, key)}
+        return source.model_copy(update=paths)
+    return source
+
+
+def _suite(node: Node, keys: dict[str, Node]) -> list[Files]:
+    if "test" in keys:
+        raise keys["test"].refusal(
+            "a folder or a glob takes no `test`: its test files are found by their names"
+        )
+    said = node.holding({"name": keys["train"]} | keys).validated(Files)
+    options = said.model_dump(exclude={"name", "train"}, exclude_unset=True)
+    try:
+        return expand(_path(keys["train"]), said.name if "name" in keys else None, **options)
+    except InputError as error:
+        raise keys["train"].refusal(f"{error}. Paths are relative to the config") from None
+
+
+def _path(node: Node) -> Path:
+    return node.file.parent / Path(str(node.text)).expanduser()
+
+
+def _existing(node: Node) -> Path:
+    if not (path := _path(node)).is_file():
+        raise node.refusal(f"there is no file {path}. Paths are relative to the config")
+    return path
+
+
+def spelled(entry: DatasetEntry, folder: Path) -> dict[str, Any]:
+    """Results are shared, so of a path outside the config's folder only the file's name is kept."""
+    source = {
+        key: str(value.relative_to(folder) if value.is_relative_to(folder) else value.name)
+        for key, value in entry.source
+        if isinstance(value, Path)
+    }
+    said = entry.source.model_dump(mode="json", exclude_defaults=True)
+    standing = Standing(statistics=entry.statistics).model_dump(exclude_defaults=True)
+    return said | source | entry.design.model_dump(exclude_none=True) | entry.axes | standing
