@@ -19,6 +19,7 @@ from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
+from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.parameters import parameters
 from svmbench.estimators.training.trainer import Ending, Trainer
@@ -30,6 +31,10 @@ from svmbench.solvers.problem import Problems
 
 INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
+Pose = Callable[[np.ndarray, np.ndarray], Problems]  # from some rows' codes and weights
+# Solves some cells, and returns what `Trainer.held_out` does, given its `reduce`.
+Decide = Callable[[Pose, Sequence[Cell], Budget, Callable], tuple[np.ndarray, list[Ending]]]
+
 
 class TrainingSet(NamedTuple):
     """The training rows, with those that are equal in features and target merged into one."""
@@ -39,10 +44,15 @@ class TrainingSet(NamedTuple):
     codes: np.ndarray  # each row's target, as its position among those
     position: np.ndarray  # where each given row went
     given: np.ndarray  # each given row's weight
+    unmerged: Any = None  # X as it was given, with its rows of no weight
 
     def weights(self, among: Any = slice(None)) -> np.ndarray:
         """Each merged row's total weight, counting only some of the given rows."""
         return np.bincount(self.position[among], self.given[among], minlength=len(self.codes))
+
+    def totals(self, weights: np.ndarray) -> np.ndarray:
+        """Of the merged rows' weights, for each level."""
+        return np.bincount(self.codes, weights, minlength=len(self.levels))
 
 
 @parameters
@@ -84,9 +94,6 @@ class SVM(BaseEstimator, ABC):
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         """X is a float64 array or CSR array, in an order that is random but fixed by its content."""
 
-    @abstractmethod
-    def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems: ...
-
     def folds_affect_each_other(self, shape: Shape) -> bool:
         """Whether a sweep's answers on one fold may depend, within `tol`, on the folds before it.
 
@@ -103,23 +110,32 @@ class SVM(BaseEstimator, ABC):
         """Whether building the trainer fits anything. If not, one trainer serves every fold."""
         return False
 
+    def _settled(self, X: Any, among: Any) -> Cell:
+        """The parameters that are set from some of the rows as they were given, before any are merged."""
+        return {}
+
+    def _units(self) -> tuple[float, float]:
+        """What a machine's 0 and 1 stand for: the offset and the factor of an answer."""
+        return 0.0, 1.0
+
     def _merged(self, X: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows to keep, and where among them each given row goes."""
         return distinct_rows(X, codes)
 
     def _training_set(self, X: Any, y: np.ndarray, sample_weight: Any, drop_weightless: bool) -> TrainingSet:
-        X = _canonical(X)
+        X = unmerged = _canonical(X)
         given = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
+        if not given.any():
+            raise InputError("every training row has a weight of zero")
         if drop_weightless and not given.all():
             X, y, given = X[given > 0], y[given > 0], given[given > 0]
         levels, codes = np.unique(y, return_inverse=True)
         kept, position = self._merged(X, codes)
-        return TrainingSet(X[kept], levels, codes[kept], position, given)
+        return TrainingSet(X[kept], levels, codes[kept], position, given, unmerged)
 
-    def _fit_machines(self, rows: TrainingSet, weights: np.ndarray) -> None:
-        trainer = self._trainer(rows.X, weights)
-        problems = self._problems(rows.codes, weights)
-        self.model_, ending = trainer.fit(problems, self._path_values({}), Budget(self.tol, ranked=True))
+    def _fit_machines(self, rows: TrainingSet, weights: np.ndarray, pose: Pose, budget: Budget) -> None:
+        trainer = self._set_by(rows)._trainer(rows.X, weights)
+        self.model_, ending = trainer.fit(pose(rows.codes, weights), self._path_values({}), budget)
         self.gap_, self.converged_, self.n_iter_, self.solver_ = ending
         self.conversion_seconds_ = trainer.conversion_seconds
         if not self.converged_:
@@ -137,11 +153,16 @@ class SVM(BaseEstimator, ABC):
         method._validate_params()
         return method
 
+    def _set_by(self, rows: TrainingSet, among: Any = slice(None)) -> Self:
+        method = copy.copy(self)
+        method.__dict__ |= self._settled(rows.unmerged, among)
+        return method
+
     def _path_values(self, cell: Cell) -> Cell:
         return {name: cell.get(name, getattr(self, name)) for name in self.path}
 
     def _shared_trainer(self, rows: TrainingSet) -> Trainer | None:
-        return None if self._learns_from_rows() else self._trainer(rows.X, rows.weights())
+        return None if self._learns_from_rows() else self._set_by(rows)._trainer(rows.X, rows.weights())
 
     def _held_out(
         self,
@@ -149,19 +170,19 @@ class SVM(BaseEstimator, ABC):
         rows: TrainingSet,
         weights: np.ndarray,
         held: np.ndarray,
-        cells: Sequence[Cell],
-        budget: Budget,
-        reduce: Callable,
-    ) -> tuple[np.ndarray, list[Ending]]:
-        """Train on the rows that have weight. Returns what `Trainer.held_out` does."""
-        cells = [self._path_values(cell) for cell in cells]
-        if shared:
-            return shared.held_out(self._problems(rows.codes, weights), cells, budget, held, True, reduce)
-        used = np.flatnonzero(weights)
-        problems = self._problems(rows.codes[used], weights[used])
-        return self._trainer(rows.X[used], weights[used]).held_out(
-            problems, cells, budget, rows.X[held], False, reduce
-        )
+        train: Any = slice(None),
+    ) -> Decide:
+        """A way to train on the merged rows that have weight, which are the given rows `train`."""
+        used = slice(None) if shared else np.flatnonzero(weights)
+        trainer = shared or self._set_by(rows, train)._trainer(rows.X[used], weights[used])
+        scored = held if shared else rows.X[held]
+
+        def decide(pose: Pose, cells: Sequence[Cell], budget: Budget, reduce: Callable) -> Any:
+            problems = pose(rows.codes[used], weights[used])
+            cells = [self._path_values(cell) for cell in cells]
+            return trainer.held_out(problems, cells, budget, scored, bool(shared), reduce)
+
+        return decide
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

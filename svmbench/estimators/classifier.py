@@ -64,7 +64,8 @@ class Classifier(ClassifierMixin, SVM):
             check_classification_targets(y)
         rows = self._training_set(X, y, sample_weight, drop_weightless=True)
         self.classes_ = rows.levels
-        self._fit_machines(rows, self._weighed(rows, rows.weights()))
+        weights = self._weighed(rows, rows.weights())
+        self._fit_machines(rows, weights, self._problems, Budget(self.tol, ranked=True))
         if self.probability:
             self._calibrate(rows)
         return self
@@ -112,9 +113,8 @@ class Classifier(ClassifierMixin, SVM):
             weights = method._weighed(rows, rows.weights(train))
             present = multiclass.present(rows.codes, weights)
             reduce = partial(method._scores, n_classes=len(present))
-            scores, endings = method._held_out(
-                shared, rows, weights, rows.position[held], cells, budget, reduce
-            )
+            decide = method._held_out(shared, rows, weights, rows.position[held], train)
+            scores, endings = decide(method._problems, cells, budget, reduce)
             scores = multiclass.with_absent_classes(scores, present, len(classes))
             yield [
                 HeldOut(classes[multiclass.winners(scores[:, k])], scores[:, k], ending.gap, ending.converged)
@@ -135,7 +135,7 @@ class Classifier(ClassifierMixin, SVM):
     def _weighed(self, rows: TrainingSet, weights: np.ndarray) -> np.ndarray:
         """The rows' weights times their classes'."""
         classes = rows.levels.tolist()
-        totals = np.bincount(rows.codes, weights, minlength=len(classes))
+        totals = rows.totals(weights)
         present = np.flatnonzero(totals)
         if len(present) < 2:
             raise InputError("the training rows hold only one class with any weight; at least two are needed")
@@ -159,9 +159,8 @@ class Classifier(ClassifierMixin, SVM):
             (len(rows.codes), math.comb(n_classes, 2) if self.coupled_ or n_classes == 2 else n_classes)
         )
         for kept, held in platt.calibration_folds(rows.codes, rows.weights()):
-            decisions = self._held_out(
-                shared, rows, self._weighed(rows, kept), held, [{}], budget, np.asarray
-            )[0][:, 0]
+            decide = self._held_out(shared, rows, self._weighed(rows, kept), held)
+            decisions = decide(self._problems, [{}], budget, np.asarray)[0][:, 0]
             values[held] = (
                 decisions if self.coupled_ else self._scores(decisions, n_classes).reshape(len(held), -1)
             )

@@ -1,13 +1,15 @@
-"""KERNEL: the SVM with an exact kernel and an unpenalised bias."""
+"""KERNEL: an exact kernel and an unpenalised bias, to classify, to regress and to detect novelty."""
 
 import ast
 import math
 from collections.abc import Callable
+from dataclasses import field
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import is_outlier_detector, is_regressor
 from sklearn.utils._param_validation import Interval
 
 from svmbench.errors import InputError
@@ -15,13 +17,17 @@ from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.engines import TwoEngines
 from svmbench.estimators.footprint import kernel_bytes
-from svmbench.estimators.parameters import GAMMA, parameters
+from svmbench.estimators.novelty import NoveltyDetector
+from svmbench.estimators.parameters import parameters
+from svmbench.estimators.regressor import Regressor
 from svmbench.estimators.training.kernel import KernelTrainer
 from svmbench.estimators.training.linear_kernel import LinearKernelTrainer
 from svmbench.estimators.training.official import LibsvmSolver
+from svmbench.estimators.training.official_prediction import by_libsvm
 from svmbench.estimators.training.trainer import Trainer
+from svmbench.estimators.width import HasGamma
 from svmbench.linalg import kernels
-from svmbench.linalg.columns import mean_square, nearest_origin
+from svmbench.linalg.columns import nearest_origin
 from svmbench.linalg.rows import as_rows
 from svmbench.solvers.kernel.path import KernelPath
 
@@ -37,16 +43,14 @@ NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
 
 
 @parameters
-class KernelSVM(TwoEngines, Classifier):
-    """KERNEL: the SVM with an exact kernel and an unpenalised bias.
+class KernelMethod(TwoEngines, HasGamma):
+    """A method with an exact kernel and an unpenalised bias.
 
     Parameters
     ----------
     kernel : str or callable, default="rbf"
         "rbf", "linear", "poly", "laplacian" or "sigmoid"; sums and products of them, such as
         "rbf(gamma=2) + 0.5 * linear"; or a function k(X, Z) of two dense arrays that returns their matrix.
-    gamma : float or "scale", default="scale"
-        The kernel's γ. "scale" is 1 / mean ‖x − mean‖² over the training rows.
     degree : int, default=3
         The power in "poly", (γ x·z + coef0)^degree.
     coef0 : float, default=0.0
@@ -60,27 +64,14 @@ class KernelSVM(TwoEngines, Classifier):
         Each machine's coefficient on each support vector.
     intercept_ : ndarray of shape (n_machines,)
         Each machine's bias.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import make_moons
-    >>> from svmbench import KernelSVM
-    >>> X, y = make_moons(200, noise=0.2, random_state=0)
-    >>> model = KernelSVM(C=8, gamma=2).fit(X, y)
-    >>> model.score(X, y) > 0.9
-    True
-    >>> model.converged_ and model.gap_ <= 0.001
-    True
     """
 
     kernel: str | Callable = "rbf"
-    gamma: float | str = "scale"
     degree: int = 3
     coef0: float = 0.0
 
     _parameter_constraints: ClassVar[dict] = {
         "kernel": [str, callable],
-        "gamma": GAMMA,
         "degree": [Interval(Integral, 1, 20, closed="both")],
         "coef0": [Interval(Real, None, None, closed="neither")],
     }
@@ -92,7 +83,7 @@ class KernelSVM(TwoEngines, Classifier):
             raise InputError(f"LIBSVM has only the kernels {', '.join(LibsvmSolver.KERNELS)}")
 
     def _learns_from_rows(self) -> bool:
-        return self.gamma == "scale" and self.kernel != "linear"
+        return super()._learns_from_rows() and self.kernel != "linear"
 
     def _caches_kernel_rows(self, shape: Shape) -> bool:
         return self.kernel != "linear"
@@ -110,17 +101,36 @@ class KernelSVM(TwoEngines, Classifier):
             ) from None
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        gamma = 1 / mean_square(X, weights, centred=True) if self.gamma == "scale" else float(self.gamma)
+        gamma = self._gamma(X, weights)
         kernel = self._kernel(gamma)
         if self.engine == "official":
-            settings = str(self.kernel), gamma, self.degree, self.coef0, self.cache_mb
-            return KernelTrainer(X, kernel, lambda rows: LibsvmSolver(rows, *settings))
-        if self.kernel == "linear":
+            options = self._libsvm_options(gamma)
+            return KernelTrainer(
+                X, kernel, lambda rows: LibsvmSolver(rows, options), exact=is_regressor(self)
+            )
+        any_origin = not is_outlier_detector(self)  # one class is parted from the origin
+        if self.kernel == "linear" and any_origin:
             return LinearKernelTrainer(X)
         memory = self.cache_mb * 2**20
-        origin = nearest_origin(X) if kernel.slope else None
+        origin = nearest_origin(X) if kernel.slope and any_origin else None
         return KernelTrainer(
-            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory), origin, memory
+            X,
+            kernel,
+            lambda rows: KernelPath(kernel, as_rows(rows), memory),
+            origin,
+            memory,
+            is_regressor(self),
+        )
+
+    def _libsvm_options(self, gamma: float) -> str:
+        number = LibsvmSolver.KERNELS.index(self.kernel)
+        return f"-t {number} -g {float(gamma)!r} -d {self.degree} -r {float(self.coef0)!r} -m {self.cache_mb}"
+
+    def _official_decisions(self, X: Any) -> tuple[np.ndarray, float]:
+        kernel = self.model_.kernel  # type: ignore[attr-defined]
+        gamma = getattr(kernel, "gamma", None) or kernel.coefficients[-1] ** (1 / self.degree)
+        return by_libsvm(
+            self.model_, self._libsvm_options(gamma), X, getattr(self, "multiclass", "") == "ovo"
         )
 
     def memory_needed(self, shape: Shape) -> int:
@@ -133,11 +143,64 @@ class KernelSVM(TwoEngines, Classifier):
     @property
     def dual_coef_(self) -> np.ndarray:
         beta = self.model_.coefficients  # type: ignore[attr-defined]
-        return (beta.toarray() if sparse.issparse(beta) else beta).T
+        return self._units()[1] * (beta.toarray() if sparse.issparse(beta) else beta).T
 
     @property
     def intercept_(self) -> np.ndarray:
-        return self.model_.intercepts  # type: ignore[attr-defined]
+        centre, unit = self._units()
+        return centre + unit * self.model_.intercepts  # type: ignore[attr-defined]
+
+
+@parameters
+class KernelSVM(KernelMethod, Classifier):
+    """KERNEL: the SVM with an exact kernel and an unpenalised bias, as scikit-learn's `SVC`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from svmbench import KernelSVM
+    >>> X, y = make_moons(200, noise=0.2, random_state=0)
+    >>> model = KernelSVM(C=8, gamma=2).fit(X, y)
+    >>> model.score(X, y) > 0.9
+    True
+    >>> model.converged_ and model.gap_ <= 0.001
+    True
+    """
+
+
+@parameters
+class KernelSVR(KernelMethod, Regressor):
+    """ε-regression with an exact kernel and an unpenalised bias, as scikit-learn's `SVR`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from svmbench import KernelSVR
+    >>> X, y = make_friedman1(300, 5, random_state=0)
+    >>> model = KernelSVR(C=64).fit(X[:200], y[:200])
+    >>> model.score(X[200:], y[200:]) > 0.9
+    True
+    >>> model.converged_ and model.gap_ <= 0.001
+    True
+    """
+
+
+@parameters
+class OneClassSVM(KernelMethod, NoveltyDetector):
+    """Novelty detection with an exact kernel (Schölkopf et al. 2001), as scikit-learn's `OneClassSVM`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from svmbench import OneClassSVM
+    >>> X, _ = make_blobs(200, centers=[[0, 0]], random_state=0)
+    >>> model = OneClassSVM(nu=0.05).fit(X)
+    >>> model.predict([[0, 0], [5, 5]]).tolist()
+    [1, -1]
+    """
+
+    C: float = field(default=1.0, init=False)
+    tol: float = NoveltyDetector.tol
 
 
 def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, dataclass_transform
 
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")
-GAMMA = [POSITIVE, StrOptions({"scale"})]
 
 HEADING = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\w+) : .*(?:\n+    .*)*", re.MULTILINE)

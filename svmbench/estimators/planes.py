@@ -39,11 +39,11 @@ class Planes:
 
     @property
     def machine_coef_(self) -> np.ndarray:
-        return self.model_.weights[:, : self.model_.inputs]
+        return self.model_.normals
 
     @property
     def machine_intercept_(self) -> np.ndarray:
-        return self.model_.weights[:, self.model_.inputs :].sum(axis=1)
+        return self.model_.intercepts
 
     def _refuse_pairs(self, name: str) -> None:
         if self.multiclass == "ovo" and len(self.classes_) > 2:

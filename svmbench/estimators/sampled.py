@@ -8,35 +8,27 @@ from sklearn.utils import check_random_state
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import data_bytes, linear_bytes
-from svmbench.estimators.parameters import COUNT, GAMMA, POSITIVE, parameters
+from svmbench.estimators.parameters import COUNT, POSITIVE, parameters
 from svmbench.estimators.training.sampled_maps import Landmarks, SampledTrainer, Waves
 from svmbench.estimators.training.trainer import Trainer
-from svmbench.linalg.columns import mean_square, nearest_origin
+from svmbench.estimators.width import HasGamma
+from svmbench.linalg.columns import nearest_origin
 from svmbench.linalg.kernels import Gaussian
 
 
 @parameters
-class RBFApproximation(Classifier):
+class RBFApproximation(HasGamma, Classifier):
     """A method for the kernel exp(−γ‖x − z‖²) that trades exactness for time.
 
     Parameters
     ----------
     C : float, default=1.0
         The penalty on rows that fall short of their margin.
-    gamma : float or "scale", default="scale"
-        The kernel's γ. "scale" is 1 / mean ‖x − mean‖² over the training rows.
     """
 
     C: float = 1.0
-    gamma: float | str = "scale"
 
-    _parameter_constraints: ClassVar[dict] = {"C": [POSITIVE], "gamma": GAMMA}
-
-    def _learns_from_rows(self) -> bool:
-        return self.gamma == "scale"
-
-    def _gamma(self, X: Any, weights: np.ndarray) -> float:
-        return 1 / mean_square(X, weights, centred=True) if self.gamma == "scale" else float(self.gamma)
+    _parameter_constraints: ClassVar[dict] = {"C": [POSITIVE]}
 
 
 @parameters

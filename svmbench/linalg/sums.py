@@ -24,16 +24,18 @@ LONGEST_CALL = 2**31  # multiplications between two returns to Python, where Ctr
 
 
 class KernelSums:
-    """Float32 does the bulk, and float64 any row on which a machine's sign is in doubt."""
+    """Float32 does the bulk, and float64 any row on which a machine's sign is in doubt, or all if `exact`."""
 
-    def __init__(self, kernel: Kernel, support: Any, coefficients: Any, biases: np.ndarray) -> None:
+    def __init__(
+        self, kernel: Kernel, support: Any, coefficients: Any, biases: np.ndarray, exact: bool = False
+    ) -> None:
         self.kernel = kernel
         self.support = as_rows(support)
         self.coefficients = coefficients
         self.biases = biases
         self.prepared: dict[Any, Callable] = {}
         self.doubts = np.zeros(len(biases))
-        if self.support.shape[0] > EXACT_UP_TO and len(biases) <= MOST_IN_SINGLE:
+        if not exact and self.support.shape[0] > EXACT_UP_TO and len(biases) <= MOST_IN_SINGLE:
             doubts = kernel.rounding(self.support) * np.sqrt((coefficients * coefficients).sum(axis=0))
             self.doubts = doubts if doubts.max() < 0.5 else self.doubts
 

@@ -120,6 +120,7 @@ class _Writer:
 class _Reader:
     def __init__(self, content: archive.Archive) -> None:
         self.array = cache(content.array)  # a shared array is read once, and stays shared
+        self.format_version = content.index["format_version"]
 
     def decode(self, stored: Any) -> Any:
         match stored:
@@ -152,6 +153,8 @@ class _Reader:
             # A field that a later format added is absent from older files, and stands for "none".
             pairs = zip(kind.fields.split(), dataclasses.fields(kind.load_class()), strict=True)
             return kind.load_class()(**{field.name: arguments.get(stored) for stored, field in pairs})
+        if self.format_version == 1 and arguments.get("gamma") == "scale":
+            arguments["gamma"] = "spread"  # the rule that the word stood for in that format
         estimator = kind.load_class()(**kind.format_1 | arguments)
         vars(estimator).update({key: self.decode(state[key]) for key in FITTED if key in state})
         if "sigmoids_" in state:

@@ -85,7 +85,7 @@ def test_nystroem_falls_to_the_exact_kernel_as_its_rank_grows():
 
 
 @pytest.mark.parametrize("method", [NystroemSVM, FourierSVM])
-@pytest.mark.parametrize("gamma", [2, "scale"])
+@pytest.mark.parametrize("gamma", [2, "spread", "scale"])
 def test_held_out_rows_do_not_shape_a_map(method, gamma):
     model, rows = method(gamma=gamma, n_components=10, tol=1e-9), np.arange(len(Y))
     splits = [(rows[:100], rows[100:]), (rows[50:], rows[:50])]

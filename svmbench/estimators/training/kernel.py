@@ -28,6 +28,7 @@ class KernelModel:
     coefficients: Any  # an array, or a CSR array where there are many machines
     biases: np.ndarray
     origin: np.ndarray | None = None
+    exact: bool = False  # whether every value is summed in float64, and not only those whose sign is in doubt
 
     @property
     def intercepts(self) -> np.ndarray:
@@ -44,7 +45,9 @@ class KernelModel:
 
     @cached_property
     def _sums(self) -> KernelSums:
-        return KernelSums(self.kernel, moved(self.support, self.origin), self.coefficients, self.biases)
+        return KernelSums(
+            self.kernel, moved(self.support, self.origin), self.coefficients, self.biases, self.exact
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_sums"}
@@ -63,12 +66,14 @@ class KernelTrainer(BatchTrainer):
         solver_for: Callable[[Any], Any],
         origin: np.ndarray | None = None,
         memory: float = 0.0,
+        exact: bool = False,
     ) -> None:
         super().__init__(X)
         self.kernel = kernel
         self.memory = memory
         self.batched = memory > 0
         self.origin = origin
+        self.exact = exact
         self.solver_for = lambda rows: solver_for(moved(rows, origin))
         self.shared: Any = None
 
@@ -99,4 +104,4 @@ class KernelTrainer(BatchTrainer):
 
     def expand(self, solved: Solved) -> Machines:
         support, beta = solved.support()
-        return KernelModel(self.kernel, self.X[support], beta, solved.biases, self.origin)
+        return KernelModel(self.kernel, self.X[support], beta, solved.biases, self.origin, self.exact)

@@ -26,26 +26,26 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class LiblinearTrainer(WeightTrainer):
-    """`-s 3`, the hinge loss by dual coordinate descent, on stored features at the default tolerance."""
+    """Dual coordinate descent on stored features at the default tolerance: `-s 3`, or to regress `-s 13`."""
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
-        liblinear = _bindings("liblinear.liblinear")
+        liblinear = bindings("liblinear.liblinear")
         library = liblinear.liblinear
         started = time.perf_counter()
-        mapped = _stored(self.rows.take(problem.rows))
+        mapped = stored(self.rows.take(problem.rows))
         mapping_seconds = time.perf_counter() - started
         converted = liblinear.problem(problem.targets, mapped)
         del mapped
         self.conversion_seconds += time.perf_counter() - started - mapping_seconds
         solutions = []
         for cell in cells:
-            flags = f"-s 3 -c {float(cell['C'])!r} {_class_weights(problem)}"
+            flags = f"-s {13 if _regresses(problem) else 3} {_penalties(problem, cell['C'])}"
             with _ONE_AT_A_TIME:
                 options = liblinear.parameter(flags)  # this resets the print callback
                 _reseed(library)
                 trained, log = _train(library.train, library.set_print_string_function, converted, options)
             model = liblinear.toPyModel(trained)
-            w = model.label[0] * np.ctypeslib.as_array(model.w, (model.nr_feature,))
+            w = _sign(model) * np.ctypeslib.as_array(model.w, (model.nr_feature,))
             solutions.append(
                 Solution(w, None, "reaching max number" not in log, _iterations(log), "liblinear")
             )
@@ -53,24 +53,23 @@ class LiblinearTrainer(WeightTrainer):
 
 
 class LibsvmSolver:
-    """C-SVC at the default tolerance, with the interface of the native KernelPath."""
+    """C-SVC, ε-SVR or the one-class SVM at the default tolerance, with KernelPath's interface."""
 
-    KERNELS = ("linear", "poly", "rbf", "sigmoid")
+    KERNELS = ("linear", "poly", "rbf", "sigmoid")  # in the order of their numbers
 
-    def __init__(self, X: Any, kernel: str, gamma: float, degree: int, coef0: float, cache_mb: float) -> None:
+    def __init__(self, X: Any, options: str) -> None:
         self.X = X
-        self.options = (
-            f"-t {self.KERNELS.index(kernel)} -g {gamma!r} -d {degree} -r {float(coef0)!r} -m {cache_mb}"
-        )
+        self.options = options
 
     def solve(self, problem: Problem, Cs: Sequence[float], budget: Budget) -> list[Solution]:
-        svm = _bindings("libsvm.svm")
+        svm = bindings("libsvm.svm")
         started = time.perf_counter()
         converted = svm.svm_problem(problem.targets, sparse.csr_matrix(self.X[problem.rows]))
         self.conversion_seconds = time.perf_counter() - started
+        kind = 2 if problem.total else 3 if _regresses(problem) else 0
         solutions = []
         for C in Cs:
-            flags = f"{self.options} -c {float(C)!r} {_class_weights(problem)}"
+            flags = f"-s {kind} {self.options} {_penalties(problem, C)}"
             with _ONE_AT_A_TIME:
                 options = svm.svm_parameter(flags)  # this resets the print callback
                 trained, log = _train(
@@ -78,18 +77,20 @@ class LibsvmSolver:
                 )
             model = svm.toPyModel(trained)
             beta = np.zeros(len(problem.rows))
-            support = np.ctypeslib.as_array(model.sv_indices, (model.l,)) - 1
-            beta[support] = model.label[0] * np.ctypeslib.as_array(model.sv_coef[0], (model.l,))
+            factor = C * problem.high[0] if problem.total else _sign(model)
+            beta[np.array(model.sv_indices[: model.l], int) - 1] = np.multiply(
+                factor, model.sv_coef[0][: model.l]
+            )
             # LIBSVM warns of its cap on stderr alone, so the count has to tell.
             converged = _iterations(log) < max(10**7, 100 * len(beta))
-            bias = -model.label[0] * model.rho[0]
+            bias = -factor * model.rho[0]
             solutions.append(
                 Solution(None, None, converged, _iterations(log), "libsvm", bias, problem.rows, beta)
             )
         return solutions
 
 
-def _bindings(module: str) -> Any:
+def bindings(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
@@ -106,20 +107,34 @@ def _reseed(library: Any) -> None:
     c_library.srand(1)
 
 
-def _stored(rows: Rows) -> Any:
+def stored(rows: Rows) -> Any:
     mapped = sparse.csr_matrix(rows.stored())  # the bindings refuse a csr_array
     mapped.data[abs(mapped.data) < NEGLIGIBLE] = 0
     return mapped
 
 
-def _class_weights(problem: Problem) -> str:
-    options = []
-    for sign in (1, -1):
-        values = np.unique(problem.weights[problem.targets == sign])
-        if len(values) > 1:
-            raise InputError("the official engines weigh whole classes, not single rows; use engine: native")
-        options.append(f"-w{sign} {float(values[0])!r}")
-    return " ".join(options)
+def _regresses(problem: Problem) -> bool:
+    return problem.low[0] < 0 < problem.high[0]
+
+
+def _sign(model: Any) -> int:
+    """A classifier's positive side is that of its first label."""
+    return model.label[0] if model.label else 1
+
+
+def _penalties(problem: Problem, C: float) -> str:
+    if problem.total:
+        return f"-n {min(float(problem.total) / _same(problem.high) / len(problem.rows), 1.0)!r}"
+    if _regresses(problem):
+        return f"-c {float(C) * _same(problem.high)!r} -p {float(problem.tube)!r}"
+    weights = (f"-w{sign} {_same(problem.weights[problem.targets == sign])!r}" for sign in (1, -1))
+    return f"-c {float(C)!r} {' '.join(weights)}"
+
+
+def _same(weights: np.ndarray) -> float:
+    if np.ptp(weights):
+        raise InputError("the official engines weigh whole classes, not single rows; use engine: native")
+    return float(weights[0])
 
 
 def _train(train: Callable, set_printer: Callable, problem: Any, options: Any) -> tuple[Any, str]:

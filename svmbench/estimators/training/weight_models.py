@@ -19,13 +19,21 @@ class WeightModel:
     inputs: int
     weights: np.ndarray
 
+    @property
+    def normals(self) -> np.ndarray:
+        """This and `intercepts` are for the features themselves, and not for a map of them."""
+        return self.weights[:, : self.inputs]
+
+    @property
+    def intercepts(self) -> np.ndarray:
+        return self.features.bias * self.weights[:, self.inputs :].sum(axis=1)
+
     def decide(self, X: Any) -> np.ndarray:
         if isinstance(self.features, Monomials):
             polynomial = Monomials(self.features.series).rows(X).dot_each(self.weights)
             return _with_factor(polynomial, self.features.gamma, X)
         if isinstance(self.features, Identity):
-            weights, biases = np.hsplit(self.weights, [self.inputs])
-            return as_stored(X).dot_each(weights) + biases.sum(axis=1)
+            return as_stored(X).dot_each(self.normals) + self.intercepts
         return self.features.rows(X).dot_each(self.weights)
 
     def terms(self, machine: int, top: int | None) -> list[Term]:

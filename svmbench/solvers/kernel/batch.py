@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.linalg.jit import jit
-from svmbench.linalg.lazy_matrix import LazyMatrix, Source, Sources, open_matrix
+from svmbench.linalg.lazy_matrix import LazyMatrix, Source, Sources, compute_row, open_matrix
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.kernel.dual import measured, raise_box
+from svmbench.solvers.kernel.dual import filled, measured, raise_box
 from svmbench.solvers.kernel.smo import MOST_ROWS, move_pairs
-from svmbench.solvers.problem import Pack, primal_value
+from svmbench.solvers.problem import Pack, can_stretch, may_move, primal_value
 from svmbench.solvers.ranking import ranking_tolerance, spread_of
 
 LARGEST = MOST_ROWS - 1  # rows of one problem
@@ -46,7 +46,16 @@ def solve_batch(
     shape = len(Cs), len(sizes)
     states = np.where(sizes <= LARGEST, ROUNDED, STALLED)
     batch = Batch(np.zeros((len(Cs), len(pack.rows))), *np.zeros((3, *shape)), states)  # type: ignore[call-arg]
-    arrays = pack.starts, pack.rows, pack.targets, pack.low, pack.high, work
+    arrays = (
+        pack.starts,
+        pack.rows,
+        pack.targets,
+        pack.low,
+        pack.high,
+        float(pack.total),
+        float(pack.tube),
+        work,
+    )
     for dtype in (np.float32, np.float64)[budget.tolerance < SINGLE_DOWN_TO :]:
         if (states == ROUNDED).any():
             source, epsilon = sources.get(dtype)
@@ -67,7 +76,7 @@ def _solve_all(
     room: np.ndarray,
     batch: Batch,
 ) -> None:
-    starts, rows, targets, low, high, work = problems
+    starts, rows, targets, low, high, total, tube, work = problems
     extra = int(len(scale) > 0)
     for p in range(len(starts) - 1):
         if batch.states[p] != ROUNDED:
@@ -84,10 +93,11 @@ def _solve_all(
         beta, f = np.zeros(size + extra), np.zeros(size + extra)
         lows, highs = np.full(size + extra, -np.inf), np.full(size + extra, np.inf)
         for c in range(len(Cs)):
-            raise_box(
-                beta[:size], f, lows[:size], highs[:size], low[start:stop], high[start:stop], Cs[c], False
-            )
-            box = targets[start:stop], lows[:size], highs[:size]
+            box = targets[start:stop], lows[:size], highs[:size], tube
+            raise_box(beta[:size], f, box[1], box[2], low[start:stop], high[start:stop], Cs[c], total != 0)
+            if total and c == 0:
+                beta[:] = filled(highs if total > 0 else lows, Cs[c] * total)
+                _follow(K, np.zeros(size), beta, f)
             state, stretch, bias, gap, steps = _ascend(K, box, lows, highs, beta, f, limits, work[p])
             batch.states[p] = state
             if state != SOLVED:
@@ -115,14 +125,18 @@ def _ascend(
     ones, r, before = np.ones(size), np.zeros(len(f), K.store.dtype), np.empty(len(f))
     steps, moved = 0, 1
     while True:
-        residuals, bias, squared_norm, value, _ = measured(box, ones, beta[:size], f[:size], size == len(f))
+        residuals, bias, squared_norm, value, bias_term = measured(
+            box, ones, beta[:size], f[:size], size == len(f)
+        )
         primal, stretch = primal_value(box, beta[:size], residuals, squared_norm)
-        gap = abs(primal - value) / primal
+        primal += stretch * bias_term
+        objective = max(abs(primal), abs(value), 1e-300)
+        gap = abs(primal - value) / objective
         wanted = tolerance
         if ranked and gap <= tolerance:
             wanted = ranking_tolerance(tolerance, spread_of(f[:size] + bias, ones))
         if gap <= wanted:
-            doubt = _doubt(K.diagonal, box, beta, residuals, epsilon) / primal
+            doubt = _doubt(K.diagonal, box, beta, residuals, epsilon) / objective
             if gap + doubt <= wanted:
                 return SOLVED, stretch, bias, gap + doubt, steps
             if not doubt < wanted / 2:
@@ -136,14 +150,22 @@ def _ascend(
             before[j] = beta[j]
         # The gap falls roughly as the worst violation does.
         shrink = min(max(4 * wanted / gap if steps == 0 else 0.7 * wanted / gap, 0.02), 0.5)
-        moved, spent = move_pairs(K, r, beta, low, high, shrink, work)
+        moved, spent = move_pairs(K, r, beta, low, high, box[3], shrink, work)
         work -= spent
         steps += moved
-        for i in range(size):
-            if beta[i] != before[i]:
-                change, line = beta[i] - before[i], K.store[K.slots[i]]
-                for j in range(size):
-                    f[j] += change * line[j]
+        _follow(K, before[:size], beta, f)
+
+
+@jit
+def _follow(K: LazyMatrix, before: np.ndarray, beta: np.ndarray, f: np.ndarray) -> None:
+    """Bring f = Kβ up to date."""
+    for i in range(len(before)):
+        if beta[i] != before[i]:
+            if K.slots[i] < 0:
+                compute_row(K, i)
+            change, line = beta[i] - before[i], K.store[K.slots[i]]
+            for j in range(len(before)):
+                f[j] += change * line[j]
 
 
 @jit
@@ -151,7 +173,7 @@ def _doubt(
     diagonal: np.ndarray, box: tuple, beta: np.ndarray, residuals: np.ndarray, epsilon: float
 ) -> float:
     """How much of the gap the rounding of the entries could hide. Their errors add up as a random walk."""
-    _, low, high = box
+    _, low, high, tube = box
     squares = largest = 0.0
     for j in range(len(residuals)):
         squares += beta[j] * beta[j] * abs(diagonal[j])
@@ -162,7 +184,6 @@ def _doubt(
     # An error costs the losses of the rows that may move, or else what stretching w to cover it costs.
     losses = total = 0.0
     for j in range(len(residuals)):
-        may_rise = (beta[j] < high[j]) & (residuals[j] > -3 * error)
-        losses += (high[j] - low[j]) * (may_rise | ((beta[j] > low[j]) & (residuals[j] < 3 * error)))
+        losses += max(high[j], -low[j]) * may_move(beta[j], residuals[j], low[j], high[j], tube, 3 * error)
         total += abs(beta[j])
-    return error * min(losses, 3 * total)
+    return error * (min(losses, 3 * total) if can_stretch(box) else losses)

@@ -14,7 +14,7 @@ from svmbench.linalg.cache import KernelCache
 from svmbench.linalg.jit import jit
 from svmbench.linalg.lazy_matrix import whole
 from svmbench.solvers.kernel import smo
-from svmbench.solvers.problem import primal_value, relative_gap
+from svmbench.solvers.problem import may_move, primal_value, relative_gap, toll, worsened
 from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
 
 # These were set by timing the grids of docs/performance.md.
@@ -38,9 +38,12 @@ class Dual:
     name = "smo"
     PER_ROW: tuple[str, ...] = ("targets", "low", "high", "scale", "beta", "f")
 
-    def __init__(self, cache: KernelCache, targets: np.ndarray, scale: np.ndarray | None) -> None:
+    def __init__(
+        self, cache: KernelCache, targets: np.ndarray, scale: np.ndarray | None, tube: float
+    ) -> None:
         self.cache = cache
         self.targets = targets
+        self.tube = tube
         self.free_bias = scale is None
         self.scale = np.ones(len(targets)) if scale is None else scale
         self.low, self.high, self.beta, self.f = np.zeros((4, len(targets)))
@@ -63,11 +66,8 @@ class Dual:
     def enter(self, low: np.ndarray, high: np.ndarray, total: float) -> None:
         """Move to a larger box."""
         raise_box(self.beta, self.f, self.low, self.high, low, high, 1.0, total != 0)
-        if total and not self.beta.any():  # fill the first rows' boxes until β has its sum
-            room = high if total > 0 else -low
-            self.assign(
-                np.arange(len(room)), np.sign(total) * np.clip(abs(total) - room.cumsum() + room, 0, room)
-            )
+        if total and not self.beta.any():
+            self.assign(np.arange(len(low)), filled(high if total > 0 else low, total))
         self.measure()
 
     def measure(self) -> None:
@@ -80,8 +80,8 @@ class Dual:
         self.work += 20 * len(self.beta)
 
     @property
-    def box(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.targets, self.low, self.high
+    def box(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        return self.targets, self.low, self.high, self.tube
 
     @property
     def relative_gap(self) -> float:
@@ -90,7 +90,7 @@ class Dual:
     def gap_within(self, errors: np.ndarray) -> float:
         """The largest relative gap that these errors in the decision values could hide."""
         doubt = abs(self.beta) @ errors
-        worst = self.residuals + np.sign(self.low + self.high) * errors
+        worst = worsened(self.box, self.residuals, errors)
         primal, stretch = primal_value(self.box, self.beta, worst, self.squared_norm + doubt)
         return max(self.relative_gap, relative_gap(primal + stretch * self.bias_term, self.value - doubt / 2))
 
@@ -107,8 +107,7 @@ class Dual:
 
     def active(self, near: float) -> np.ndarray:
         """A mask of the rows that are free, or are violators, or nearly are."""
-        may_rise = (self.beta < self.high) & (self.residuals > -near)
-        return may_rise | ((self.beta > self.low) & (self.residuals < near))
+        return _active(self.box, self.beta, self.residuals, near)
 
     def assign(self, index: np.ndarray, beta: np.ndarray) -> None:
         change = beta - self.beta[index]
@@ -124,11 +123,11 @@ class Dual:
         K = self._adjusted(matrix_of(index), index)
         block = K, self.residuals[index].astype(K.dtype), self.beta[index], self.low[index], self.high[index]
         if self.free_bias:
-            steps, _ = smo.move_pairs(whole(K), *block[1:], SHRINK, STEPS * (len(K) + 150.0))
+            steps, _ = smo.move_pairs(whole(K), *block[1:], self.tube, SHRINK, STEPS * (len(K) + 150.0))
         else:
-            steps = smo.move_singles(*block, SHRINK, STEPS)
+            steps = smo.move_singles(*block, self.tube, SHRINK, STEPS)
         if steps == STEPS and K.dtype == float:
-            smo.move_free_rows(*block, self.free_bias, NEWTON_WORK)
+            smo.move_free_rows(*block, self.tube, self.free_bias, NEWTON_WORK)
             self.work += NEWTON_WORK / 4
         self.steps += steps
         self.work += len(index) * (2 * steps + 8 * len(index)) + STEP_OVERHEAD
@@ -147,9 +146,20 @@ class Dual:
         if np.count_nonzero(movable) <= BLOCK:
             return np.flatnonzero(movable)
         beta = self.beta[self.newest]
-        kept = self.newest[(self.low[self.newest] < beta) & (beta < self.high[self.newest])][: BLOCK // 2]
+        free = (self.low[self.newest] < beta) & (beta < self.high[self.newest]) & (beta != 0)
+        kept = self.newest[free][: BLOCK // 2]
         self.newest = _violators(self.box, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2)
         return np.sort(np.r_[kept, self.newest])
+
+
+@jit
+def filled(ends: np.ndarray, total: float) -> np.ndarray:
+    """The β that has this sum by taking the first rows to their ends."""
+    beta = np.zeros(len(ends))
+    for i in range(len(ends)):
+        beta[i] = ends[i] if abs(ends[i]) < abs(total) else total
+        total -= beta[i]
+    return beta
 
 
 @jit
@@ -185,43 +195,53 @@ def measured(
     box: tuple, scale: np.ndarray, beta: np.ndarray, f: np.ndarray, free_bias: bool
 ) -> tuple[np.ndarray, float, float, float, float]:
     """The residuals, the bias, ‖w‖², the dual value, and the bias times Σβ."""
-    targets, low, high = box
+    targets, _, _, tube = box
     r = targets - scale * f
-    bias = _bias(low, high, beta, r) if free_bias else 0.0
+    bias = _bias(box, beta, r) if free_bias else 0.0
     squared_norm = gain = total = 0.0
     for i in range(len(r)):
         r[i] -= bias
         squared_norm += beta[i] * scale[i] * f[i]
-        gain += beta[i] * targets[i]
+        gain += beta[i] * targets[i] - tube * abs(beta[i])
         total += beta[i]
     return r, bias, squared_norm, gain - squared_norm / 2, bias * total
 
 
 @jit
-def _bias(low: np.ndarray, high: np.ndarray, beta: np.ndarray, r: np.ndarray) -> float:
+def _bias(box: tuple, beta: np.ndarray, r: np.ndarray) -> float:
     """The free rows' mean residual. With none, midway between the rows that may rise and that may fall."""
+    _, low, high, tube = box
     total = weight = 0.0
     for i in range(len(r)):
-        free = (AT_BOUND * low[i] < beta[i]) & (beta[i] < AT_BOUND * high[i])
-        total += (high[i] - low[i]) * free * r[i]
+        free = (AT_BOUND * low[i] < beta[i]) & (beta[i] < AT_BOUND * high[i]) & (beta[i] != 0)
+        total += (high[i] - low[i]) * free * (r[i] - np.copysign(tube, beta[i]))
         weight += (high[i] - low[i]) * free
     if weight > 0:
         return total / weight
     below, above = -np.inf, np.inf
     for i in range(len(r)):
         if beta[i] < AT_BOUND * high[i]:
-            below = max(below, r[i])
+            below = max(below, r[i] - toll(beta[i], high[i], tube))
         if beta[i] > AT_BOUND * low[i]:
-            above = min(above, r[i])
+            above = min(above, r[i] + toll(-beta[i], -low[i], tube))
     if below == -np.inf or above == np.inf:
         return below if above == np.inf else above
     return (below + above) / 2
 
 
 @jit
+def _active(box: tuple, beta: np.ndarray, r: np.ndarray, near: float) -> np.ndarray:
+    _, low, high, tube = box
+    mask = np.empty(len(r), np.bool_)
+    for i in range(len(r)):
+        mask[i] = may_move(beta[i], r[i], low[i], high[i], tube, near)
+    return mask
+
+
+@jit
 def _violators(box: tuple, beta: np.ndarray, r: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
     """The `count` rows that most want to rise, and the `count` that most want to fall."""
-    _, low, high = box
+    _, low, high, tube = box
     open_rows = np.ones(len(r), dtype=np.bool_)
     open_rows[taken] = False
     scores = np.empty(len(r))
@@ -230,7 +250,8 @@ def _violators(box: tuple, beta: np.ndarray, r: np.ndarray, taken: np.ndarray, c
     found = 0
     for sign, ends in ((1.0, high), (-1.0, low)):
         for i in range(len(r)):
-            scores[i] = sign * r[i] if open_rows[i] & (sign * beta[i] < sign * ends[i]) else -np.inf
+            gain = sign * r[i] - toll(sign * beta[i], sign * ends[i], tube)
+            scores[i] = gain if open_rows[i] & (sign * beta[i] < sign * ends[i]) else -np.inf
         # A sample gives a cut-off that about twice `count` rows pass, so that few are left to sort.
         stride = max(1, min(count // 16, len(r) // (8 * count)))
         sample = scores[::stride]

@@ -18,7 +18,7 @@ from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import blas_on_one_thread
 from svmbench.solvers.budget import RANKING, Budget
 from svmbench.solvers.kernel.dual import BLOCK, Dual
-from svmbench.solvers.problem import Problem, Solution, refuse_overflow
+from svmbench.solvers.problem import Problem, Solution, can_stretch, refuse_overflow
 from svmbench.solvers.ranking import tighten
 
 # These were set by timing the grids of docs/performance.md.
@@ -70,7 +70,7 @@ class KernelPath:
         box = np.zeros((3, len(self.order)))
         box[:, self.place[problem.rows]] = problem.targets, problem.low, problem.high
         targets, low, high = box
-        dual = self.dual_kind(self.cache, targets, self.scale)
+        dual = self.dual_kind(self.cache, targets, self.scale, float(problem.tube))
         # However short a row is, it costs its share of a block's steps.
         work = SEARCH_PASSES * max(np.maximum(self.cache.length, 4 * BLOCK)[high > low].sum(), SMALLEST_PASS)
         self.repeats = 0.0
@@ -191,7 +191,9 @@ class KernelPath:
         self.kernel.against(self.rows.take(probes), float)(vectors, entries)
         error = abs(dual.scale[probes] * (coefficients[:, 0] @ entries - dual.f[probes])).max()
         # An error costs its rows' losses, or else about 8 times itself, by stretching w to cover it.
-        at_stake = min((dual.high - dual.low)[abs(dual.residuals) <= 10 * error].sum() / abs(dual.value), 8)
+        on_edge = abs(abs(dual.residuals) - dual.tube) <= 10 * error
+        at_stake = (dual.high - dual.low)[on_edge].sum() / abs(dual.value)
+        at_stake = min(at_stake, 8) if can_stretch(dual.box) else at_stake
         if error < hopeless and error * at_stake < (0.01 if self.final else 0.1) * tolerance:
             return False
         doubtful = np.flatnonzero(dual.active(10 * error))

@@ -1,7 +1,8 @@
 """Sequential minimal optimisation on a block of the kernel matrix that fits in the processor's cache.
 
-Maximise rᵀΔ − ½ ΔᵀKΔ over low ≤ β + Δ ≤ high. With Σ Δ = 0 a step moves a pair, chosen by the second-order
-rule of Fan, Chen and Lin (JMLR 6, 2005); without it, a step moves the one coordinate that gains most.
+Maximise rᵀΔ − ε Σ|βᵢ + Δᵢ| − ½ ΔᵀKΔ over low ≤ β + Δ ≤ high. With Σ Δ = 0 a step moves a pair, chosen by the
+second-order rule of Fan, Chen and Lin (JMLR 6, 2005); without it, a step moves the one coordinate that gains
+most. A row with no bounds at all is outside the sum that ε multiplies.
 """
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import lapack
 
 from svmbench.linalg.jit import inlined, jit
 from svmbench.linalg.lazy_matrix import LazyMatrix, compute_row
+from svmbench.solvers.problem import settled, toll
 
 MOST_ROWS = 4096  # a row's number takes 12 of a key's 32 bits, which leaves its score three digits
 FLAT = 1e-12  # stands in for a curvature that is zero or negative, so that the step runs to a bound
@@ -22,6 +24,13 @@ def _key(score: float, k: int) -> np.int32:
     return np.int32((ordered & -MOST_ROWS) | k)
 
 
+@inlined
+def _tolls(beta: float, low: float, high: float, tube: float) -> tuple[float, float]:
+    """Of rising, and of falling."""
+    tube = tube if high < np.inf else 0.0
+    return toll(beta, high, tube), toll(-beta, -low, tube)
+
+
 @jit
 def move_pairs(
     K: LazyMatrix,
@@ -29,6 +38,7 @@ def move_pairs(
     beta: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
+    tube: float,
     shrink: float,
     work: float,
 ) -> tuple[int, float]:
@@ -37,17 +47,17 @@ def move_pairs(
     Returns the steps taken and the work done, counted as the entries of one step or of one kernel row.
     """
     kind, count = r.dtype.type, len(r)
-    zero, flat, never = kind(0), kind(FLAT), kind(1e30)
+    zero, flat = kind(0), kind(FLAT)
     store, slots, diagonal = K.store, K.slots, K.diagonal
     size = kind(1)  # keeps the gains of a huge K within the range of the keys
-    no_rise, no_fall = np.empty(count, r.dtype), np.empty(count, r.dtype)
+    rise_toll, fall_toll = np.empty(count, r.dtype), np.empty(count, r.dtype)
     for k in range(count):
         size = max(size, diagonal[k])
-        no_rise[k], no_fall[k] = never * (beta[k] >= high[k]), never * (beta[k] <= low[k])
+        rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
     step_cost, row_cost = count + 150.0, count * (2 + len(K.columns) / 4)
     best = np.int32(-(2**31))
     for k in range(count):
-        best = max(best, _key(r[k] - no_rise[k], k))
+        best = max(best, _key(r[k] - rise_toll[k], k))
     steps, spent, enough = 0, 0.0, zero
     while spent < work:
         i = int(best & (MOST_ROWS - 1))
@@ -56,15 +66,15 @@ def move_pairs(
             spent += row_cost
         first, top, own, best, worst = (
             np.uint64(slots[i]),
-            r[i] - no_rise[i],
+            r[i] - rise_toll[i],
             diagonal[i],
             np.int32(0),
             np.int32(0),
         )
         for k in range(count):
-            violation = max(top - r[k] - no_fall[k], zero)
-            curvature = max(own + diagonal[k] - store[first, k] - store[first, k], flat)
-            best = max(best, _key(size * violation * violation / curvature, k))
+            violation = max(top - r[k] - fall_toll[k], zero)
+            bend = max(own + diagonal[k] - store[first, k] - store[first, k], flat)
+            best = max(best, _key(size * violation * violation / bend, k))
             worst = max(worst, np.float32(violation).view(np.int32))
         j, violation = int(best & (MOST_ROWS - 1)), np.int32(worst).view(np.float32)
         if steps == 0:
@@ -74,17 +84,21 @@ def move_pairs(
         if slots[j] < 0:
             compute_row(K, j)
             spent += row_cost
-        rise, fall = high[i] - beta[i], beta[j] - low[j]
-        moved = min((top - r[j]) / max(own + diagonal[j] - 2 * store[first, j], FLAT), rise, fall)
-        beta[i] = high[i] if moved == rise else beta[i] + moved
-        beta[j] = low[j] if moved == fall else beta[j] - moved
+        # Where the toll changes at zero, a step stops there.
+        ceiling = 0.0 if rise_toll[i] < 0 else high[i]
+        floor = 0.0 if fall_toll[j] < 0 else low[j]
+        rise, fall = ceiling - beta[i], beta[j] - floor
+        curvature = max(own + diagonal[j] - 2 * store[first, j], FLAT)
+        moved = min((top - r[j] - fall_toll[j]) / curvature, rise, fall)
+        beta[i] = ceiling if moved == rise else beta[i] + moved
+        beta[j] = floor if moved == fall else beta[j] - moved
         for k in (i, j):
-            no_rise[k], no_fall[k] = never * (beta[k] >= high[k]), never * (beta[k] <= low[k])
+            rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
         second, length, best = np.uint64(slots[j]), kind(moved), np.int32(-(2**31))
         for k in range(count):
             # Only differences of r matter, and the keys are sharpest near zero.
             r[k] -= length * (store[first, k] - store[second, k]) + top
-            best = max(best, _key(r[k] - no_rise[k], k))
+            best = max(best, _key(r[k] - rise_toll[k], k))
         steps += 1
         spent += step_cost
     return steps, spent
@@ -97,6 +111,7 @@ def move_singles(
     beta: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
+    tube: float,
     shrink: float,
     steps: int,
 ) -> int:
@@ -105,21 +120,25 @@ def move_singles(
     zero = kind(0)
     diagonal = np.maximum(np.diag(K), FLAT)
     reach = np.sqrt(diagonal.max() / diagonal).astype(K.dtype)
-    rise, fall = (reach * (beta < high)).astype(K.dtype), (-reach * (beta > low)).astype(K.dtype)
+    rise_toll, fall_toll = np.empty(count, K.dtype), np.empty(count, K.dtype)
+    for k in range(count):
+        rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
     i, length, enough = 0, zero, 0.0
     for step in range(steps):
         row, best = K[i], np.int32(0)
         for k in range(count):
             r[k] -= length * row[k]
-            best = max(best, _key(max(r[k] * rise[k], r[k] * fall[k]), k))
+            best = max(best, _key(reach[k] * max(r[k] - rise_toll[k], -r[k] - fall_toll[k]), k))
         i = int(best & (MOST_ROWS - 1))
+        violation = max(r[i] - rise_toll[i], -r[i] - fall_toll[i])
         if step == 0:
-            enough = shrink * abs(r[i])
-        if abs(r[i]) <= enough or best < MOST_ROWS:
+            enough = shrink * violation
+        if violation <= enough or best < MOST_ROWS:
             return step
-        moved = min(max(beta[i] + r[i] / np.float64(K[i, i]), low[i]), high[i])
+        own = np.float64(K[i, i])
+        moved = settled(beta[i] + (r[i] - tube) / own, beta[i] + (r[i] + tube) / own, low[i], high[i])
         length, beta[i] = kind(moved - beta[i]), moved
-        rise[i], fall[i] = reach[i] * (moved < high[i]), -reach[i] * (moved > low[i])
+        rise_toll[i], fall_toll[i] = _tolls(moved, low[i], high[i], tube)
     return steps
 
 
@@ -129,10 +148,15 @@ def move_free_rows(
     beta: np.ndarray,
     low: np.ndarray,
     high: np.ndarray,
+    tube: float,
     has_bias: bool,
     work: float,
 ) -> None:
     """Newton steps on the free rows, each until one meets its bound. They end the zigzags of a flat K."""
+    if tube:  # each β keeps to its side of zero
+        r = r - tube * np.sign(beta)
+        low = low * (beta < 0)
+        high = high * (beta > 0)
     while work > 0 and len(free := np.flatnonzero((low < beta) & (beta < high))) > has_bias:
         block = K[np.ix_(free, free)]
         ridge = 1e-12 * np.trace(block) * np.eye(len(free))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from svmbench.linalg.rows import Rows
-from svmbench.solvers.problem import Problem, primal_value, relative_gap
+from svmbench.solvers.problem import Problem, primal_value, relative_gap, worsened
 from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
 
 EPSILON = float(np.finfo(float).eps)
@@ -27,7 +27,7 @@ class Certificate:
         self.radius = radius
         self.C = C
         self.free_bias = free_bias
-        self.box = problem.targets, C * problem.low, C * problem.high
+        self.box = problem.targets, C * problem.low, C * problem.high, float(problem.tube)
         self.primal = np.inf
         self.dual = 0.0
         self.w = self.beta = self.decisions = np.zeros(0)
@@ -41,8 +41,8 @@ class Certificate:
 
         Where rounding could matter, `residuals` and `combined` are computed afresh, in place.
         """
-        targets = self.box[0]
-        gain = targets @ beta
+        targets, _, _, tube = self.box
+        gain = targets @ beta - (tube and tube * abs(beta).sum())
         error = DRIFT * self.radius
         worst_residuals, worst_combined = residuals, combined
         if error * np.sqrt(w @ w) + error * error * gain > IGNORED:
@@ -74,11 +74,10 @@ class Certificate:
         self, w: np.ndarray, residuals: np.ndarray, beta: np.ndarray, combined: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Refresh both sums, and return them as bad as their own rounding could leave them."""
-        targets, low, high = self.box
         combined[:] = self.rows.combine(beta)
-        residuals[:] = targets - self.rows.dot(w)
+        residuals[:] = self.box[0] - self.rows.dot(w)
         squared = self.rows.squared()
         return (
-            residuals + np.sign(low + high) * 4 * EPSILON * np.sqrt(squared.dot(w * w)),
+            worsened(self.box, residuals, 4 * EPSILON * np.sqrt(squared.dot(w * w))),
             abs(combined) + 4 * EPSILON * np.sqrt(squared.combine(beta * beta)),
         )

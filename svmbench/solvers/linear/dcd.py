@@ -2,6 +2,8 @@
 
 Hsieh, Chang, Lin, Keerthi and Sundararajan, "A dual coordinate descent method for large-scale linear SVM",
 ICML 2008. In random order, βᵢ ← clip(βᵢ + rᵢ / ‖xᵢ‖²) to its box, where rᵢ = tᵢ − w·xᵢ, and w follows.
+A tube first draws βᵢ towards zero by ε / ‖xᵢ‖² (Ho and Lin, "Large-scale linear support vector regression",
+JMLR 13, 2012).
 """
 
 from typing import Any
@@ -12,7 +14,7 @@ from svmbench.linalg.jit import jit
 from svmbench.linalg.one_row import row_add, row_dot, row_prefetch
 from svmbench.linalg.rows import Rows
 from svmbench.solvers.linear.certificate import Certificate
-from svmbench.solvers.problem import Problem
+from svmbench.solvers.problem import Problem, settled
 
 LIBLINEAR_TOLERANCE = 0.1  # on the range of the projected gradient
 PASS_OVERHEAD = 2000  # a round trip through Python, roughly, in multiplications
@@ -68,7 +70,7 @@ class Descent:
 def count_passes(rows: Rows, problem: Problem, C: float, full_passes: float) -> tuple[int, bool]:
     """How many passes LIBLINEAR's stopping rule takes, and whether it was met within the cap on work."""
     descent = Descent(rows.among(problem.rows))
-    box = problem.targets, C * problem.low, C * problem.high
+    box = problem.targets, C * problem.low, C * problem.high, float(problem.tube)
     cap = full_passes * (2 * descent.rows.cost + PASS_OVERHEAD)
     while True:
         met, on_all_rows = descent.descend(box, LIBLINEAR_TOLERANCE, cap - descent.work)
@@ -100,14 +102,15 @@ def _one_pass(
 
     As in the paper, a gradient is that of α = |β|, so that a positive one presses a row towards zero.
     """
-    targets, low, high = box
+    targets, low, high, tube = box
     active, least, most = 0, np.inf, -np.inf
     for k in range(len(order)):
         i = order[k]
         row_prefetch(rows, order[min(k + 4, len(order) - 1)])
         residual = targets[i] - row_dot(rows, i, w)
-        gradient = -residual if high[i] > 0 else residual
-        blocked = beta[i] >= high[i] if residual > 0 else beta[i] <= low[i]
+        positive = beta[i] > 0 or low[i] == 0 or (beta[i] == 0 and high[i] > 0 and residual > 0)
+        gradient = tube - residual if positive else tube + residual
+        blocked = beta[i] == 0 if gradient > 0 else beta[i] >= high[i] if positive else beta[i] <= low[i]
         if blocked and not limits[0] <= gradient <= limits[1]:
             continue
         order[k], order[active] = order[active], i
@@ -116,7 +119,9 @@ def _one_pass(
         least, most = min(least, gradient), max(most, gradient)
         if gradient != 0:
             # Where ‖x‖² has underflowed, the step is infinite and β goes to its bound.
-            moved = min(max(beta[i] + residual / norms[i], low[i]), high[i])
+            above = beta[i] + (residual - tube) / norms[i]
+            below = beta[i] + (residual + tube) / norms[i]
+            moved = settled(above, below, low[i], high[i])
             row_add(rows, i, moved - beta[i], w)
             beta[i] = moved
     return active, least, most

@@ -4,10 +4,11 @@ After Niu, Wang, Tang, Wang and Chen, "A sparse semismooth Newton based augmente
 large-scale support vector machines" (2019). Around a dual point called the centre, with a step σ and row
 weights v, let
 
-    a(w) = clip(centre + σ v (t − Xw)) to β's box.
+    a(w) = centre + σ v (t − Xw), drawn towards zero by up to σ v ε, and clipped to β's box.
 
-Newton steps solve w = Xᵀa(w); then the centre moves to a, and σ grows. A row is free if it is not clipped.
-Only free rows enter the Newton matrix, and only rows near them are visited between two passes over all rows.
+Newton steps solve w = Xᵀa(w); then the centre moves to a, and σ grows. A row is free if it is neither clipped
+nor zero. Only free rows enter the Newton matrix, and only rows near them are visited between two passes over
+all rows.
 
 The duality gap has two parts. The Newton gap, ½‖w − Xᵀa‖², falls with each step. The smoothing gap is what a
 finite σ leaves, and falls as σ grows.
@@ -20,6 +21,7 @@ import numpy as np
 from svmbench.linalg.jit import jit
 from svmbench.solvers.linear.certificate import Certificate
 from svmbench.solvers.linear.curvature import STEP_OVERHEAD, Curvature
+from svmbench.solvers.problem import loss, settled
 
 # σ is set through a width: the span of residuals over which a typical row is free. These constants were set
 # by timing the grids of docs/performance.md.
@@ -45,7 +47,7 @@ class Point:
     ) -> None:
         self.rows = certificate.rows
         self.free_bias = certificate.free_bias
-        self.targets, self.low, self.high = certificate.box
+        self.targets, self.low, self.high, self.tube = certificate.box
         self.weights = weights
         self.index = np.arange(len(beta))
         self.centre = beta.copy()
@@ -90,9 +92,8 @@ class Point:
         if not len(kept):
             return self.free, self.gradient
         clipped = np.zeros(len(self.a))
-        clipped[kept] = (
-            self.centre[kept] + self.sigma * self.weights[kept] * self.residuals[kept] - self.a[kept]
-        )
+        beyond_tube = self.residuals[kept] - self.tube * np.sign(self.centre[kept])
+        clipped[kept] = self.centre[kept] + self.sigma * self.weights[kept] * beyond_tube - self.a[kept]
         clipped[self.free] = 0
         return np.union1d(self.free, kept), self.gradient + self.rows.combine(clipped)
 
@@ -106,7 +107,7 @@ class Point:
         return length
 
     def state(self) -> tuple:
-        return self.low, self.high, self.weights, self.centre, self.residuals, self.sigma
+        return self.low, self.high, self.weights, self.centre, self.residuals, self.sigma, self.tube
 
 
 class Newton:
@@ -130,7 +131,7 @@ class Newton:
         start = point.residuals.copy()
         centre, self.typical = _carry_over(point.state(), point.a, self.idle, self.C, certificate.C)
         self.C = certificate.C
-        _, point.low, point.high = certificate.box
+        _, point.low, point.high, _ = certificate.box
         self.movement = self.trend
         self._recentre(np.clip(centre, point.low, point.high), min(WIDEST, NARROWING**2 * self.width))
         while certificate.offer(point.w, point.residuals, point.a, point.combined) > tolerance:
@@ -224,19 +225,21 @@ def _carry_over(
 @jit
 def _project(state: tuple, a: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     """Update a in place. Returns its change, the free rows and the smoothing gap."""
-    low, high, weights, centre, residuals, sigma = state
+    low, high, weights, centre, residuals, sigma, tube = state
     change = np.empty(len(a))
     gap = 0.0
     for i in range(len(a)):
-        clipped = min(max(centre[i] + sigma * weights[i] * residuals[i], low[i]), high[i])
+        step = sigma * weights[i]
+        wanted = centre[i] + step * residuals[i]
+        clipped = settled(wanted - step * tube, wanted + step * tube, low[i], high[i])
         change[i] = clipped - a[i]
         a[i] = clipped
-        gap += max(high[i] * residuals[i], low[i] * residuals[i]) - clipped * residuals[i]
+        gap += loss(residuals[i], low[i], high[i], tube) - clipped * residuals[i] + tube * abs(clipped)
     free = np.empty(len(a), dtype=np.int64)
     n_free = 0
     for i in range(len(a)):
         free[n_free] = i
-        n_free += (low[i] < a[i]) & (a[i] < high[i])
+        n_free += (low[i] < a[i]) & (a[i] < high[i]) & (a[i] != 0)
     return change, free[:n_free], gap
 
 
@@ -245,7 +248,7 @@ def _line_search(
     state: tuple, a: np.ndarray, slopes: np.ndarray, descent: float, squared_length: float
 ) -> float:
     """The root of the derivative along the direction, which is piecewise linear and rising."""
-    low, high, weights, centre, residuals, sigma = state
+    low, high, weights, centre, residuals, sigma, tube = state
     if descent <= 0:
         return 0.0
     shortest, longest = 0.0, descent / squared_length
@@ -254,10 +257,12 @@ def _line_search(
         derivative = length * squared_length - descent
         bend = squared_length
         for i in range(len(a)):
-            wanted = centre[i] + sigma * weights[i] * (residuals[i] - length * slopes[i])
-            clipped = min(max(wanted, low[i]), high[i])
+            step = sigma * weights[i]
+            wanted = centre[i] + step * (residuals[i] - length * slopes[i])
+            clipped = settled(wanted - step * tube, wanted + step * tube, low[i], high[i])
+            free = (low[i] < clipped) & (clipped < high[i]) & (clipped != 0)
             derivative -= (clipped - a[i]) * slopes[i]
-            bend += sigma * weights[i] * slopes[i] * slopes[i] if clipped == wanted else 0.0
+            bend += step * slopes[i] * slopes[i] if free else 0.0
         if abs(derivative) <= 1e-3 * descent:
             break
         shortest, longest = (length, longest) if derivative < 0 else (shortest, length)
@@ -270,7 +275,7 @@ def _line_search(
 @jit
 def _near(state: tuple, movement: np.ndarray, least: float, kept: np.ndarray) -> np.ndarray:
     """The rows that are free, or would be if their residuals moved as far again as they lately did."""
-    low, high, weights, centre, residuals, sigma = state
+    low, high, weights, centre, residuals, sigma, tube = state
     radius = np.abs(movement) + (np.abs(movement).mean() + least)
     radius[kept] = np.inf
     near = np.empty(len(low), dtype=np.int64)
@@ -279,5 +284,7 @@ def _near(state: tuple, movement: np.ndarray, least: float, kept: np.ndarray) ->
         step = sigma * weights[i]
         wanted = centre[i] + step * residuals[i]
         near[n_near] = i
-        n_near += max(low[i] - wanted, wanted - high[i]) <= step * radius[i]
+        past_tube = abs(wanted) - step * tube
+        past_bound = past_tube - (high[i] if wanted > 0 else -low[i])
+        n_near += max(-past_tube, past_bound) <= step * radius[i]
     return near[:n_near]

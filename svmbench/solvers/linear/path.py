@@ -122,7 +122,7 @@ class LinearPath:
 
     def _raise_descent(self, certificate: Certificate) -> None:
         beta = self.descent.beta + (certificate.C - self.C) * self.idle
-        self.descent.beta = np.clip(beta, *certificate.box[1:])
+        self.descent.beta = np.clip(beta, *certificate.box[1:3])
         self.C = certificate.C
 
     def _start_newton(self, C: float) -> Newton:

@@ -61,7 +61,7 @@ def _descend(
     last: int,
 ) -> None:
     """Whole epochs. `area` sums `total` over the steps up to `last`, and `betas` sums each row's β."""
-    targets, low, high = box
+    targets, low, high, _ = box
     n_rows = len(targets)
     for k in range(start, stop, n_rows):
         for i in range(n_rows):
