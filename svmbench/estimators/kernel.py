@@ -189,6 +189,11 @@ class KernelSVR(KernelMethod, Regressor):
 class OneClassSVM(KernelMethod, NoveltyDetector):
     """Novelty detection with an exact kernel (Schölkopf et al. 2001), as scikit-learn's `OneClassSVM`.
 
+    Parameters
+    ----------
+    tol : float, default=1e-6
+        The relative duality gap at which a fit stops. The boundary moves as its root, so it is small.
+
     Examples
     --------
     >>> from sklearn.datasets import make_blobs
@@ -200,7 +205,7 @@ class OneClassSVM(KernelMethod, NoveltyDetector):
     """
 
     C: float = field(default=1.0, init=False)
-    tol: float = NoveltyDetector.tol
+    tol: float = 1e-6
 
 
 def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:

@@ -23,8 +23,6 @@ class NoveltyDetector(OutlierMixin, SVM):
     nu : float, default=0.5
         In (0, 1]. At most this share of the training rows lies outside the region, and at least this share
         are support vectors.
-    tol : float, default=1e-6
-        The relative duality gap at which a fit stops. The boundary moves as its root, so it is small.
 
     Attributes
     ----------
@@ -33,7 +31,6 @@ class NoveltyDetector(OutlierMixin, SVM):
     """
 
     nu: float = 0.5
-    tol: float = 1e-6
 
     _parameter_constraints: ClassVar[dict] = {"nu": [Interval(Real, 0, 1, closed="right")]}
 
