@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,22 @@ PIECE = 10_000  # rows that are turned into text at a time; a round number that 
 @click.option("-o", "--output", type=FILE, metavar="CSV", help="[default: standard output]")
 @click.option("--decisions", is_flag=True, help="Add decision values.")
 @click.option("--probabilities", is_flag=True, help="Add probabilities; needs `tune --probability`.")
+@click.option(
+    "--copy", metavar="COLUMN", multiple=True, help="Carry a column into the output; may be repeated."
+)
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or by position from 1.")
 @click.option("--separator", help="A character, or tab or space.  [default: from the file]")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the file]")
 @click.option("--skip", type=click.IntRange(0), help="Lines above the table.  [default: from the file]")
 @click.option("--encoding", help="[default: that of the training file]")
 def predict(
-    model: Path, file: Path, output: Path | None, decisions: bool, probabilities: bool, **reading: Any
+    model: Path,
+    file: Path,
+    output: Path | None,
+    decisions: bool,
+    probabilities: bool,
+    copy: tuple[str, ...],
+    **reading: Any,
 ) -> None:
     """Label each row of a file with a model from `tune`.
 
@@ -45,11 +55,13 @@ def predict(
     if probabilities and not getattr(tuned.estimator, "probability", False):
         raise InputError(f"{model}: this model gives no probabilities: tune it with --probability")
     known = dict(zip(tuned.layout.get("text", ()), tuned.preprocessor.categories, strict=True))
-    rows = read_like(file, tuned.layout, known, **reading)
+    rows = read_like(file, tuned.layout, known, copy, **reading)
     for remark in rows.remarks:
         click.echo(remark, err=True)
     predicted, numbers = tuned.answers(rows.X, decisions, probabilities)
-    lines = _csv_lines(tuned.classes, predicted, numbers)
+    if clash := next((name for name in rows.copied if name in ("prediction", *numbers)), None):
+        raise InputError(f"--copy: the output has its own column {clash!r}. Rename that column in {file}")
+    lines = _csv_lines(rows.copied, tuned.classes, predicted, numbers)
     if output:
         with writing(output), replacing_text(output) as stream:
             stream.writelines(lines)
@@ -73,18 +85,21 @@ def _no_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _csv_lines(classes: Sequence[str], predicted: Any, numbers: dict[str, Any]) -> Iterator[str]:
+def _csv_lines(
+    copied: Mapping[str, Any], classes: Sequence[str], predicted: Any, numbers: dict[str, Any]
+) -> Iterator[str]:
     """The output, in pieces. The `csv` module would take longer to write it than pandas takes to read."""
     import numpy as np
     from pydantic_core import to_json  # the shortest exact digits, as `repr` gives, in a fraction of the time
 
-    yield ",".join(map(_quoted, ["prediction", *numbers])) + "\n"
+    yield ",".join(map(_quoted, [*copied, "prediction", *numbers])) + "\n"
     labels = np.array([_quoted(name) for name in classes], object)
     for start in range(0, len(predicted), PIECE):
         rows = slice(start, start + PIECE)
         cells = [to_json(column[rows].tolist()).decode()[1:-1].split(",") for column in numbers.values()]
         spelt = labels[predicted[rows]].tolist()
-        yield "\n".join(map(",".join, zip(spelt, *cells, strict=True)) if cells else spelt) + "\n"
+        columns = [*(map(_quoted, column[rows]) for column in copied.values()), spelt, *cells]
+        yield "\n".join(map(",".join, zip(*columns, strict=True)) if columns[1:] else spelt) + "\n"
 
 
 def _quoted(cell: str) -> str:

@@ -339,13 +339,6 @@ def test_tabs_that_line_cells_up_are_one_separator(read, refusal):
     assert "line 2: expected 3 cells" in refusal(rows + " / 9\t\tp", separator="tab")
 
 
-@pytest.mark.parametrize("name", ["a.arff", "a.dat", "a.csv"])
-def test_arff_and_keel_are_refused_by_name(refusal, name):
-    start = "% a note /  / @RELATION r / @attribute a real / @attribute y {p,q} / "
-    assert "line 3: this is an ARFF file" in refusal(start + "@data / {0 1, 1 p}", name=name)
-    assert "this is a KEEL file" in refusal(start + "@inputs a / @outputs y / @data / 1, p", name=name)
-
-
 def test_spellings_of_a_category_or_a_group_are_one(read):
     homes = ["Owner"] * 30 + ["owner", "ＯＷＮＥＲ"] + ["tenant"] * 8
     wards = ["A", "a", "7", "007", "7.0"] + ["b"] * 35

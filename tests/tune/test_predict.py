@@ -124,3 +124,22 @@ def test_the_output_is_exact_and_quoted_across_batches(stores, tune, predict, mo
 def test_a_bad_reading_option_is_named(stores, predict):
     refused = predict(stores, "--encoding", "nonsense")
     assert refused.exit_code == 2 and "--encoding: unknown encoding" in refused.stderr
+
+
+def test_columns_are_copied_as_the_file_spells_them(stores, tune, predict, command):
+    tune(stores)
+    cells = ["007", "12345678901234567890123", "NA", "", "1.50", 'a,"b"', "two\nlines", "=1+1"]
+    new = stores[:8].assign(ref=cells, x=[f"{x:.3f}" for x in stores.x[:8]], decision=1)
+    answers = predict(new, "--copy", "ref", "--copy", "x", "--decisions")
+    output = pd.read_csv(io.StringIO(answers.stdout), dtype=str, na_filter=False)
+    assert list(output) == ["ref", "x", "prediction", "decision"]
+    assert output.ref.tolist() == cells and output.x.tolist() == new.x.tolist()
+    Path("new.csv").write_text("Title\n\nref;store;x\n01;0;1,50\n;;\n# note\n02;1;2\n")
+    lines = command("predict", "m", "new.csv", "--copy", "ref,x").stdout.splitlines()
+    assert [line[:-2] for line in lines[1:]] == ['01,"1,50"', "02,2"]
+
+    assert "no column 'reff'. Did you mean 'ref'?" in predict(new, "--copy", "reff").stderr
+    assert "its own column 'decision'" in predict(new, "--copy", "decision", "--decisions").stderr
+    old = Path(__file__).with_name("version1")
+    refused = command("predict", old / "linear.model", old / "rows.svm", "--copy", "1")
+    assert refused.exit_code == 2 and "LIBSVM text" in refused.stderr

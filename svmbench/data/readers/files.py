@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,18 @@ import numpy as np
 
 from svmbench.data.dataset import Dataset
 from svmbench.data.readers import libsvm, numbering
-from svmbench.data.readers.labels import Labels
+from svmbench.data.readers.document import LaterRows
+from svmbench.data.readers.formats import format_of, read_document
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.targets import describe_target, target_layout, targets, task_of
-from svmbench.data.readers.text import OPENERS, fault, line_at, read_utf8
+from svmbench.data.readers.text import fault, line_at
 from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 
 Layout = dict[str, Any]
 Categories = Mapping[str, Sequence[str]]
 
-FIRST_PAIR = re.compile(r"^[ \t]*([^\s#]\S*[ \t]+)?(qid:\S+[ \t]+)?-?\d+:", re.MULTILINE)
 BLANK_LINE = re.compile(rb"^[ \t]*\n(?=\s*\S)", re.MULTILINE)
-ONLY_PAIRS = re.compile(r"\s*[^\s,;]+( +\w+:[^\s,;:]+)+ *$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -33,44 +32,48 @@ class FileToPredict:
     y: np.ndarray | None  # as in training, if every row has one of its classes or, in a regression, a number
     note: str | None = None  # why the file's labels cannot be scored
     remarks: Sequence[str] = ()  # on values that the model cannot use
+    copied: Mapping[str, np.ndarray] = field(default_factory=dict)  # columns of text, as the file spells them
 
 
 def read_dataset(name: str, paths: Sequence[Path], options: ReadOptions, only: Sequence[str] = ()) -> Dataset:
     """Read a training file and, if there is a second path, a test file. `only` keeps some LIBSVM classes."""
-    content = read_utf8(paths[0], options.encoding)
-    if (options.format or _format_of(paths[0], content)) == "table":
+    document = read_document(paths[0], options)
+    settled = document.applied_to(options)
+    if (settled.format or format_of(document)) == "table":
         from svmbench.data.readers import tables  # pandas is slow to import
 
-        train, layout = tables.read_training(paths[0], content, options)
+        train, layout = tables.read_training(document, settled)
     else:
-        train, layout = _read_libsvm(paths[0], content, options, only)
+        train, layout = _read_libsvm(paths[0], document.content, options, only)
     layout["encoding"] = options.encoding
     test = None
     if len(paths) > 1:
-        X, labels, weights, remarks = _read_by(paths[1], layout, options, scored=True, only=only)
+        X, labels, weights, remarks, _ = _read_by(paths[1], layout, options, scored=True, only=only)
         known = {column: train.X[column].dropna().unique().tolist() for column in layout.get("text", ())}
-        layout["notes"] = [*layout.get("notes", ()), *remarks, *_new_categories(paths[1], X, known)]
+        layout["notes"] += [*remarks, *_new_categories(paths[1], X, known)]
         test = Sample(X, targets(labels, layout, X.shape[0]), weights=weights)
     scale: Any = "standard" if layout["format"] == "table" else "none"
     return Dataset(name, train, test, tuple(layout["classes"]), scale, layout, task=layout["task"])
 
 
-def read_like(path: Path, layout: Layout, known: Categories | None = None, **overrides: Any) -> FileToPredict:
+def read_like(
+    path: Path, layout: Layout, known: Categories | None = None, copy: Sequence[str] = (), **overrides: Any
+) -> FileToPredict:
     """Read a file to predict.
 
-    `known` holds the model's categories, by column.
-    `overrides` may give the file's `encoding`, `separator`, `decimal` and `skip`.
+    `known` holds the model's categories, by column, and `copy` names columns to give back as they are spelt.
+    `overrides` may give the file's `encoding`, `separator`, `decimal`, `skip` and `sheet`.
     """
     given = {name: value for name, value in overrides.items() if value is not None}
     options = ReadOptions(**{"encoding": layout["encoding"]} | given)
-    X, labels, _, remarks = _read_by(Path(path), layout, options, scored=False)
-    remarks += _new_categories(path, X, known)
+    X, labels, _, remarks, copied = _read_by(Path(path), layout, options, scored=False, copy=copy)
+    rows = FileToPredict(X, None, remarks=remarks + _new_categories(path, X, known), copied=copied)
     if labels is None or labels.spellings == [""] or task_of(layout) == "novelty":
-        return FileToPredict(X, None, remarks=remarks)
+        return rows
     try:
-        return FileToPredict(X, targets(labels, layout, X.shape[0]), remarks=remarks)
+        return replace(rows, y=targets(labels, layout, X.shape[0]))
     except InputError as error:  # files to predict often carry placeholders for labels
-        return FileToPredict(X, None, str(error), remarks)
+        return replace(rows, note=str(error))
 
 
 def feature_names(layout: Layout) -> list[str]:
@@ -94,16 +97,6 @@ def describe(layout: Layout) -> list[str]:
     return [*lines, describe_target(layout), *layout.get("notes", ())]
 
 
-def _format_of(path: Path, content: bytes) -> str:
-    suffix = Path(path.stem if path.suffix.lower() in OPENERS else path.name).suffix.lower()
-    head = content[:100_000].decode(errors="ignore")
-    if suffix in (".csv", ".tsv"):
-        return "libsvm" if ONLY_PAIRS.match(head) else "table"
-    # A doubtful file goes to the LIBSVM reader, which refuses a table. The table reader would accept
-    # LIBSVM text, and take its pairs for categories.
-    return "libsvm" if suffix in (".svm", ".libsvm", ".svmlight") or FIRST_PAIR.search(head) else "table"
-
-
 def _read_libsvm(
     path: Path, content: bytes, options: ReadOptions, only: Sequence[str]
 ) -> tuple[Sample, Layout]:
@@ -120,14 +113,23 @@ def _read_libsvm(
 
 
 def _read_by(
-    path: Path, layout: Layout, options: ReadOptions, scored: bool, only: Sequence[str] = ()
-) -> tuple[Any, Labels | None, np.ndarray | None, list[str]]:
-    """The features, labels and weights of a later file, and remarks on it."""
-    content = read_utf8(path, options.encoding)
+    path: Path,
+    layout: Layout,
+    options: ReadOptions,
+    scored: bool,
+    only: Sequence[str] = (),
+    copy: Sequence[str] = (),
+) -> LaterRows:
+    document = read_document(path, options)
     if layout["format"] == "table":
-        from svmbench.data.readers import tables
+        from svmbench.data.readers import later_tables
 
-        return tables.read_by(path, content, layout, options, scored)
+        return later_tables.read_by(document, layout, document.applied_to(options), scored, copy)
+    if document.kind:
+        raise InputError(f"{path}: this is a table ({document.kind}), and the training file was LIBSVM text")
+    if copy:
+        raise InputError(f"{path}: `--copy` names a column of a table, and this model reads LIBSVM text")
+    content = document.content
     pairs, labels = libsvm.parse(path, content, only)
     if not len(pairs.indices) and (row := next((s for s in labels.spellings if re.search("[,;]", s)), None)):
         raise labels.fault(row, "this looks like a table, and the training file was LIBSVM text")
@@ -136,7 +138,7 @@ def _read_by(
         raise fault(path, line_at(content, blank.start()), cause)
     numbering.refuse_another_base(path, pairs, layout)
     X = libsvm.arrange(pairs, layout)
-    return X, labels, None, numbering.ignored_values(path, pairs, X.nnz)
+    return LaterRows(X, labels, None, numbering.ignored_values(path, pairs, X.nnz), {})
 
 
 def _new_categories(path: Path, X: Any, known: Categories | None) -> list[str]:

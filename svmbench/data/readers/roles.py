@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from svmbench.data.dataset import TaskName
+from svmbench.data.readers.document import Document
 from svmbench.data.readers.header import loosely
 from svmbench.data.readers.labels import MANY
 from svmbench.data.readers.numerals import is_gap, is_number
+from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.raw_table import RawTable
 from svmbench.data.readers.text import listing, quote
 from svmbench.errors import InputError
 
+COMPATIBLE = (("keep", "text"), ("drop", "group"), ("drop", "weight"))  # roles that one column may share
 TARGETS = ("target", "label", "labels")
 LIKELY_TARGETS = ("class", "y", "outcome")  # less certain, since features have these names too
 ID = re.compile(
@@ -46,7 +49,42 @@ def find_column(table: RawTable, names: list[str], wanted: str, option: str) -> 
     raise table.fault(f"`{option}`: there is no column {quote(wanted)}. {advice}")
 
 
-def default_target(table: RawTable, names: list[str], free: list[int], task: TaskName | None) -> int | None:
+def assign(document: Document, table: RawTable, names: list[str], options: ReadOptions) -> dict[int, str]:
+    """The roles that the user gives, then those that the file declares, then a target if there is none."""
+    given = _given_roles(table, names, options)
+    outputs = [at for at in document.outputs if at not in given]
+    if options.target is None and len(outputs) > 1 and options.task != "novelty":
+        raise table.fault(
+            f"@outputs has {listing([names[at] for at in outputs])}. Set `target` to one of them"
+        )
+    given = dict.fromkeys(document.unused, "drop") | given
+    is_declared = bool(document.inputs)  # ARFF only implies its target
+    if options.target is None and outputs:
+        if options.task != "novelty" or is_declared or loosely(names[outputs[0]]) in (*TARGETS, "class"):
+            given[outputs[0]] = "target"
+    elif options.target is None and (free := [at for at in range(table.width) if at not in given]):
+        target = _default_target(table, names, free, options.task)
+        given |= {} if target is None else {target: "target"}
+    given = dict.fromkeys(document.inputs, "keep") | given
+    if not any(given.get(at) in (None, "keep", "text") for at in range(table.width)):
+        raise InputError(f"{table.path}: no column is left as a feature")
+    return given
+
+
+def _given_roles(table: RawTable, names: list[str], options: ReadOptions) -> dict[int, str]:
+    given: dict[int, str] = {}
+    for role in ("drop", "keep", "text", "group", "weight", "target"):
+        value = getattr(options, role)
+        for wanted in [value] if isinstance(value, str) else value or ():
+            at = find_column(table, names, wanted, role)
+            if (earlier := given.get(at, role)) != role and (earlier, role) not in COMPATIBLE:
+                cause = f"column {quote(names[at])} is in both `{earlier}` and `{role}`"
+                raise InputError(f"{table.path}: {cause}")
+            given[at] = role
+    return given
+
+
+def _default_target(table: RawTable, names: list[str], free: list[int], task: TaskName | None) -> int | None:
     """The column that is named as a target, or else the last, unless another is as plausible."""
     free = [at for at in free if any(row[at] for row in table.head) and not ID.fullmatch(names[at])] or free
     rivals = [at for at in free if loosely(names[at]) in TARGETS]

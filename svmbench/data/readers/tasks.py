@@ -7,11 +7,10 @@ import numpy as np
 
 from svmbench.data.dataset import TaskName
 from svmbench.data.readers.labels import MANY, Labels
-from svmbench.data.readers.numerals import is_gap
+from svmbench.data.readers.numerals import PADDED, is_gap
 
 CLASS_WORDS = {"class", "label", "labels", "category", "code", "id", "type", "group", "cluster", "species"}
 QUANTITY_WORDS = {"age", "year", "years", "days", "count", "score", "price", "cost", "amount", "quantity"}
-PADDED = re.compile(r"0\d+")
 
 
 def choose_task(labels: Labels, name: str = "", numeric: bool = False) -> tuple[TaskName, list[str]]:

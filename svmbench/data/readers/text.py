@@ -18,8 +18,7 @@ from svmbench.memory import memory_limit
 OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 MAX_BYTES = memory_limit() // 6  # an estimate: parsing holds the text, its values and a few copies of each
 MARKUP = re.compile(rb"\s*<(!doctype|html|head>|body|\?xml)", re.IGNORECASE)
-DECLARATIONS = re.compile(rb"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
-NOT_TEXT = "Save it as UTF-8 text (CSV, for a spreadsheet), or set `encoding`, such as cp1252 or utf-16"
+NOT_TEXT = "Save it as UTF-8 text, or set `encoding`, such as cp1252 or utf-16"
 
 
 def fault(path: Path, line: int, cause: str) -> InputError:
@@ -39,9 +38,8 @@ def line_at(content: bytes, offset: int) -> int:
     return content.count(b"\n", 0, offset) + 1
 
 
-def read_utf8(path: Path, encoding: str) -> bytes:
-    """The whole file as UTF-8, unpacked by its suffix. Every line, the last too, ends in a line feed."""
-    content = _read_bytes(path)
+def as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
+    """A file's bytes as UTF-8. Every line, the last too, ends in a line feed."""
     try:
         if encoding != "utf-8-sig" or not content.isascii():
             text = content.decode(encoding)
@@ -58,22 +56,23 @@ def read_utf8(path: Path, encoding: str) -> bytes:
         raise fault(path, 1, "the file is empty")
     if MARKUP.match(content):
         raise fault(path, 1, "this is an HTML or XML page, not data. A download may have failed")
-    if declared := DECLARATIONS.match(content):
-        kind = "a KEEL" if re.search(rb"(?im)^@(in|out)puts?\s", content) else "an ARFF"
-        cause = f"this is {kind} file, which is not supported. Save its rows as CSV, under a header"
-        raise fault(path, line_at(content, declared.start(1)), cause)
     return content if content.endswith(b"\n") else content + b"\n"
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """The whole file, unpacked by its suffix."""
     try:
         with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
     except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
-    if len(content) > MAX_BYTES:
+    check_size(path, len(content))
+    return content
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
         room = "this machine's memory"
         if memory_limit() < psutil.virtual_memory().total:
             room = "what this process's memory limit (of its container, or of `ulimit`) leaves for data"
-        raise TooLargeError(f"{path}: holds over {MAX_BYTES / 1e9:.2g} GB of text, a sixth of {room}")
-    return content
+        raise TooLargeError(f"{path}: holds over {MAX_BYTES / 1e9:.2g} GB once unpacked, a sixth of {room}")

@@ -1,0 +1,108 @@
+"""Reading a test file, or a file to predict, as its training table was read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from svmbench.data.readers import roles, spellings
+from svmbench.data.readers.columns import Column, decimal_mark
+from svmbench.data.readers.document import AS_STORED, Document, LaterRows
+from svmbench.data.readers.header import loosely
+from svmbench.data.readers.options import ReadOptions
+from svmbench.data.readers.raw_table import RawTable, survey
+from svmbench.data.readers.tables import as_frame, parse_columns, read_weights
+from svmbench.data.readers.targets import task_of
+from svmbench.data.readers.text import fault, listing
+
+
+def read_by(
+    document: Document, layout: dict[str, Any], options: ReadOptions, scored: bool, copy: Sequence[str] = ()
+) -> LaterRows:
+    """A `scored` file is a test file, which must have labels. In others, text is categorical, for speed."""
+    if document.kind == "Parquet" and not scored:  # there a row of nulls is no blank line, and gets an answer
+        document = replace(document, content=re.sub(rb"\n(?=,*\n)", b"\n<null>", document.content))
+        document = replace(document, markers=["<null>"])
+    table, places = (_by_name if layout["header"] else _by_position)(document, layout, options)
+    target = None if task_of(layout) == "novelty" else layout["target"]
+    weight = layout["weight"] if scored else None
+    needed = layout["features"] + ([target] if scored and target else [])
+    if absent := [name for name in needed if name not in places]:
+        raise table.fault(f"lacks the training file's column {listing(absent)}")
+    if table.width + table.padding == 1 and "skip" not in document.settled and (line := _blank_line(table)):
+        cause = "in a table of one column, a blank line may be a missing value. Remove it, or write ? on it"
+        raise fault(table.path, line, cause)
+
+    names = {places[name]: name for name in (*layout["features"], target, weight) if name in places}
+    text_names = {*layout["text"], target}
+    as_text = {at for at, name in names.items() if name in text_names}
+    usual = layout["decimal"] if table.separator == layout["separator"] else None
+    quantity = target if task_of(layout) == "regression" else None
+    numeric = [at for at, name in names.items() if at not in as_text or name == quantity]
+    mark = options.decimal or usual or decimal_mark(table, numeric)
+    missing = [*layout["missing"], *document.markers]
+    columns = {column.name: column for column in parse_columns(table, names, as_text, mark, missing)}
+    spelt = Column.text if scored else Column.categorical
+    X = as_frame(
+        {n: spelt(columns[n]) if n in text_names else columns[n].numbers() for n in layout["features"]}
+    )
+    labels = columns[target].labels() if target in columns else None
+    weights = read_weights(columns[weight]) if weight in columns else None
+    copied = _copied(document, table, places, copy) if copy else {}
+    return LaterRows(X, labels, weights, spellings.empty_columns(table.path, X), copied)
+
+
+def _copied(
+    document: Document, table: RawTable, places: dict[str, int], wanted: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """The cells of some columns as the file spells them, under the file's names for them."""
+    names = roles.column_names(table) if table.has_header else list(places)
+    wanted = [part.strip() for name in wanted for part in ([name] if name in names else name.split(","))]
+    chosen = [roles.find_column(table, names, name, "--copy") for name in wanted]
+    frame = table.parse(chosen, None, missing=())
+    copied = {}
+    for at in chosen:
+        codes, cells = frame[at].factorize()
+        if document.kind:
+            cells = ["" if cell == "<null>" else cell.translate(AS_STORED) for cell in cells]
+        copied[names[at]] = np.array([*cells, ""], object)[codes]
+    return copied
+
+
+def _by_name(
+    document: Document, layout: dict[str, Any], options: ReadOptions
+) -> tuple[RawTable, dict[str, int]]:
+    options = options.model_copy(update={"header": True})
+    table = survey(document.path, document.content, options, layout["features"], layout["separator"])
+    names = roles.column_names(table)
+    places = {name: at for at, name in enumerate(names)}
+    known = set(layout["columns"])
+    others = {loosely(name): at for name, at in places.items() if name not in known}
+    return table, {name: others[loosely(name)] for name in known if loosely(name) in others} | places
+
+
+def _by_position(
+    document: Document, layout: dict[str, Any], options: ReadOptions
+) -> tuple[RawTable, dict[str, int]]:
+    """With no header, a file has all the training columns, or all but the target, or the features alone."""
+    columns = layout["columns"]
+    features = layout["features"]
+    same = layout["separator"].encode() in document.content or len(features) == 1
+    separator = options.separator or (layout["separator"] if same else None)
+    options = options.model_copy(update={"header": "header" in document.settled, "separator": separator})
+    table = survey(document.path, document.content, options)
+    unlabelled = [name for name in columns if name != layout["target"]]
+    shapes = {len(names): names for names in (columns, unlabelled, features)}
+    cells = table.width + table.padding
+    for width in (cells - layout["padding"], cells, table.width):
+        if width in shapes and width >= table.width:
+            return table, {name: at for at, name in enumerate(shapes[width])}
+    raise table.fault(f"expected {' or '.join(map(str, shapes))} cells, found {cells}")
+
+
+def _blank_line(table: RawTable) -> int | None:
+    """The first line that was skipped between two rows."""
+    return next((row.line + 1 for row, after in pairwise(table.rows()) if after.line > row.line + 1), None)

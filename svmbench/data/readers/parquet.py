@@ -1,0 +1,106 @@
+"""Parquet files."""
+
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from svmbench.data.readers.document import ONE_LINE, Document, csv_cell, require
+from svmbench.data.readers.numerals import PADDED
+from svmbench.data.readers.options import ReadOptions
+from svmbench.data.readers.text import check_size
+from svmbench.errors import InputError
+
+CELL_BYTES = 8  # the least that a cell takes once it is read
+
+
+def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
+    require("pyarrow", "parquet", path)
+    import pyarrow as pa
+    from pyarrow import csv
+
+    frame, categorical = _frame(path, stored)
+    categories: dict[int, tuple[str, ...]] = {}
+    unused = {}
+    literal = set()
+    columns = []
+    for at, (name, series) in enumerate(frame.items()):
+        if name in categorical:
+            categories[at] = ()
+        if series.dtype.kind in "iuf":
+            columns.append(_numbers(series, options.decimal or "."))
+            continue
+        if series.dtype == object and any(
+            isinstance(v, dict | list | np.ndarray) for v in series.dropna()[:1]
+        ):
+            unused[at] = "nested values"
+            series = series.map(_json, na_action="ignore")
+        elif series.dtype == object:
+            series = series.map(_decoded, na_action="ignore")
+        codes, distinct = series.factorize()
+        spellings = [cell.translate(ONE_LINE) for cell in distinct.astype(str)]
+        check_size(path, int(np.array([*map(len, spellings), 0])[codes].sum()))
+        if any(map(PADDED.fullmatch, spellings)):
+            categories[at] = ()
+        literal |= {"NA"}.intersection(spellings)
+        cells = pa.array([cell or None for cell in spellings], pa.large_string())
+        columns.append(cells.take(pa.array(codes, mask=codes < 0)))
+    text = io.BytesIO()
+    text.write(",".join(csv_cell(str(name)) for name in frame.columns).encode() + b"\n")
+    table = pa.table(columns, names=list(map(str, range(len(columns)))))
+    csv.write_csv(table, text, csv.WriteOptions(include_header=False))
+    check_size(path, text.tell())
+    settled = {"header": True, "skip": 0}
+    return Document(path, text.getvalue(), "Parquet", settled, categories, unused=unused, literal=literal)
+
+
+def _frame(path: Path, stored: bytes) -> tuple[pd.DataFrame, set[Any]]:
+    """The table, with any named index as its first columns, and the names of its categorical columns."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(stored))
+        facts = file.metadata
+        unpacked = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
+        check_size(path, max(unpacked, CELL_BYTES * facts.num_rows * facts.num_columns))
+        frame = pd.read_parquet(pa.BufferReader(stored), engine="pyarrow", dtype_backend="numpy_nullable")
+    except (InputError, MemoryError):
+        raise
+    except (pa.ArrowException, OSError, ValueError, TypeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{path}: this Parquet file is damaged, or pandas cannot read it: {cause}") from None
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    # Categories that are numbers come back as plain numbers. Only pandas' notes in the file tell them.
+    described = (file.schema_arrow.pandas_metadata or {}).get("columns", ())
+    categorical = {column["name"] for column in described if column["pandas_type"] == "categorical"}
+    return frame, categorical | set(frame.select_dtypes("category").columns)
+
+
+def _numbers(series: pd.Series, mark: str) -> Any:
+    """The column for Arrow to write, which is many times quicker than pandas, and spelt as pandas would."""
+    import pyarrow as pa
+    from pyarrow import compute
+
+    if series.dtype.kind != "f":
+        return pa.array(series)
+    values = series.to_numpy(np.float64 if series.dtype.itemsize == 8 else np.float32, na_value=np.nan)
+    column = pa.array(values, from_pandas=True)
+    present = values[~np.isnan(values)]
+    if (abs(present) < 2**53).all() and (present == present.round()).all():
+        whole = column.cast(pa.int64(), safe=False).cast(pa.string())
+        return compute.binary_join_element_wise(whole, "0", mark)
+    return column if mark == "." else compute.replace_substring(column.cast(pa.string()), ".", mark)
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part))
+
+
+def _decoded(value: Any) -> Any:
+    """Some writers store text as bytes."""
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
