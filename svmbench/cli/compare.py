@@ -23,7 +23,7 @@ def _finite(context: click.Context, option: click.Parameter, value: float | None
     default=0.5,
     show_default=True,
     metavar="POINTS",
-    help="How far a score may fall.",
+    help="How far a score may fall, and by what percentage an RMSE, MAE or log loss may rise.",
 )
 @click.option(
     "--time-ratio",
@@ -35,8 +35,8 @@ def _finite(context: click.Context, option: click.Parameter, value: float | None
 def compare(baseline: Path, folder: Path, tolerance: float, time_ratio: float | None) -> None:
     """Check a run against a baseline, for CI.
 
-    Each folder needs only its summary.csv. Exits 1 on a lower score, a missing row or a worse status,
-    and 2 if the runs used different data, folds or metrics.
+    Each folder needs only its summary.csv. Exits 1 on a worse score, a missing row or a worse status,
+    and 2 if the runs used different data, folds, levels or metrics.
     """
     from svmbench.report.compare import compare_runs
 

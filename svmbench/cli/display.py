@@ -7,6 +7,7 @@ from typing import Any, Self
 import click
 
 from svmbench.experiment.progress import Progress
+from svmbench.report.scores import is_percent, spell
 from svmbench.results.records import Outcome
 
 TERMINAL_SECONDS = 0.2
@@ -57,7 +58,10 @@ class Display(Progress):
             click.echo(message, err=True)
 
     def on_row(self, outcome: Outcome) -> None:
-        score = "" if outcome.score is None else f", {outcome.metric} {outcome.score:.2f}%"
+        score = ""
+        if outcome.score is not None:
+            unit = "%" if is_percent(outcome.metric) else ""
+            score = f", {outcome.metric} {spell(outcome.metric, outcome.score)}{unit}"
         cause = "" if outcome.status == "ok" else f" {' '.join(outcome.notes)}".rstrip()
         self.on_message(f"{outcome.dataset} {outcome.method}: {outcome.status}{score}.{cause}")
 

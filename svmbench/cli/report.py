@@ -1,9 +1,40 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from svmbench.cli.own_files import EXISTING_FOLDER, FOLDER
 from svmbench.errors import InputError
+
+if TYPE_CHECKING:
+    from svmbench.results.records import Run
+
+
+def _control(run: "Run", name: str) -> str:
+    from svmbench.config.document import unknown
+
+    labels = run.manifest.labels
+    methods = {label: method for method, label in labels.items()} | {method: method for method in labels}
+    if name not in methods:
+        raise InputError(f"--control: {unknown('method', name, labels)}")
+    return methods[name]
+
+
+def _plots(run: "Run", requests: tuple[str, ...]) -> list[list[str]]:
+    from svmbench.config.document import unknown
+    from svmbench.report.sensitivity import dimensions
+
+    searched = {name for row in run.outcomes for dimension in dimensions(row) for name in dimension.names}
+    if not searched:
+        raise InputError("--sensitivity: this run has searched no parameter")
+    plots = [[name.strip() for name in request.split(",")] for request in requests]
+    for names in plots:
+        if len(names) > 2:
+            raise InputError(f"--sensitivity: a plot shows one parameter or two, and not {len(names)}")
+        for name in names:
+            if name not in searched:
+                raise InputError(f"--sensitivity: {unknown('searched parameter', name, sorted(searched))}")
+    return plots
 
 
 @click.command()
@@ -14,7 +45,14 @@ from svmbench.errors import InputError
     metavar="OUT",
     help="Write to this folder instead, leaving out cells.csv and predictions.csv.",
 )
-def report(folder: Path, publish: Path | None) -> None:
+@click.option("--control", metavar="METHOD", help="Test this method against each of the others.")
+@click.option(
+    "--sensitivity",
+    metavar="X[,Y]",
+    multiple=True,
+    help="Plot the score along one searched parameter, or over two. Repeat it for more plots.",
+)
+def report(folder: Path, publish: Path | None, control: str | None, sensitivity: tuple[str, ...]) -> None:
     """Rebuild the tables, figures, verdicts and page from stored results.
 
     It fits nothing and needs no data. The run may be unfinished.
@@ -22,6 +60,10 @@ def report(folder: Path, publish: Path | None) -> None:
     from svmbench.results.store import read_run
 
     run = read_run(folder)  # first, so that a refusal does not wait for the imports below
+    if control is not None:
+        run.manifest.config["control"] = _control(run, control)
+    if sensitivity:
+        run.manifest.config["sensitivity"] = _plots(run, sensitivity)
 
     from svmbench.report.page import write_report
     from svmbench.report.tables import write_tables

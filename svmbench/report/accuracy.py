@@ -1,93 +1,166 @@
 """The tables of scores and chosen parameters."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from scipy.stats import binomtest
-
+from svmbench.report.cohorts import Cohort, cohorts
 from svmbench.report.crosstab import Crosstab, Facet
 from svmbench.report.exports import params_json
-from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets, spoken
-from svmbench.report.formats import TableCell
+from svmbench.report.facets import (
+    STATUS_NOTES,
+    footnotes,
+    for_scripts,
+    official_footnotes,
+    published_facets,
+    spoken,
+)
+from svmbench.report.footers import with_footer
+from svmbench.report.formats import Table, TableCell
+from svmbench.report.scores import (
+    direction,
+    heading,
+    named,
+    score_of,
+    spell,
+    spread_of,
+    wilson_interval,
+)
 from svmbench.report.text import parameters
-from svmbench.results.records import Outcome, Run
+from svmbench.results.records import DatasetInfo, Outcome, Run
+from svmbench.search.metrics import METRICS, metrics_of
 
+# Each protocol's name, and its sentence in a caption, with a place for the spread.
 _PROTOCOLS = {
-    "test": ("test set", "Test set: one score on rows that no choice saw, with its 95% Wilson interval."),
-    "nested_cv": ("nested CV", "Nested CV: mean ± standard deviation over the outer folds."),
-    "holdout": ("hold-out", "Hold-out: mean ± standard deviation over the splits, tuned on training rows."),
-    "cv": ("plain CV", "Plain CV: the best grid point's mean ± standard deviation, which is optimistic."),
+    "test": ("test set", "Test set: one score on rows that no choice saw{}."),
+    "nested_cv": ("nested CV", "Nested CV: mean{} over the outer folds."),
+    "holdout": ("hold-out", "Hold-out: mean{} over the splits, tuned on training rows."),
+    "cv": ("plain CV", "Plain CV: the best grid point's mean{}, which is optimistic."),
 }
 _BEST_OF_GRID = (
     "Best of grid: the grid point that is best on the scored rows themselves, which is optimistic."
 )
+_NOT_COUNTED = "Kept out of the means, ranks and tests by the config."
 
 
-def _spread(mean: float, deviation: float | None) -> str:
-    return f"{mean:.2f}" if deviation is None else f"{mean:.2f} ± {deviation:.2f}"
-
-
-def _accuracy(test_rows: dict[str, int | None], outcome: Outcome) -> TableCell:
-    if outcome.accuracy is None:
-        return TableCell(spoken(outcome.status), notes=footnotes(outcome))
-    text = _spread(outcome.accuracy, outcome.accuracy_std)
-    rows = test_rows[outcome.dataset] or 0
-    right = outcome.accuracy * rows / 100
-    # A weighted accuracy is no share of the rows, and Wilson's interval does not apply to it.
-    if outcome.protocol == "test" and rows and abs(right - round(right)) < 1e-6:
-        low, high = binomtest(round(right), rows).proportion_ci(method="wilson")
-        text = f"{outcome.accuracy:.2f} ({100 * low:.1f}–{100 * high:.1f})"
-    return TableCell(text, outcome.accuracy, footnotes(outcome))
+def _score(metric: str, infos: dict[str, DatasetInfo], outcome: Outcome) -> TableCell:
+    score = score_of(outcome, metric)
+    if score is None:
+        has_others = outcome.score is not None or outcome.accuracy is not None
+        return TableCell("undefined" if has_others else spoken(outcome.status), notes=footnotes(outcome))
+    text = spell(metric, score, spread_of(outcome, metric))
+    if interval := wilson_interval(outcome, metric, infos[outcome.dataset]):
+        text += " ({:.1f}–{:.1f})".format(*interval)
+    return TableCell(text, score, footnotes(outcome))
 
 
 def _best_of_grid(outcome: Outcome) -> TableCell | None:
     if outcome.best_of_grid is None:
         return None
-    return TableCell(_spread(outcome.best_of_grid, outcome.best_of_grid_std), outcome.best_of_grid)
+    text = spell("accuracy", outcome.best_of_grid, outcome.best_of_grid_std)
+    notes = () if outcome.best_of_grid_converged else (STATUS_NOTES["not_converged"],)
+    return TableCell(text, outcome.best_of_grid, notes)
 
 
-def _official(outcome: Outcome) -> TableCell | None:
+def _official(metric: str, outcome: Outcome) -> TableCell | None:
     if not (official := outcome.official):
         return None
-    text = spoken(official.status) if official.accuracy is None else f"{official.accuracy:.2f}"
-    return TableCell(text, official.accuracy, official_footnotes(official))
-
-
-def _metric(name: str, outcome: Outcome) -> TableCell:
-    return TableCell.of(outcome.metrics.get(name), ".2f")
+    score = {outcome.metric: official.score, "accuracy": official.accuracy}.get(metric)
+    if score is not None:
+        return TableCell(spell(metric, score), score, official_footnotes(official))
+    finished = official.status in ("ok", "not_converged")
+    return None if finished else TableCell(spoken(official.status), notes=official_footnotes(official))
 
 
 def _protocol(outcome: Outcome) -> str:
     return _PROTOCOLS[outcome.protocol][0] if outcome.protocol else ""
 
 
-def accuracy_table(run: Run) -> Crosstab:
-    test_rows = {info.name: info.test_rows for info in run.manifest.datasets}
-    protocols = dict.fromkeys(outcome.protocol for outcome in run.outcomes)
-    metrics = list(dict.fromkeys(outcome.metric for outcome in run.outcomes if outcome.metric != "accuracy"))
-    caption = ["Each data set's best score is in bold.", *(_PROTOCOLS[name][1] for name in protocols if name)]
-    if any(outcome.best_of_grid is not None for outcome in run.outcomes):
-        caption.append(_BEST_OF_GRID)
-    caption += [f"Parameters were chosen by {spoken(name)}, shown × 100." for name in metrics]
+def _shown_metrics(chosen_by: str) -> list[str]:
+    """The metric that chose, then the others that its task is always given in."""
+    usual = metrics_of("regression") if METRICS[chosen_by].task == "regression" else ["accuracy"]
+    return list(dict.fromkeys([chosen_by, *usual]))
+
+
+def _crosstab(run: Run, metric: str) -> Crosstab:
+    score = partial(_score, metric, {info.name: info for info in run.manifest.datasets})
+    best = max if direction(metric) > 0 else min
+    # In the CSV, accuracy's columns have no prefix.
+    key, prefix = ("", "") if metric == "accuracy" else (metric, f"{metric}_")
     facets = [
-        Facet("", _protocol, partial(_accuracy, test_rows), max),
-        for_scripts("std", lambda outcome: outcome.accuracy_std),
-        Facet("best_of_grid", "best of grid", _best_of_grid, max),
-        for_scripts("best_of_grid_std", lambda outcome: outcome.best_of_grid_std),
-        *(Facet(name, spoken(name), partial(_metric, name), max) for name in metrics),
-        Facet("official", "official engine", _official),
-        *published_facets(run, "accuracy", "{:.2f}".format),
+        Facet(key, _protocol, score, best),
+        for_scripts(f"{prefix}std", partial(spread_of, metric=metric)),
+        Facet(f"{prefix}official", "official engine", partial(_official, metric)),
+    ]
+    if metric == "accuracy":
+        facets[2:2] = [
+            Facet("best_of_grid", "best of grid", _best_of_grid, best),
+            for_scripts("best_of_grid_std", lambda outcome: outcome.best_of_grid_std),
+        ]
+        facets += published_facets(run, "accuracy", "{:.2f}".format)
+    return Crosstab(run, heading(metric), "", facets)
+
+
+def _caption(run: Run, cohort: Cohort, metric: str) -> Iterator[str]:
+    infos = {info.name: info for info in cohort.datasets}
+    outcomes = [row for row in run.outcomes if row.dataset in infos]
+    yield f"{'Higher' if direction(metric) > 0 else 'Lower'} is better, and each line's best is in bold."
+    for protocol in dict.fromkeys(row.protocol for row in outcomes if row.protocol):
+        spread = ", with its 95% Wilson interval" if protocol == "test" else " ± standard deviation"
+        has_spread = any(
+            spread_of(row, metric) is not None or wilson_interval(row, metric, infos[row.dataset])
+            for row in outcomes
+            if row.protocol == protocol
+        )
+        yield _PROTOCOLS[protocol][1].format(spread if has_spread else "")
+    if metric == "accuracy" and any(row.best_of_grid is not None for row in outcomes):
+        yield _BEST_OF_GRID
+    if metric != cohort.metric:
+        yield f"Parameters were chosen by {named(cohort.metric)}."
+
+
+def _table(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Table:
+    names = {
+        info.name: TableCell(
+            (info.base if cohort.level else None) or info.name,
+            notes=() if info.statistics else (_NOT_COUNTED,),
+        )
+        for info in cohort.datasets
+    }
+    caption = " ".join(_caption(run, cohort, metric))
+    return replace(crosstab.stacked(names), title=cohort.titled(crosstab.title), caption=caption)
+
+
+def _tables(run: Run, groups: Sequence[Cohort], metric: str, crosstab: Crosstab) -> Iterator[Table]:
+    """A table for each level with several sets. The other levels are lines of one table, with no footer."""
+    alone = [cohort.datasets[0] for cohort in groups if len(cohort.datasets) == 1]
+    for cohort in groups:
+        if len(cohort.datasets) > 1:
+            yield with_footer(_table(run, cohort, metric, crosstab), run, cohort, metric)
+    if alone:
+        yield _table(run, Cohort(groups[0].metric, {}, alone), metric, crosstab)
+
+
+def _parameters(outcome: Outcome) -> TableCell | None:
+    params = outcome.params
+    tried = [cell.params for cell in outcome.cells]
+    searched = {name: value for name, value in params.items() if any(t.get(name) != value for t in tried)}
+    return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
+
+
+def score_tables(run: Run) -> tuple[list[Table], list[Crosstab]]:
+    """The tables to read, and the crosstabs that hold their plain values."""
+    crosstabs: dict[str, Crosstab] = {}
+    tables: list[Table] = []
+    for chosen_by, groups in cohorts(run).items():
+        for metric in _shown_metrics(chosen_by):
+            crosstab = crosstabs[metric] = crosstabs.get(metric) or _crosstab(run, metric)
+            tables += _tables(run, groups, metric, crosstab)
+    facets = [
         for_scripts("status", lambda outcome: outcome.status),
         for_scripts("notes", lambda outcome: " ".join(footnotes(outcome)) or None),
+        Facet("params", "", _parameters),
     ]
-    return Crosstab(run, "Accuracy (%)", " ".join(caption), facets)
-
-
-def parameters_table(run: Run) -> Crosstab:
-    def chosen(outcome: Outcome) -> TableCell | None:
-        params = outcome.params
-        tried = [cell.params for cell in outcome.cells]
-        searched = {name: value for name, value in params.items() if any(t.get(name) != value for t in tried)}
-        return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
-
     caption = "The final model's: those that were searched, or all where there was no search."
-    return Crosstab(run, "Parameters", caption, [Facet("params", "", chosen)])
+    chosen = Crosstab(run, "Parameters", caption, facets)
+    return [*tables, chosen.side_by_side()], [*crosstabs.values(), chosen]

@@ -7,9 +7,12 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from svmbench.errors import InputError
+from svmbench.report.cohorts import AXES
 from svmbench.report.formats import Table, TableCell, to_markdown
+from svmbench.report.scores import direction, heading, is_percent, named, spell
 from svmbench.report.text import significant
 from svmbench.results.records import FORMAT_VERSION, Status
+from svmbench.search.metrics import Metric
 
 _SEVERITY = {"ok": 0, "not_converged": 1, "timeout": 2, "skipped": 2, "unavailable": 2, "failed": 3}
 _TIMES = {"search_seconds": "search", "train_seconds": "training", "predict_seconds": "prediction"}
@@ -21,7 +24,7 @@ class _Row(BaseModel):
     method: str
     status: Status
     protocol: str | None
-    metric: str
+    metric: Metric
     accuracy: FiniteFloat | None
     score: FiniteFloat | None
     search_seconds: FiniteFloat | None
@@ -30,6 +33,9 @@ class _Row(BaseModel):
     data_fingerprint: str | None
     splits_fingerprint: str | None
     format_version: int
+    label_noise: FiniteFloat | None = None
+    feature_noise: FiniteFloat | None = None
+    train_rows: FiniteFloat | None = None
 
 
 class Report(NamedTuple):
@@ -65,8 +71,14 @@ def _read_summary(folder: Path) -> dict[tuple[str, str], _Row]:
 
 def _refuse_unlike(old: _Row, new: _Row) -> None:
     """A row with no score says nothing of its protocol or metric, and absent data has no fingerprint."""
+    for axis, words in AXES.items():
+        if (getattr(old, axis) or 0) != (getattr(new, axis) or 0):
+            raise InputError(
+                f"the runs cannot be compared: they used different {words} on {old.dataset}. "
+                "If that is meant, make a new baseline."
+            )
     aspects = {"data_fingerprint": "data", "splits_fingerprint": "folds"}
-    if old.accuracy is not None and new.accuracy is not None:
+    if old.score is not None and new.score is not None:
         aspects |= {"protocol": "protocols", "metric": "metrics"}
     for field, aspect in aspects.items():
         before, after = getattr(old, field), getattr(new, field)
@@ -77,6 +89,15 @@ def _refuse_unlike(old: _Row, new: _Row) -> None:
             )
 
 
+def _worsening(metric: str, before: float, after: float, tolerance: float) -> str | None:
+    """A score may fall by `tolerance` points. An error has no fixed scale, so may rise by that percentage."""
+    if direction(metric) < 0:
+        beyond = after > before * (1 + tolerance / 100) * (1 + 1e-9)
+        return f"rose from {spell(metric, before)} to {spell(metric, after)}" if beyond else None
+    points = (before - after) * (1 if is_percent(metric) else 100)
+    return f"fell by {spell(metric, before - after)}" if round(points, 9) > tolerance else None
+
+
 def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | None) -> list[str]:
     if new is None:
         return ["the row is missing"]
@@ -84,11 +105,11 @@ def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | N
         return [f"the status went from {old.status} to {new.status}"]
     faults = []
     scores = {old.metric: (old.score, new.score), "accuracy": (old.accuracy, new.accuracy)}
-    for name, (before, after) in scores.items():
-        if before is not None and after is None:
-            faults.append(f"{name} is missing")
-        elif before is not None and after is not None and round(before - after, 9) > tolerance:
-            faults.append(f"{name} fell by {before - after:.2f}")
+    for metric, (before, after) in scores.items():
+        if before is None:
+            continue
+        if how := "is missing" if after is None else _worsening(metric, before, after, tolerance):
+            faults.append(f"{named(metric)} {how}")
     for field, name in _TIMES.items() if time_ratio else ():
         before, after = getattr(old, field), getattr(new, field)
         if before is not None and after is not None and after / max(before, _NOISE_SECONDS) > time_ratio:
@@ -99,8 +120,8 @@ def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | N
 def _figures(row: _Row | None) -> tuple[TableCell, TableCell]:
     if row is None:
         return TableCell(), TableCell()
-    accuracy = row.status if row.accuracy is None else f"{row.accuracy:.2f}"
-    return TableCell(accuracy), TableCell("" if row.train_seconds is None else significant(row.train_seconds))
+    score = row.status if row.score is None else spell(row.metric, row.score)
+    return TableCell(score), TableCell("" if row.train_seconds is None else significant(row.train_seconds))
 
 
 def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: float | None = None) -> Report:
@@ -117,12 +138,16 @@ def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: flo
         faults = _faults(old, new, tolerance, time_ratio) if old else []
         failures += bool(faults)
         result = TableCell("; ".join(faults), bold=True) if faults else TableCell("passed" if old else "new")
-        accuracies, times = zip(_figures(old), _figures(new), strict=True)
-        lines.append([*map(TableCell, key), result, *accuracies, *times])
+        metric = next((heading(row.metric) for row in (old, new) if row and row.score is not None), "")
+        scores, times = zip(_figures(old), _figures(new), strict=True)
+        lines.append([*map(TableCell, key), result, TableCell(metric), *scores, *times])
     title = f"Regression in {failures} of {len(before)} rows" if failures else "No regression"
     times_rule = "Times are not judged."
     if time_ratio:
         times_rule = f"A time may be {time_ratio:g} times the baseline's."
-    caption = f"A score may fall by {tolerance:g} points. {times_rule}"
-    headings = ["Data set", "Method", "Result", "Accuracy before", "now", "Training (s) before", "now"]
-    return Report(to_markdown(Table(title, caption, headings, lines, text_columns=3)), not failures)
+    rule = f"A score may fall by {tolerance:g} points"
+    if any(direction(row.metric) < 0 for row in before.values()):
+        rule += f", and an error or loss may rise by {tolerance:g}%"
+    caption = f"{rule}. {times_rule}"
+    headings = ["Data set", "Method", "Result", "Metric", "Score before", "now", "Training (s) before", "now"]
+    return Report(to_markdown(Table(title, caption, headings, lines, text_columns=4)), not failures)

@@ -1,7 +1,7 @@
 """Data sets down and methods across, with several facets of each result: built once, laid out three ways."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ class Facet:
     key: str  # follows the method's name in a CSV heading
     label: str | Callable[[Outcome], str] | None  # None keeps the facet to the CSV
     cell: Callable[[Outcome], TableCell | None]
-    best: Callable[..., Any] | None = None  # min or max, for the bold cell of each data set
+    best: Callable[..., Any] | None = None  # min or max, for the bold cell of each line
 
     def label_of(self, outcome: Outcome) -> str:
         return self.label(outcome) if callable(self.label) else self.label or ""
@@ -46,23 +46,11 @@ class Crosstab:
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.outcomes))
         self.labels = method_labels(run)
         self.cells = {
-            (dataset, method, facet.key): cell
+            (*place, facet.key): cell
             for facet in facets
-            for dataset in self.datasets
-            for method, cell in self._line(dataset, facet).items()
+            for place, outcome in self.outcomes.items()
+            if (cell := facet.cell(outcome))
         }
-
-    def _line(self, dataset: str, facet: Facet) -> dict[str, TableCell]:
-        outcomes = filter(None, (self.outcomes.get((dataset, method)) for method in self.labels))
-        cells = {outcome.method: cell for outcome in outcomes if (cell := facet.cell(outcome))}
-        rivals = {method: c.value for method, c in cells.items() if c.competes and c.value is not None}
-        if facet.best and len(rivals) > 1:
-            # Figures that read the same tie, whatever their hidden digits.
-            shown = {method: cells[method].text.split()[0] for method in rivals}
-            winner = shown[facet.best(rivals, key=rivals.get)]
-            for method in rivals:
-                cells[method] = replace(cells[method], bold=shown[method] == winner)
-        return cells
 
     def _columns(self) -> list[tuple[str, Facet]]:
         """The methods and facets that have something to show."""
@@ -76,25 +64,42 @@ class Crosstab:
         outcomes = (self.outcomes[place] for place in places if (*place, facet.key) in self.cells)
         return " / ".join(dict.fromkeys(filter(None, map(facet.label_of, outcomes))))
 
-    def stacked(self) -> Table:
-        """A line for each facet of each data set."""
+    def _line(self, dataset: str, columns: Sequence[tuple[str, Facet]]) -> list[TableCell]:
+        """The cells of one line, with the best in bold."""
+        cells = [self._cell(dataset, *column) for column in columns]
+        rivals = {
+            place: cell.value
+            for place, ((_, facet), cell) in enumerate(zip(columns, cells, strict=True))
+            if facet.best and cell.competes and cell.value is not None
+        }
+        if len(rivals) > 1 and (best := columns[min(rivals)][1].best):
+            # Figures that read the same tie, whatever their hidden digits.
+            shown = {place: cells[place].text.split()[0] for place in rivals}
+            winner = shown[best(rivals, key=rivals.get)]
+            for place in rivals:
+                cells[place] = replace(cells[place], bold=shown[place] == winner)
+        return cells
+
+    def stacked(self, names: Mapping[str, TableCell]) -> Table:
+        """A line for each facet of some data sets, which go by the names given."""
+        methods = [method for method in self.labels if any((name, method) in self.outcomes for name in names)]
         rows = []
-        for dataset in self.datasets:
-            name = dataset
+        for dataset, name in names.items():
             for facet in self.facets:
-                cells = [self._cell(dataset, method, facet) for method in self.labels]
+                cells = self._line(dataset, [(method, facet) for method in methods])
                 if facet.label is not None and any(cell.text for cell in cells):
-                    label = self._label(facet, [(dataset, method) for method in self.labels])
-                    rows.append([TableCell(name), TableCell(label), *cells])
-                    name = ""
-        return Table(self.title, self.caption, ["Data set", "", *self.labels.values()], rows, text_columns=2)
+                    label = self._label(facet, [(dataset, method) for method in methods])
+                    rows.append([name, TableCell(label), *cells])
+                    name = TableCell()
+        headings = ["Data set", "", *(self.labels[method] for method in methods)]
+        return Table(self.title, self.caption, headings, rows, text_columns=2)
 
     def side_by_side(self) -> Table:
         """A column for each facet of each method."""
         columns = [(method, facet) for method, facet in self._columns() if facet.label is not None]
         headings = ["Data set", *(self.labels[method] for method, _ in columns)]
         below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
-        lines = {name: [self._cell(name, *column) for column in columns] for name in self.datasets}
+        lines = {name: self._line(name, columns) for name in self.datasets}
         rows = [[TableCell(name), *cells] for name, cells in lines.items() if any(c.text for c in cells)]
         return Table(self.title, self.caption, headings, rows, ["", *below] if any(below) else ())
 

@@ -1,12 +1,14 @@
 """The CSV files that scripts read: a row for each result, each grid cell and each prediction."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby, repeat
 from pathlib import Path
 from typing import Any
 
+from svmbench.report.cohorts import AXES
 from svmbench.report.formats import csv_writer, write_csv
+from svmbench.report.scores import spread_of
 from svmbench.report.text import spreadsheet
 from svmbench.results.records import FORMAT_VERSION, Official, Run
 
@@ -33,7 +35,8 @@ def _summary_rows(run: Run) -> Iterator[list[Any]]:
     datasets = {info.name: info for info in run.manifest.datasets}
     metrics = list(dict.fromkeys(name for row in run.outcomes for name in row.metrics if name != "accuracy"))
     identity = ["data_fingerprint", "splits_fingerprint", "format_version"]
-    yield [*_OUTCOME_COLUMNS, *metrics, *_OFFICIAL_COLUMNS.values(), "notes", *identity]
+    study = ["score_std", "task", "base_dataset", *AXES]
+    yield [*_OUTCOME_COLUMNS, *metrics, *_OFFICIAL_COLUMNS.values(), "notes", *identity, *study]
     for outcome in run.outcomes:
         fields = dict(outcome) | {"params": params_json(outcome.params)}
         official = dict(outcome.official or {})
@@ -44,6 +47,12 @@ def _summary_rows(run: Run) -> Iterator[list[Any]]:
             *(official.get(name) for name in _OFFICIAL_COLUMNS),
             " ".join(outcome.notes),
             *(info.fingerprint, info.splits_fingerprint, FORMAT_VERSION),
+            *(
+                spread_of(outcome, outcome.metric),
+                info.task,
+                info.base or info.name,
+                *map(info.level.get, AXES),
+            ),
         ]
 
 
@@ -67,7 +76,8 @@ def write_predictions(run: Run, folder: Path) -> None:
         writer.writerow(["dataset", "method", "row", "fold", "label", "prediction", "decision"])
         for outcome in run.outcomes:
             if answers := outcome.predictions:
-                spell = classes[outcome.dataset].__getitem__
+                known = classes[outcome.dataset]
+                spell: Callable[[Any], Any] = known.__getitem__ if known else float
                 names = repeat(spreadsheet(outcome.dataset)), repeat(spreadsheet(outcome.method))
                 labels = map(spell, answers.label), map(spell, answers.prediction)
                 rows = zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)

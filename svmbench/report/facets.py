@@ -7,9 +7,9 @@ from typing import Any
 from svmbench.config.claims import Published
 from svmbench.report.crosstab import Facet
 from svmbench.report.formats import TableCell
-from svmbench.results.records import Official, Outcome, Run
+from svmbench.results.records import NOT_THE_LIBRARYS, Official, Outcome, Run
 
-_STATUS_NOTES = {
+STATUS_NOTES = {
     "not_converged": "Not converged: the fit stopped before it reached its tolerance.",
     "timeout": "Stopped at the time limit.",
     "skipped": "Not run.",
@@ -19,21 +19,21 @@ _STATUS_NOTES = {
 
 
 def spoken(name: str) -> str:
-    return {"f1": "F1", "mcc": "MCC", "roc_auc": "ROC AUC"}.get(name, name.replace("_", " "))
+    return name.replace("_", " ")
 
 
 def footnotes(outcome: Outcome) -> tuple[str, ...]:
-    notes = list(outcome.notes)
+    notes = [note for note in outcome.notes if note != NOT_THE_LIBRARYS]  # which marks only that time
     # With any other status, the row's own notes give the cause.
     if outcome.status == "not_converged" or (outcome.status != "ok" and not notes):
-        notes.insert(0, _STATUS_NOTES[outcome.status])
+        notes.insert(0, STATUS_NOTES[outcome.status])
     if outcome.unconverged_cells:
         notes.append("Some grid cells stopped unconverged: summary.csv counts them.")
     return tuple(notes)
 
 
 def official_footnotes(official: Official) -> tuple[str, ...]:
-    note = official.note or _STATUS_NOTES.get(official.status)
+    note = official.note or STATUS_NOTES.get(official.status)
     return (note[0].upper() + note[1:],) if note else ()
 
 

@@ -44,6 +44,7 @@ class Table:
     rows: list[list[TableCell]]
     subheadings: Sequence[str] = ()  # under the headings, which then span their equal neighbours
     text_columns: int = 1  # the leading columns, which are set flush left
+    footer: Sequence[list[TableCell]] = ()  # lines that sum up the rows
 
     @property
     def footnotes(self) -> list[str]:
@@ -69,23 +70,25 @@ def to_markdown(table: Table) -> str:
     below = table.subheadings or [""] * len(table.headings)
     headings = [markdown(f"{top} {bottom}") for top, bottom in zip(table.headings, below, strict=True)]
     align = ["left" if column < table.text_columns else "right" for column in range(len(headings))]
-    rows = [[show(cell) for cell in row] for row in table.rows]
+    rows = [[show(cell) for cell in row] for row in (*table.rows, *table.footer)]
     grid = tabulate(rows, headings, "pipe", disable_numparse=True, colalign=align) if rows else ""
     notes = "\n".join(f"- [{number}] {markdown(note)}" for number, note in enumerate(table.footnotes, 1))
     parts = (f"## {markdown(table.title)}", markdown(table.caption), grid, notes)
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: Table, label: str = "") -> str:
     """Floats of at most a page each, which need the packages booktabs and graphicx."""
     if not table.rows:
         return latex(f"{table.title}. {table.caption}") + "\n"
-    page = replace(table, rows=table.rows[:_ROWS_A_PAGE])
-    rest = table.rows[_ROWS_A_PAGE:]
-    return _latex_float(page) + (to_latex(replace(table, rows=rest, caption="Continued.")) if rest else "")
+    if len(table.rows) <= _ROWS_A_PAGE:
+        return _latex_float(table, label)
+    page = replace(table, rows=table.rows[:_ROWS_A_PAGE], footer=())
+    rest = replace(table, rows=table.rows[_ROWS_A_PAGE:], caption="Continued.")
+    return _latex_float(page, label) + to_latex(rest)
 
 
-def _latex_float(table: Table) -> str:
+def _latex_float(table: Table, label: str) -> str:
     def show(cell: TableCell) -> str:
         lines = [latex(line) for line in cell.text.splitlines()]
         stacked = r"\begin{tabular}[t]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
@@ -105,11 +108,13 @@ def _latex_float(table: Table) -> str:
             first += width
         spanning = (rf"\multicolumn{{{width}}}{{c}}{{{latex(heading)}}}" for heading, width in table.spans)
         head = [line(spanning), rules, *head]
+    parts = ["\n".join(line(map(show, row)) for row in rows) for rows in (table.rows, table.footer) if rows]
     return _LATEX_FLOAT.substitute(
         caption=latex(f"{table.title}. {table.caption}"),
+        label=f"\n\\label{{{label}}}" if label else "",
         columns=("l" * table.text_columns).ljust(len(table.headings), "r"),
         head="\n".join(head),
-        rows="\n".join(line(map(show, row)) for row in table.rows),
+        rows="\n\\midrule\n".join(parts),
         notes="".join(f"{{[{n}]}} {latex(note)}\\par\n" for n, note in enumerate(table.footnotes, 1)),
     )
 

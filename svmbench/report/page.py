@@ -11,7 +11,7 @@ import yaml
 from svmbench.files import write_text
 from svmbench.report.figures import write_figures
 from svmbench.report.formats import to_markdown, write_csv
-from svmbench.report.statistics import rank, score_block, statistics_tables, statistics_values
+from svmbench.report.statistics import analyse, statistics_sheet
 from svmbench.report.tables import build_sheets, write_typeset
 from svmbench.report.text import markdown
 from svmbench.report.verdicts import claim_tables
@@ -42,21 +42,20 @@ def write_report(run: Run, folder: Path) -> None:
     verdicts = "\n".join(map(to_markdown, claims)) or "The config states no claims.\n"
     write_text(folder / "claims.md", f"# Claims: {markdown(manifest.name)}\n\n{verdicts}")
 
-    block = score_block(run)
-    ranking = rank(block)
-    statistics = statistics_tables(run, block, ranking)
-    write_typeset(statistics, folder / "statistics")
-    write_csv(folder / "statistics.csv", statistics_values(statistics))
+    analyses = analyse(run)
+    statistics, values = statistics_sheet(run, analyses)
+    write_typeset(statistics, folder / "statistics", manifest.name)
+    write_csv(folder / "statistics.csv", values)
 
     settings = {key: value for key, value in manifest.config.items() if key not in ("claims", "published")}
     page = _page(
         manifest=manifest,
-        scored=sum(outcome.accuracy is not None for outcome in run.outcomes),
+        scored=sum(outcome.score is not None for outcome in run.outcomes),
         total=len(run.outcomes),
         claims=claims,
         sheets=build_sheets(run),
         statistics=statistics,
-        pictures=write_figures(run, ranking, folder / "figures"),
+        pictures=write_figures(run, analyses, folder / "figures"),
         machine=_facts(manifest.machine),
         config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None),
     )

@@ -1,133 +1,163 @@
-"""Whether the methods differ: across data sets as in Demšar 2006, and by McNemar's test on one test set."""
+"""Whether the methods differ: across the data sets of each level, and by McNemar's test on one test set."""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import chain, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
+from svmbench.report.cohorts import AXES, Block, Cohort, cohorts, control_label, score_frame
 from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.facets import spoken
 from svmbench.report.formats import Table, TableCell
+from svmbench.report.scores import in_target_units, named, spell
+from svmbench.report.significance import ALPHA, Ranking, holm, rank, rank_error, wilcoxon
 from svmbench.results.records import Predictions, Run
 
-ALPHA = 0.05
 ENOUGH_SETS = 5  # with fewer, Friedman's χ² and Nemenyi's range are poor approximations
+_BOLD = f"A corrected p below {ALPHA} is in bold."
 
 
-class Ranking(NamedTuple):
-    """Friedman's test and Nemenyi's, by the methods' headings."""
+class Analysis(NamedTuple):
+    """What one cohort shows."""
 
-    mean_ranks: pd.Series
-    friedman_p: float
-    nemenyi_p: pd.DataFrame
-    critical_difference: float
+    cohort: Cohort
+    name: str  # tells it from the run's other cohorts; empty if there are none
+    block: Block
+    ranking: Ranking | None
 
 
-def score_block(run: Run) -> pd.DataFrame:
-    """Scores with sets down and methods across, leaving out the fewest that it takes to have no holes."""
+def _full_block(frame: pd.DataFrame, control: str | None) -> pd.DataFrame:
+    """The scores, leaving out the fewest sets and methods that it takes to have no holes."""
+    choices = [frame.dropna(axis="columns").columns, *(row.dropna().index for _, row in frame.iterrows())]
+    blocks = [frame[methods].dropna() for methods in choices if len(methods) > 1]
+    return max(blocks, key=lambda b: (len(b) > 1, control in b.columns, b.size), default=pd.DataFrame())
+
+
+def analyse(run: Run) -> list[Analysis]:
+    """An analysis of each cohort that has two methods with scores on two sets."""
+    found = cohorts(run)
+    analyses = []
+    for cohort in chain(*found.values()):
+        scores = _full_block(score_frame(run, cohort, cohort.metric), control_label(run))
+        if len(scores) > 1:
+            block = Block(cohort.metric, scores)
+            name = cohort.titled(named(cohort.metric) if len(found) > 1 else "")
+            analyses.append(Analysis(cohort, name, block, rank(block)))
+    return analyses
+
+
+def _p_cell(p: float, corrected: bool = True) -> TableCell:
+    return TableCell("< 0.001" if p < 0.001 else f"{p:.3f}", p, bold=corrected and p < ALPHA)
+
+
+def _pair_row(names: Sequence[str], counts: Sequence[int]) -> list[TableCell]:
+    return [*map(TableCell.of, names), *(TableCell.of(count, ",") for count in counts)]
+
+
+def _left_out(run: Run, cohort: Cohort, block: Block) -> Iterator[str]:
     labels = method_labels(run)
-    scores: dict[str, dict[str, float]] = {}
-    for outcome in run.outcomes:
-        if outcome.score is not None:
-            # Rounded, so that equal counts of right answers tie however they were summed.
-            scores.setdefault(outcome.dataset, {})[labels[outcome.method]] = round(outcome.score, 9)
-    table = pd.DataFrame.from_dict(scores, orient="index")
-    choices = [list(table.dropna(axis="columns")), *map(list, scores.values())]
-    blocks = [table[methods].dropna() for methods in choices if len(methods) > 1]
-    return max(blocks, key=lambda block: (len(block) > 1, block.size), default=pd.DataFrame())
+    tried = dict.fromkeys(labels[row.method] for row in run.outcomes if row.dataset in cohort.counted)
+    lacking = [name for name in cohort.counted if name not in block.scores.index]
+    lacking += [label for label in tried if label not in block.scores]
+    if lacking:
+        yield f"Left out for want of a score: {', '.join(lacking)}."
+    if excused := [info.name for info in cohort.datasets if not info.statistics]:
+        yield f"Left out by the config: {', '.join(excused)}."
 
 
-def _mean_ranks(block: pd.DataFrame) -> pd.Series:
-    return block.rank(axis="columns", ascending=False).mean()
-
-
-def rank(block: pd.DataFrame) -> Ranking | None:
-    """None where Friedman's test does not apply."""
-    sets, methods = block.shape
-    if sets < 2 or methods < 3:
-        return None
-    from scikit_posthocs import posthoc_nemenyi_friedman  # slow to import, and many runs do without
-
-    all_tied = (block.nunique(axis="columns") == 1).all()
-    friedman_p = 1.0 if all_tied else stats.friedmanchisquare(*block.to_numpy().T).pvalue
-    q = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / math.sqrt(2)
-    critical_difference = q * math.sqrt(methods * (methods + 1) / (6 * sets))
-    return Ranking(_mean_ranks(block), friedman_p, posthoc_nemenyi_friedman(block), critical_difference)
-
-
-def wilcoxon(leads: np.ndarray) -> float:
-    leads = leads[leads != 0]
-    if len(leads) < 2:
-        return 1.0
-    if len(leads) > 13:
-        return stats.wilcoxon(leads).pvalue
-    # SciPy's own exact test for few and tied leads, but without ranking again for each pattern of signs.
-    signed_ranks = np.sign(leads) * stats.rankdata(abs(leads))
-    return stats.permutation_test([signed_ranks], np.sum, permutation_type="samples").pvalue
-
-
-def holm(p_values: list[float]) -> list[float]:
-    order = np.argsort(p_values)
-    adjusted = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)[np.argsort(order)].tolist()
-
-
-def _p_cell(p: float) -> TableCell:
-    return TableCell("< 0.001" if p < 0.001 else f"{p:.3f}", p, bold=p < ALPHA)
-
-
-def _pair_row(names: Sequence[str], counts: Sequence[int], p: float) -> list[TableCell]:
-    return [*map(TableCell.of, names), *(TableCell.of(count, ",") for count in counts), _p_cell(p)]
-
-
-def _ranks_table(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> Table:
-    if len(block) < 2:
-        too_few = "Too few to tell: ranks need two methods with scores on two data sets."
-        return Table("Mean ranks", too_few, [], [])
-    metrics = ", ".join(dict.fromkeys(spoken(row.metric) for row in run.outcomes if row.score is not None))
-    caption = [f"By {metrics}, over {len(block)} data sets; 1 is best."]
-    left_out = [info.name for info in run.manifest.datasets if info.name not in block.index]
-    left_out += [label for label in method_labels(run).values() if label not in block]
-    if left_out:
-        caption.append(f"Left out for want of a score: {', '.join(left_out)}.")
+def _friedman_text(ranking: Ranking | None) -> str:
     if ranking is None:
-        caption.append("Friedman's test needs three methods.")
-    else:
-        caption.append(
-            f"Friedman's test gives p = {ranking.friedman_p:.3g}, and Nemenyi's critical difference "
-            f"at {ALPHA:.0%} is {ranking.critical_difference:.2f}."
-        )
-    if len(block) < ENOUGH_SETS:
-        caption.append(f"There are too few sets to tell: tests on ranks are rough with under {ENOUGH_SETS}.")
-    rows = [
-        [TableCell.of(label), TableCell.of(mean_rank, ".2f"), TableCell.of(block[label].mean(), ".2f")]
-        for label, mean_rank in _mean_ranks(block).sort_values(kind="stable").items()
+        return "Friedman's test needs three methods."
+    chi2, df, p, f, f_df, f_p = ranking.friedman
+    text = f"Friedman's test, corrected for ties, gives χ²({df}) = {chi2:.2f} and p = {p:.3g}."
+    if math.isfinite(f):
+        text += f" Iman and Davenport's F({df}, {f_df}) = {f:.2f} gives p = {f_p:.3g}."
+    return f"{text} Nemenyi's critical difference at {ALPHA:.0%} is {ranking.critical_difference:.2f}."
+
+
+def _ranks_table(run: Run, analysis: Analysis) -> Table:
+    cohort, _, block, ranking = analysis
+    caption = [
+        f"By {named(block.metric)}, over {len(block.scores)} data sets; 1 is best.",
+        *_left_out(run, cohort, block),
+        _friedman_text(ranking),
     ]
-    return Table("Mean ranks", " ".join(caption), ["Method", "Mean rank", "Mean score"], rows)
+    if len(block.scores) < ENOUGH_SETS:
+        caption.append(f"There are too few sets to tell: tests on ranks are rough with under {ENOUGH_SETS}.")
+    ranks = block.mean_ranks.sort_values(kind="stable")
+    columns = {"Method": map(TableCell.of, ranks.index), "Mean rank": (TableCell.of(r, ".2f") for r in ranks)}
+    if block.means is not None:
+        columns["Mean score"] = (TableCell(spell(block.metric, m), m) for m in block.means[ranks.index])
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("Mean ranks", " ".join(caption), list(columns), rows)
 
 
-def _pairs_table(block: pd.DataFrame, ranking: Ranking | None) -> Table:
-    pairs = list(combinations(block, 2))
-    leads = [(block[first] - block[second]).round(9).to_numpy() for first, second in pairs]
-    p_values = holm([wilcoxon(lead) for lead in leads])
+def _wilcoxon_column(block: Block, pairs: Sequence[tuple[str, str]]) -> tuple[list[TableCell], str]:
+    """The corrected p of each pair, and what the caption must say of them."""
+    cells = [_p_cell(p) for p in holm([wilcoxon(block.leads(*pair)) for pair in pairs])]
+    caption = "Wilcoxon's signed-rank test has Holm's correction."
+    if in_target_units(block.metric):
+        caption += " It ranks the ratios of the errors, as each set has its own units."
+    # The least p that the test can give is that of winning on every set.
+    needed = math.floor(math.log2(2 * len(pairs) / ALPHA)) + 1
+    if len(block.scores) < needed:
+        caption += f" There are too few sets to tell by this test: even a win on every set needs {needed}."
+    return cells, f"{caption} {_BOLD}"
+
+
+def _pairs_table(block: Block, ranking: Ranking | None) -> Table:
+    pairs = list(combinations(block.scores, 2))
+    p_cells, caption = _wilcoxon_column(block, pairs)
     headings = ["Method", "Against", "Wins", "Ties", "Losses", "Wilcoxon p"]
-    rows = []
-    for pair, lead, p in zip(pairs, leads, p_values, strict=True):
-        rows.append(_pair_row(pair, [int((np.sign(lead) == sign).sum()) for sign in (1, 0, -1)], p))
+    rows = [[*_pair_row(pair, block.record(*pair)), p] for pair, p in zip(pairs, p_cells, strict=True)]
     if ranking:
         headings.append("Nemenyi p")
         for pair, row in zip(pairs, rows, strict=True):
             row.append(_p_cell(ranking.nemenyi_p.loc[pair]))
-    caption = f"Wilcoxon's signed-rank test has Holm's correction. A p below {ALPHA} is in bold."
-    # The least p that the test can give is that of winning on every set.
-    needed = math.floor(math.log2(2 * len(pairs) / ALPHA)) + 1
-    if len(block) < needed:
-        caption += f" There are too few sets to tell by this test: even a win on every set needs {needed}."
     return Table("Pairs of methods across data sets", caption, headings, rows, text_columns=2)
+
+
+def _control_table(block: Block, control: str) -> Table:
+    title = "The control against each other method"
+    if control not in block.scores:
+        return Table(title, f"{control} has too few scores to be tested.", [], [])
+    ranks = block.mean_ranks
+    z = ((ranks.drop(control) - ranks[control]) / rank_error(block)).sort_values(
+        ascending=False, kind="stable"
+    )
+    p = (2 * stats.norm.sf(abs(z))).tolist()
+    pairs = [(control, other) for other in z.index]
+    signed_rank, caption = _wilcoxon_column(block, pairs)
+    columns = {
+        "z": [TableCell.of(value, "z.2f") for value in z],
+        "p": [_p_cell(value, corrected=False) for value in p],
+        "Holm p": [_p_cell(value) for value in holm(p)],
+        "Wilcoxon p": signed_rank,
+    }
+    rows = [
+        [*_pair_row(pair, block.record(*pair)), *cells]
+        for pair, *cells in zip(pairs, *columns.values(), strict=True)
+    ]
+    caption = (
+        f"z is the lead of {control} in mean rank over its standard error. Its two-sided p is given before "
+        f"and after Holm's correction. {caption}"
+    )
+    headings = ["Control", "Against", "Wins", "Ties", "Losses", *columns]
+    return Table(title, caption, headings, rows, text_columns=2)
+
+
+def _cohort_tables(run: Run, analysis: Analysis) -> list[Table]:
+    control = control_label(run)
+    tables = [
+        _ranks_table(run, analysis),
+        *([_control_table(analysis.block, control)] if control else []),
+        _pairs_table(analysis.block, analysis.ranking),
+    ]
+    return [replace(t, title=f"{t.title}, {analysis.name}") for t in tables] if analysis.name else tables
 
 
 def _is_right(answers: Predictions) -> np.ndarray:
@@ -136,36 +166,57 @@ def _is_right(answers: Predictions) -> np.ndarray:
 
 def _mcnemar_table(run: Run) -> Table:
     labels = method_labels(run)
+    control = control_label(run)
+    counted = {i.name for i in run.manifest.datasets if i.statistics and i.task == "classification"}
+    tested = (row for row in run.outcomes if row.protocol == "test" and row.dataset in counted)
     rows = []
-    for dataset, outcomes in by_dataset(row for row in run.outcomes if row.protocol == "test").items():
+    for dataset, outcomes in by_dataset(tested).items():
         right = {labels[row.method]: _is_right(row.predictions) for row in outcomes if row.predictions}
         pairs = list(combinations(right, 2))
+        if control in right:
+            pairs = [(control, other) for other in right if other != control]
         counts = [(int((right[a] > right[b]).sum()), int((right[a] < right[b]).sum())) for a, b in pairs]
         p_values = holm([stats.binomtest(a, a + b).pvalue if a + b else 1.0 for a, b in counts])
         for pair, count, p in zip(pairs, counts, p_values, strict=True):
-            rows.append(_pair_row((dataset, *pair), count, p))
+            rows.append([*_pair_row((dataset, *pair), count), _p_cell(p)])
     caption = (
         "Wins and losses are the rows that only one of the two gets right. McNemar's test is exact, with "
-        f"Holm's correction within each data set. A p below {ALPHA} is in bold."
+        f"Holm's correction over the pairs shown for each data set. {_BOLD}"
     )
     headings = ["Data set", "Method", "Against", "Wins", "Losses", "McNemar p"]
     return Table("Pairs of methods on a shared test set", caption, headings, rows, text_columns=3)
 
 
-def statistics_tables(run: Run, block: pd.DataFrame, ranking: Ranking | None) -> list[Table]:
-    tables = [_ranks_table(run, block, ranking)]
-    if len(block) > 1:
-        tables.append(_pairs_table(block, ranking))
-    mcnemar = _mcnemar_table(run)
-    return [*tables, mcnemar] if mcnemar.rows else tables
+def _numbers(table: Table) -> Iterator[list[Any]]:
+    prefix = "control_" if "Control" in table.headings else ""
+    for row in table.rows:
+        fields = {heading: cell.value for heading, cell in zip(table.headings, row, strict=True)}
+        keys = [fields.pop(key, None) for key in ("Data set", "Control" if prefix else "Method", "Against")]
+        for heading, value in fields.items():
+            yield [*keys, prefix + heading.lower().replace(" ", "_"), value]
 
 
-def statistics_values(tables: list[Table]) -> Iterator[list[Any]]:
-    """One row for each number in the tables. The data set is blank where the number is across sets."""
-    yield ["dataset", "method", "against", "statistic", "value"]
-    for table in tables:
-        for row in table.rows:
-            fields = {heading: cell.value for heading, cell in zip(table.headings, row, strict=True)}
-            keys = [fields.pop(heading, None) for heading in ("Data set", "Method", "Against")]
-            for heading, value in fields.items():
-                yield [*keys, heading.lower().replace(" ", "_"), value]
+def statistics_sheet(run: Run, analyses: Sequence[Analysis]) -> tuple[list[Table], list[list[Any]]]:
+    """The tables, and a CSV row for each of their numbers, whose data set is blank if it is across sets."""
+    tables: list[Table] = []
+    values: list[list[Any]] = [["dataset", "method", "against", "statistic", "value", "metric", *AXES]]
+    for analysis in analyses:
+        own = _cohort_tables(run, analysis)
+        numbers = [row for table in own for row in _numbers(table)]
+        if ranking := analysis.ranking:
+            overall = ranking.friedman._asdict() | {"critical_difference": ranking.critical_difference}
+            numbers += [[None, None, None, *item] for item in overall.items()]
+        tables += own
+        values += [[*row, analysis.cohort.metric, *map(analysis.cohort.level.get, AXES)] for row in numbers]
+    if not analyses:
+        too_few = "Too few to tell: ranks need two methods with scores on two data sets."
+        if any(info.level for info in run.manifest.datasets):
+            too_few += " The levels of one set do not count as several."
+        tables.append(Table("Mean ranks", too_few, [], []))
+    if (mcnemar := _mcnemar_table(run)).rows:
+        levels = {info.name: info.level for info in run.manifest.datasets}
+        tables.append(mcnemar)
+        values += [[*row, "accuracy", *map(levels[row[0]].get, AXES)] for row in _numbers(mcnemar)]
+    if not any(analysis.name for analysis in analyses) and not any(i.level for i in run.manifest.datasets):
+        values = [row[:5] for row in values]  # the other columns would tell no two rows apart
+    return tables, values

@@ -8,6 +8,7 @@ from svmbench.files import write_text
 from svmbench.report import accuracy, exports, timing
 from svmbench.report.crosstab import Crosstab
 from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv
+from svmbench.report.text import file_stem, slug
 from svmbench.results.records import DatasetInfo, Run
 
 
@@ -19,11 +20,14 @@ class Sheet(NamedTuple):
 
 
 def _data_row(info: DatasetInfo) -> list[TableCell]:
-    counts = (info.train_rows, info.test_rows, info.features, len(info.classes))
+    counts = (info.train_rows, info.test_rows, info.features)
     return [
         TableCell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
         TableCell.of(info.credit),
         *(TableCell.of(count or None, ",") for count in counts),
+        TableCell.of(len(info.classes) or None, ",")
+        if info.task == "classification"
+        else TableCell(info.task),
         TableCell.of(info.mean_nonzeros, ",.1f"),
     ]
 
@@ -42,24 +46,24 @@ def _values(crosstabs: list[Crosstab]) -> list[list[Any]]:
 
 
 def build_sheets(run: Run) -> dict[str, Sheet]:
-    scores = accuracy.accuracy_table(run)
-    parameters = accuracy.parameters_table(run)
+    scores, crosstabs = accuracy.score_tables(run)
     builders = (timing.training_table, timing.prediction_table, timing.search_table, timing.passes_table)
     times = [build(run) for build in builders]
     sheets = {
         "data": _data_sheet(run),
-        "accuracy": Sheet([scores.stacked(), parameters.side_by_side()], _values([scores, parameters])),
+        "accuracy": Sheet(scores, _values(crosstabs)),
         "timing": Sheet([crosstab.side_by_side() for crosstab in times], _values(times)),
     }
     return {name: Sheet([t for t in tables if t.rows], values) for name, (tables, values) in sheets.items()}
 
 
-def write_typeset(tables: list[Table], stem: Path) -> str:
+def write_typeset(tables: list[Table], stem: Path, study: str) -> str:
     """Write the tables as Markdown and as LaTeX, and return the Markdown."""
     page = "\n".join(map(to_markdown, tables))
     write_text(stem.with_suffix(".md"), page)
-    floats = "\n".join(["% Needs booktabs and graphicx.", *map(to_latex, tables)])
-    write_text(stem.with_suffix(".tex"), floats)
+    # A label holds the study's name, so that one paper can take in the tables of several.
+    floats = [to_latex(table, f"tab:{file_stem(study)}:{slug(table.title)}") for table in tables]
+    write_text(stem.with_suffix(".tex"), "\n".join(["% Needs booktabs and graphicx.", *floats]))
     return page
 
 
@@ -70,7 +74,7 @@ def write_tables(run: Run, folder: Path, *, raw: bool = True) -> str:
     pages = {}
     for name, (tables, values) in build_sheets(run).items():
         write_csv(folder / f"{name}.csv", values)
-        pages[name] = write_typeset(tables, folder / name)
+        pages[name] = write_typeset(tables, folder / name, run.manifest.name)
     if raw:
         exports.write_cells(run, folder)
         exports.write_predictions(run, folder)

@@ -19,6 +19,7 @@ def _greek_command(letter: str) -> str:
 
 
 _MATHS = {"±": r"\pm", "×": r"\times", "≥": r"\geq", "≤": r"\leq", "−": "-", "‖": r"\|", "≈": r"\approx"}
+_MATHS["²"] = "{}^2"
 _MATHS |= {letter: "\\" + _greek_command(letter) for letter in _GREEK}
 _LATEX = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
@@ -59,6 +60,11 @@ def file_stem(text: str) -> str:
     """A safe part of a file name, which differs for different texts even where case is ignored."""
     safe = re.sub(r"[^a-z0-9_-]+", "_", text.lower())[:40]
     return safe if safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def slug(title: str) -> str:
+    """One of our own titles, for a file name or a LaTeX label."""
+    return "-".join(re.findall(r"[a-z0-9.]+", unicodedata.normalize("NFKC", title).lower().replace(",", "")))
 
 
 def significant(number: float) -> str:

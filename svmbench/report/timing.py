@@ -1,12 +1,16 @@
 """The tables of times and passes."""
 
+import re
 from functools import partial
 
 from svmbench.report.crosstab import Crosstab, Facet
 from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets
 from svmbench.report.formats import TableCell
 from svmbench.report.text import significant
-from svmbench.results.records import Outcome, Run
+from svmbench.results.records import NOT_THE_LIBRARYS, Outcome, Run
+
+# Records keep their notes as sentences. These words mark those on the search or the score, and not the refit.
+_NOT_OF_THE_REFIT = re.compile(r"\b(search(ed)?|grid|cells?|CV accuracy|F1)\b", re.IGNORECASE)
 
 
 def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> TableCell:
@@ -19,11 +23,18 @@ def _measured(field: str, outcome: Outcome) -> TableCell | None:
     # A row that did not finish gets a dash and a footnote, in the training table only.
     if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
         return None
-    return _seconds(seconds, footnotes(outcome), outcome.status != "not_converged")
+    notes = footnotes(outcome)
+    if seconds is not None and field != "search_seconds":
+        notes = tuple(note for note in notes if not _NOT_OF_THE_REFIT.search(note))
+    if field == "predict_seconds" and NOT_THE_LIBRARYS in outcome.notes:
+        notes += (NOT_THE_LIBRARYS,)
+    return _seconds(seconds, notes, outcome.status != "not_converged")
 
 
 def _official(field: str, outcome: Outcome) -> TableCell | None:
     if not (official := outcome.official):
+        return None
+    if getattr(official, field) is None and official.status == "ok":
         return None
     bound = "≥ " if official.status == "timeout" else ""
     return _seconds(getattr(official, field), official_footnotes(official), official.status == "ok", bound)
@@ -40,7 +51,7 @@ def _engines(run: Run, field: str, key: str) -> list[Facet]:
 def training_table(run: Run) -> Crosstab:
     caption = (
         "One cold fit at the chosen parameters, with its feature map or kernel and without compilation. "
-        "Each engine's fastest converged fit is in bold."
+        "The fastest converged fit that was measured on each data set is in bold."
     )
     facets = [
         *_engines(run, "train_seconds", ""),
@@ -52,7 +63,7 @@ def training_table(run: Run) -> Crosstab:
 
 
 def prediction_table(run: Run) -> Crosstab:
-    caption = "The final model on the scored rows. Each engine's fastest converged model is in bold."
+    caption = "The final model on the scored rows. The fastest converged model on each data set is in bold."
     return Crosstab(run, "Prediction time (s)", caption, _engines(run, "predict_seconds", "predict"))
 
 

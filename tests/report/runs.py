@@ -17,10 +17,24 @@ def outcome(dataset, method, accuracy=None, **fields):
     return Outcome(dataset=dataset, method=method, accuracy=accuracy, **{"status": "ok"} | scored | fields)
 
 
-def run_of(outcomes, *, classes=("-1", "+1"), labels=None, **config):
+def regressed(dataset, method, rmse, metric="rmse", **fields):
+    metrics = {"rmse": rmse, "mae": 0.8 * rmse, "r2": 1 / (1 + rmse)}
+    scored = {"protocol": "test", "metric": metric, "score": metrics[metric], "metrics": metrics}
+    return outcome(dataset, method, **scored | fields)
+
+
+def at_level(base, **level):
+    """The name of a level, and its fields in `run_of`'s `about`."""
+    name = " ".join([base, *(f"{axis}={value}" for axis, value in level.items())])
+    return name, {"base": base, "level": level}
+
+
+def run_of(outcomes, *, classes=("-1", "+1"), labels=None, about=None, **config):
     shape = {"train_rows": 4000, "test_rows": 1000, "features": 2, "mean_nonzeros": 2.0, "classes": classes}
+    fields = {row.dataset: {"task": "regression", "classes": []} for row in outcomes if "rmse" in row.metrics}
+    fields |= {name: fields.get(name, {}) | given for name, given in (about or {}).items()}
     datasets = [
-        DatasetInfo(name=name, fingerprint="rows", splits_fingerprint="folds", **shape)
+        DatasetInfo(name=name, fingerprint="rows", splits_fingerprint="folds", **shape | fields.get(name, {}))
         for name in dict.fromkeys(row.dataset for row in outcomes)
     ]
     manifest = Manifest(

@@ -49,6 +49,15 @@ def test_run_compare_and_publish(svmbench, tmp_path):
     assert CliRunner().invoke(main, ["report", str(folder)]).exit_code == 0
     assert published.items() <= contents(folder).items()
 
+    def rebuild(*options):
+        return CliRunner().invoke(main, ["report", str(folder), *options])
+
+    assert rebuild("--control", "KERNEL", "--sensitivity", "gamma").exit_code == 0
+    assert [path.name for path in folder.glob("figures/[gs]*")] == ["sensitivity-moons.svg"]
+    assert "Did you mean `kernel`" in rebuild("--control", "kernal").stderr
+    assert "Did you mean `gamma`" in rebuild("--sensitivity", "C,gama").stderr
+    assert "one parameter or two" in rebuild("--sensitivity", "C,gamma,C").stderr
+
     blocked = CliRunner().invoke(
         main, ["report", str(folder), "--publish", str(folder / "summary.csv" / "x")]
     )

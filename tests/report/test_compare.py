@@ -3,11 +3,22 @@ import pytest
 from svmbench.errors import InputError
 from svmbench.report.compare import compare_runs
 from svmbench.report.exports import write_summary
-from tests.report.runs import outcome, run_of
+from tests.report.runs import at_level, outcome, regressed, run_of
 
 
 def pair(accuracy=90.0, **fields):
     return run_of([outcome("a", "x", accuracy, **fields), outcome("a", "y", 80.0)])
+
+
+def error(rmse, metric="rmse"):
+    return run_of([regressed("a", "x", rmse, metric)])
+
+
+def noisy(*accuracies):
+    about = dict(at_level("a", label_noise=noise) for noise in (0, 0.2))
+    return run_of(
+        [outcome(name, "x", score) for name, score in zip(about, accuracies, strict=True)], about=about
+    )
 
 
 @pytest.fixture
@@ -28,7 +39,16 @@ def folders(tmp_path):
         (pair(), pair(95.0), None, None),
         (pair(90.3), pair(89.8), None, None),
         (pair(), pair(89.4), None, "accuracy fell by 0.60"),
-        (pair(metric="f1", score=50), pair(metric="f1", score=40), None, "f1 fell by 10.00"),
+        (pair(metric="f1", score=50), pair(metric="f1", score=40), None, "F1 fell by 10.00"),
+        (error(0.001), error(0.0011), None, "RMSE rose from 0.001000 to 0.001100"),
+        (error(100_000), error(100_400), None, None),
+        (error(100_000), error(100_600), None, "RMSE rose from 100,000 to 100,600"),
+        (error(100_000), error(5), None, None),
+        (error(1, "r2"), error(1.01, "r2"), None, None),
+        (error(1, "r2"), error(1.03, "r2"), None, "R² fell by 0.0074"),
+        (pair(metric="log_loss", score=0.3), pair(metric="log_loss", score=0.4), None, "log loss rose"),
+        (noisy(90, 80), noisy(90, 80), None, None),
+        (noisy(90, 80), noisy(91, 79), None, "Regression in 1 of 2"),
         (pair(), pair(status="not_converged"), None, "from ok to not_converged"),
         (pair(metric="f1"), pair(None, status="failed"), None, "from ok to failed"),
         (pair(None, status="unavailable"), pair(None, status="unavailable"), None, None),
@@ -53,11 +73,13 @@ def test_what_counts_as_a_regression(folders, old, new, time_ratio, fault):
         (",folds,", ",other,", "different folds on a"),
         (",accuracy,90", ",f1,90", "different metrics on a"),
         (",test,", ",cv,", "different protocols on a"),
+        ("classification,a,,", "classification,a,0.1,", "different label noise on a"),
+        (",accuracy,90", ",speed,90", "line 2: column metric"),
         ("\na,", "\nb,", "no set in common"),
         ("\na,y", "\na,x", "line 3: a second row"),
         (",90.0,", ",nan,", "line 2: column accuracy"),
         ("status,protocol", "state,protocol", "line 2: column status"),
-        ("folds,1\n", "folds,2\n", "newer svmbench"),
+        (",folds,", ",folds,9", "newer svmbench"),
     ],
 )
 def test_unlike_or_damaged_summaries_are_refused(folders, old_text, new_text, cause):

@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from svmbench.report.figures.grids import grid_scores
 from svmbench.report.figures.taylor import kernel_error
 from svmbench.report.page import write_report
 from svmbench.report.tables import write_tables
@@ -34,7 +33,15 @@ def report(tmp_path_factory):
     outcomes[0] = outcome(SETS[0], "gauss2", 80, **common, **searched(), surface=surface(CROSS))
     claim = {"says": "<b> leads.", "datasets": SETS, "of": ["gauss2"], "against": ["a|b"], "above": 0}
     published = {"source": "<b>", "method": "a|b", "note": "50%", "accuracy": {SETS[0]: 1}}
-    run = run_of(outcomes, classes=["=1+1", "$x$"], labels=LABELS, claims=[claim], published=[published])
+    run = run_of(
+        outcomes,
+        classes=["=1+1", "$x$"],
+        labels=LABELS,
+        claims=[claim],
+        published=[published],
+        control="maths",
+    )
+    run.manifest.name = "50% {of} #1"
     folder = tmp_path_factory.mktemp("report") / "out"
     write_tables(run, folder)
     write_report(run, folder)
@@ -79,6 +86,13 @@ def test_no_csv_field_is_a_formula_and_no_markdown_holds_a_tag(report):
     assert not [path for path in report.glob("*.md") if "<b>" in path.read_text(encoding="utf-8")]
 
 
+def test_each_latex_table_has_its_own_safe_label(report):
+    floats = "".join(path.read_text(encoding="utf-8") for path in report.glob("*.tex"))
+    labels = re.findall(r"\\label\{(.*)\}", floats)
+    assert len(set(labels)) == len(labels) == floats.count(r"\begin{table}")
+    assert all(re.fullmatch("tab:[a-z0-9_-]+:[a-z0-9.-]+", label) for label in labels)
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(report, tmp_path):
     inputs = "".join(path.read_text(encoding="utf-8") for path in report.glob("*.tex"))
@@ -108,16 +122,6 @@ def test_a_flat_grid_and_a_constant_model_are_drawn(tmp_path):
         cell.score = 50
     write_report(run_of([row]), tmp_path)
     assert figure_names(tmp_path) == ["boundaries", "grid", "tradeoff"]
-
-
-def test_the_heat_map_shows_complete_cells_of_the_final_search():
-    row = outcome("a", "kernel", 90, **searched())
-    row.cells[0].score = None
-    row.cells.append(row.cells[-1].model_copy(update={"outer": 0, "score": 0}))
-    grid = grid_scores(row)
-    assert len(grid) == 8
-    assert grid["score"].idxmax() == (4, 0.25)
-    assert grid.loc[(16, 2)].to_dict() == {"score": 86.5, "scored": 2, "capped": True, "rows": 0}
 
 
 def test_the_taylor_error_is_that_of_the_kernel_formula():

@@ -6,8 +6,8 @@ from typing import get_args
 import pytest
 
 from svmbench.report.tables import write_tables
-from svmbench.results.records import Official, Status
-from tests.report.runs import answers, outcome, read_csv, run_of, searched
+from svmbench.results.records import Official, Predictions, Status
+from tests.report.runs import answers, at_level, outcome, read_csv, regressed, run_of, searched
 
 CHANG = {"source": "Chang 2010", "method": "linear", "accuracy": {"a": 99.0}, "train_seconds": {"a": 5.4}}
 
@@ -107,12 +107,99 @@ def test_figures_that_read_the_same_are_both_bold(tmp_path):
 
 def test_a_search_that_timed_out_keeps_its_finished_fit(tmp_path):
     row = outcome("a", "x", 90.0, status="timeout", notes=["The grid is incomplete."])
-    assert ["a", "1.00 [1]"] in lines_of(write_tables(run_of([row]), tmp_path))
+    assert ["a", "1.00"] in lines_of(write_tables(run_of([row]), tmp_path))
+
+
+def test_notes_on_the_grid_mark_the_search_and_not_the_refit(tmp_path):
+    notes = ["Searched adaptively, up to fits of 90 rows.", "Short of time, and so refitted on only 90 rows."]
+    row = outcome("a", "x", 90.0, unconverged_cells=3, notes=notes, search_seconds=9, predict_seconds=0.1)
+    training, prediction, search = write_tables(run_of([row]), tmp_path).split("## ")[-3:]
+    assert all("refitted on only" in table and "[2]" not in table for table in (training, prediction))
+    assert all(words in search for words in ("adaptively", "grid cells"))
+
+
+def test_bold_is_the_fastest_fit_of_a_line_on_any_engine(tmp_path):
+    def row(method, ours, theirs):
+        return outcome(
+            "a", method, 90, train_seconds=ours, official=Official(status="ok", train_seconds=theirs)
+        )
+
+    page = write_tables(run_of([row("x", 2, 1), row("y", 3, 4)]), tmp_path)
+    assert ["a", "2.00", "**1.00**", "3.00", "4.00"] in lines_of(page)
+
+
+def test_the_footer_is_over_the_sets_that_count_and_that_every_method_finished(tmp_path):
+    scores = {"a": (90, 80), "b": (70, 70), "c": (50, 54), "d": (60, 66), "half": (99, None), "toy": (0, 99)}
+    outcomes = [outcome(name, *pair) for name in scores for pair in zip("xy", scores[name], strict=True)]
+    run = run_of(outcomes, about={"toy": {"statistics": False}}, control="x")
+    page = write_tables(run, tmp_path)
+    assert lines_of(page)[7][0] == "toy [1]"
+    assert lines_of(page)[8:11] == [
+        ["Mean", "", "**67.50**", "**67.50**"],
+        ["Mean rank", "", "1.62", "**1.38**"],
+        ["Win–tie–loss", "of X", "", "1–1–2"],
+    ]
+    assert all(words in page for words in ("over the 4 data sets", "[1] Kept out of the means"))
+    assert [row["dataset"] for row in read_csv(tmp_path / "accuracy.csv")] == list(scores)
+    assert "\\midrule\nMean &" in (tmp_path / "accuracy.tex").read_text(encoding="utf-8")
+
+
+def test_each_level_has_its_table_and_the_levels_of_one_set_have_no_footer(tmp_path):
+    def page(bases):
+        about = dict(at_level(base, label_noise=noise) for base in bases for noise in (0.0, 0.2))
+        outcomes = [outcome(name, method, 90 - n) for n, name in enumerate(about) for method in "xy"]
+        return write_tables(run_of(outcomes, about=about), tmp_path)
+
+    assert "Mean" not in page("a")
+    clean, noisy = page("ab").split("## ")[1:3]
+    assert (clean.splitlines()[0], lines_of(clean)[4][2]) == ("Accuracy (%), label noise 0", "**89.00**")
+    assert (noisy.splitlines()[0], lines_of(noisy)[4][2]) == ("Accuracy (%), label noise 0.2", "**88.00**")
+    last = read_csv(tmp_path / "summary.csv")[-1]
+    assert (last["base_dataset"], last["label_noise"], last["train_rows"]) == ("b", "0.2", "")
+
+
+def test_regression_beside_classification(tmp_path):
+    values = Predictions(
+        row=[0, 1], fold=[0, 0], label=[-1.5, 2.0], prediction=[0.25, 3], decision=[None] * 2
+    )
+    outcomes = [
+        *(regressed("tiny", "x", 0.001234, predictions=values), regressed("tiny", "y", 0.002)),
+        *(regressed("huge", "x", 123456), regressed("huge", "y", 200000)),
+        outcome("classes", "z", 90),
+    ]
+    rmse, mae, r2, accuracy = write_tables(run_of(outcomes), tmp_path).split("## ")[1:5]
+    assert [table.splitlines()[0] for table in (mae, r2, accuracy)] == ["MAE", "R²", "Accuracy (%)"]
+    assert lines_of(rmse)[2:] == [
+        ["tiny", "test set", "**0.001234**", "0.002000"],
+        ["huge", "test set", "**123,456**", "200,000"],
+        ["Mean rank", "", "**1.00**", "2.00"],
+        ["Win–tie–loss", "of X", "", "2–0–0"],
+    ]
+    assert lines_of(r2)[4] == ["Mean", "", "**0.4994**", "0.4990"]
+    assert lines_of(accuracy)[0] == ["Data set", "", "Z"]
+    first = read_csv(tmp_path / "summary.csv")[0]
+    assert (first["task"], first["accuracy"], first["rmse"]) == ("regression", "", "0.001234")
+    first = read_csv(tmp_path / "predictions.csv")[0]
+    assert (first["label"], first["prediction"]) == ("-1.5", "0.25")
+
+
+def test_another_metric_has_its_own_spread_and_official_score(tmp_path):
+    fields = {"metric": "gmean", "score": 70, "split_metrics": {"gmean": [60, 80]}, "accuracy_std": 1}
+    official = Official(status="ok", accuracy=91, score=71)
+    row = outcome("a", "x", 90.0, protocol="nested_cv", official=official, **fields)
+    lines = lines_of(write_tables(run_of([row]), tmp_path))
+    assert lines[2:4] == [["a", "nested CV", "70.00 ± 10.00"], ["", "official engine", "71.00"]]
+    assert lines[6:8] == [["a", "nested CV", "90.00 ± 1.00"], ["", "official engine", "91.00"]]
 
 
 def test_the_metric_that_chose_is_shown(tmp_path):
     run = run_of([outcome("a", "x", 90.0, metric="mcc", score=-12.5, metrics={"mcc": -12.5, "f1": 40.0})])
-    assert ["", "MCC", "-12.50"] in lines_of(write_tables(run, tmp_path))
+    page = write_tables(run, tmp_path)
+    assert page.startswith("## MCC (%)")
+    assert lines_of(page)[2] == ["a", "test set", "-12.50"]
+    assert "## Accuracy (%)" in page
+    (row,) = read_csv(tmp_path / "accuracy.csv")
+    assert (row["x"], row["x mcc"]) == ("90.0", "-12.5")
     (row,) = read_csv(tmp_path / "summary.csv")
     assert (row["metric"], row["score"], row["f1"]) == ("mcc", "-12.5", "40.0")
 

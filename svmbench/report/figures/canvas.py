@@ -15,6 +15,7 @@ from svmbench.results.records import Run
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+MOST_VECTOR_POINTS = 300  # more are stored as a bitmap, which keeps the file small
 
 
 class Drawing(NamedTuple):

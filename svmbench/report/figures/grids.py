@@ -1,105 +1,116 @@
-"""The cross-validation score over C and γ."""
+"""Sensitivity: the cross-validation score along one searched parameter, or over two."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PatchCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 
 from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.facets import spoken
-from svmbench.report.figures.canvas import Drawing, panels
-from svmbench.report.text import file_stem, parameter
+from svmbench.report.figures.canvas import COLOURS, Drawing, panels
+from svmbench.report.scores import direction, heading
+from svmbench.report.sensitivity import Dimension, dimensions, grid_scores, is_number, views
+from svmbench.report.text import figure_text, file_stem, parameter
 from svmbench.results.records import Outcome, Run
 
-
-def grid_scores(outcome: Outcome) -> pd.DataFrame:
-    """The final search by C and γ, with any other parameter at its best, less the cells that lack a fold.
-
-    Of an adaptive search, all cells stay, and the best is among those that reached the most rows.
-    """
-    rows = []
-    for cell in outcome.cells:
-        point = [cell.params.get("C"), cell.params.get("gamma")]
-        if cell.outer is None and all(isinstance(value, int | float) for value in point):
-            capped = cell.status == "not_converged"
-            rows.append([*point, repr(cell.params), cell.score, capped, cell.train_rows or 0])
-    folds = pd.DataFrame(rows, columns=["C", "gamma", "cell", "score", "capped", "rows"])
-    cells = (
-        folds.astype({"score": float})
-        .groupby(["C", "gamma", "cell"])
-        .agg(
-            score=("score", "mean"), scored=("score", "count"), capped=("capped", "any"), rows=("rows", "max")
-        )
-    )
-    if not cells["rows"].any():
-        cells = cells[cells["scored"] == max([1, *cells["scored"]])]
-    return cells.sort_values(["rows", "score"]).groupby(["C", "gamma"]).last()
+_CHOSEN: dict[str, Any] = {"marker": "*", "color": "red", "mec": "white", "mew": 0.5, "ms": 11, "zorder": 4}
+_CAPPED: dict[str, Any] = {"marker": ".", "color": "white", "mec": "black", "mew": 0.4, "ls": "", "zorder": 5}
+_LONGEST_TICK = 24  # characters; a longer value would squeeze its panel away
 
 
-def _label_ticks(axis: Axis, values: pd.Index) -> None:
-    step = -(-len(values) // 6)
-    in_powers = (values > 0).all() and (np.frexp(values)[0] == 0.5).all()
-    labels = [f"$2^{{{np.log2(value):.0f}}}$" if in_powers else parameter(value) for value in values]
-    axis.set_ticks(range(0, len(values), step), labels[::step])
+def _tick_labels(values: Sequence[Any]) -> list[str]:
+    if len(values) > 2 and all(is_number(value) and value > 0 for value in values):
+        for base in (2, 10):
+            powers = np.emath.logn(base, np.array(values, dtype=float))
+            if np.allclose(powers, powers.round(), rtol=0, atol=1e-9):
+                return [f"${base}^{{{power:z.0f}}}$" for power in powers]
+    texts = map(parameter, values)
+    return [figure_text(t if len(t) <= _LONGEST_TICK else t[: _LONGEST_TICK - 1] + "…") for t in texts]
 
 
-def _draw_reach(ax: Axes, grid: pd.DataFrame, colours: Normalize) -> ScalarMappable:
-    """A tile for each scored cell, which fills more of its place the more rows it reached."""
-    rungs = grid["rows"].where(grid["rows"] > 0).rank(method="dense")
-    sides = (rungs / rungs.max()).unstack().to_numpy()
-    places = np.nonzero(sides > 0)
-    tiles = [
-        Rectangle((x - side / 2, y - side / 2), side, side)
-        for y, x, side in zip(*places, sides[places], strict=True)
-    ]
-    image = PatchCollection(tiles, norm=colours, array=grid["score"].unstack().to_numpy()[places])
+def _label_axis(axis: Axis, dimension: Dimension) -> None:
+    """Values are evenly spaced, whatever they are. Only numbers may go without a label."""
+    values = dimension.values
+    step = -(-len(values) // 6) if all(map(is_number, values)) else 1
+    labels = _tick_labels(values)[::step]
+    crowded = axis is axis.axes.xaxis and sum(len(text) for text in labels if text[:1] != "$") > 24
+    tilt: dict[str, Any] = {"rotation": 30, "horizontalalignment": "right"} if crowded else {}
+    axis.set_ticks(range(0, len(values), step), labels, **tilt)
+    axis.set_label_text(figure_text(dimension.label))
+
+
+def _reach(grid: pd.DataFrame) -> pd.Series:
+    """1 for the cells that were scored on the most rows, and less for each rung below."""
+    rungs = grid["rows"].rank(method="dense")
+    return rungs / rungs.max()
+
+
+def _heat_map(ax: Axes, outcome: Outcome, view: list[Dimension], grid: pd.DataFrame) -> None:
+    rising = direction(outcome.metric) > 0
+    # The colours leave out the worst quarter, so that the best cells can be told apart.
+    colours = Normalize(*grid["score"].quantile([0.25, 1] if rising else [0, 0.75]))
+    places = zip(grid["x"], grid["y"], _reach(grid), strict=True)
+    tiles = [Rectangle((x - side / 2, y - side / 2), side, side) for x, y, side in places]
+    palette = "viridis" if rising else "viridis_r"
+    image = PatchCollection(tiles, norm=colours, cmap=palette, array=grid["score"], ec="face", lw=0.3)
     ax.add_collection(image)
-    ax.set(xlim=(-0.5, sides.shape[1] - 0.5), ylim=(-0.5, sides.shape[0] - 0.5))
-    return image
-
-
-def _draw(ax: Axes, outcome: Outcome, grid: pd.DataFrame) -> None:
-    scores = grid["score"].unstack()
-    # The colours start at the lower quartile, so that the best cells can be told apart.
-    colours = Normalize(grid["score"].quantile(0.25), grid["score"].max())
-    image: ScalarMappable
-    if grid["rows"].any():
-        image = _draw_reach(ax, grid, colours)
-    else:
-        image = ax.imshow(scores, origin="lower", aspect="auto", interpolation="none", norm=colours)
-    bar = ax.figure.colorbar(image, ax=ax, extend="min")
+    bar = ax.figure.colorbar(image, ax=ax, extend="min" if rising else "max", label=heading(outcome.metric))
     bar.formatter.set_useOffset(False)  # type: ignore[attr-defined]
-    capped_rows, capped_columns = np.nonzero(grid["capped"].unstack(fill_value=False))
-    ax.plot(capped_columns, capped_rows, ".", color="white", markeredgecolor="black", markeredgewidth=0.4)
-    C, gamma = outcome.params.get("C"), outcome.params.get("gamma")
-    if (C, gamma) in grid.index:
-        place = scores.columns.get_loc(gamma), scores.index.get_loc(C)
-        ax.plot(*place, "*", color="red", markeredgecolor="white", markeredgewidth=0.5, markersize=11)
-    _label_ticks(ax.xaxis, scores.columns)
-    _label_ticks(ax.yaxis, scores.index)
-    ax.set(xlabel="γ", ylabel="C")
+    ax.plot(*grid.loc[grid["capped"], ["x", "y"]].to_numpy().T, **_CAPPED)
+    if None not in (chosen := [dimension.place(outcome.params) for dimension in view]):
+        ax.plot(*np.array(chosen), **_CHOSEN)
+    ax.set_ylim(-0.5, len(view[1].values) - 0.5)
+    _label_axis(ax.yaxis, view[1])
 
 
-def heat_maps(run: Run) -> Iterator[Drawing]:
+def _profile(ax: Axes, outcome: Outcome, view: list[Dimension], grid: pd.DataFrame) -> None:
+    (dimension,) = view
+    reach = _reach(grid)
+    top = grid[reach == 1]
+    # A line joins only what can be compared: numbers, scored on the same rows.
+    joined = top[np.array([is_number(dimension.values[x]) for x in top["x"]])]
+    ax.plot(joined["x"], joined["score"], color=COLOURS[0], linewidth=1.2)
+    ax.errorbar(top["x"], top["score"], top["spread"], fmt="none", color=COLOURS[0], elinewidth=0.7)
+    ax.scatter(grid["x"], grid["score"], 4 + 26 * reach**2, np.where(reach == 1, COLOURS[0], "grey"), lw=0)
+    ax.plot(*grid.loc[grid["capped"], ["x", "score"]].to_numpy().T, **_CAPPED)
+    ax.plot(*grid.loc[grid["x"] == dimension.place(outcome.params), ["x", "score"]].to_numpy().T, **_CHOSEN)
+    ax.set_ylabel(heading(outcome.metric))
+    ax.ticklabel_format(axis="y", useOffset=False)
+    ax.grid(alpha=0.25)
+
+
+_KINDS = {
+    2: ("grid", _heat_map, "The worst quarter of each grid has the darkest colour.", "tile"),
+    1: ("sensitivity", _profile, "A bar is one standard deviation each way over the folds.", "point"),
+}
+
+
+def sensitivity(run: Run) -> Iterator[Drawing]:
     labels = method_labels(run)
+    requests = run.manifest.config.get("sensitivity") or []
     for dataset, outcomes in by_dataset(row for row in run.outcomes if row.cells).items():
-        grids = [(outcome, grid_scores(outcome)) for outcome in outcomes]
-        grids = [(outcome, grid) for outcome, grid in grids if min(grid["score"].unstack().shape) > 1]
-        if not grids:
-            continue
-        figure, axes = panels([labels[outcome.method] for outcome, _ in grids], width=3.2, height=2.2)
-        for ax, (outcome, grid) in zip(axes, grids, strict=True):
-            _draw(ax, outcome, grid)
-        caption = (
-            f"Cross-validation {spoken(grids[0][0].metric)} (%) on {dataset}. The star is the chosen cell, "
-            "a dot marks an unconverged one, and the worst quarter of each grid has the darkest colour."
-        )
-        if any(grid["rows"].any() for _, grid in grids):
-            caption += " In an adaptive search, a larger tile was scored on more rows, and a gap never."
-        yield Drawing(f"grid-{file_stem(dataset)}", caption, figure)
+        plots = [(row, view, grid_scores(row, view)) for row in outcomes for view in views(row, requests)]
+        for size, (name, draw, remark, mark) in _KINDS.items():
+            drawn = [(row, view, grid) for row, view, grid in plots if len(view) == size and len(grid)]
+            if not drawn:
+                continue
+            figure, axes = panels([labels[row.method] for row, _, _ in drawn], width=3.3, height=2.3)
+            for ax, (row, view, grid) in zip(axes, drawn, strict=True):
+                draw(ax, row, view, grid)
+                ax.set_xlim(-0.5, len(view[0].values) - 0.5)
+                _label_axis(ax.xaxis, view[0])
+            caption = [f"The cross-validation score on {dataset}. The star is the chosen cell.", remark]
+            if any(len(dimensions(row)) > size for row, _, _ in drawn):
+                caption.append(f"At each {mark}, the other searched parameters take their best values.")
+            if any(grid["capped"].any() for _, _, grid in drawn):
+                caption.append("A white dot marks an unconverged cell.")
+            if any(grid["rows"].any() for _, _, grid in drawn):
+                caption.append(
+                    f"In an adaptive search, a larger {mark} was scored on more rows, and a gap never."
+                )
+            yield Drawing(f"{name}-{file_stem(dataset)}", " ".join(caption), figure)

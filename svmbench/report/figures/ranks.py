@@ -3,17 +3,20 @@
 from collections.abc import Iterator
 
 from svmbench.report.figures.canvas import Drawing, panels
-from svmbench.report.statistics import ALPHA, Ranking
-from svmbench.report.text import figure_text
+from svmbench.report.scores import named
+from svmbench.report.significance import ALPHA
+from svmbench.report.statistics import Analysis
+from svmbench.report.text import figure_text, slug
 
 
-def critical_difference(ranking: Ranking | None) -> Iterator[Drawing]:
+def critical_difference(analysis: Analysis) -> Iterator[Drawing]:
+    cohort, name, block, ranking = analysis
     if ranking is None:
         return
     from scikit_posthocs import critical_difference_diagram  # slow to import, and many runs do without
 
     methods = len(ranking.mean_ranks)
-    figure, (ax,) = panels([""], width=7.5, height=0.6 + 0.2 * methods)
+    figure, (ax,) = panels([name], width=7.5, height=0.6 + 0.2 * methods)
     critical_difference_diagram(
         ranking.mean_ranks.rename(figure_text),
         ranking.nemenyi_p.rename(index=figure_text, columns=figure_text),
@@ -26,8 +29,10 @@ def critical_difference(ranking: Ranking | None) -> Iterator[Drawing]:
     )
     ax.spines["top"].set_visible(True)
     ax.set(xlim=(0.7, methods + 0.3), xticks=range(1, methods + 1))
+    subject = cohort.titled(f"Mean ranks by {named(block.metric)} over {len(block.scores)} data sets")
     caption = (
-        f"Mean ranks; 1 is best. A bar joins methods that Nemenyi's test cannot tell apart at {ALPHA:.0%}: "
+        f"{subject}; 1 is best. "
+        f"A bar joins methods that Nemenyi's test cannot tell apart at {ALPHA:.0%}: "
         f"the critical difference is {ranking.critical_difference:.2f}."
     )
-    yield Drawing("ranks", caption, figure)
+    yield Drawing(slug(f"ranks {name}"), caption, figure)

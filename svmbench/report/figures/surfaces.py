@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import COLOURS, Drawing, legend_below, panels
+from svmbench.report.figures.canvas import COLOURS, MOST_VECTOR_POINTS, Drawing, legend_below, panels
 from svmbench.report.text import file_stem
 from svmbench.results.records import Run, Surface
 
-_MOST_VECTOR_POINTS = 300  # more are stored as a bitmap, which keeps the file small
 _BOUNDARY: dict[str, Any] = {"color": "#555555", "linewidth": 0.8}
 _OUTLINES: dict[str, dict[str, Any]] = {
     "plane": {"color": "black", "linewidth": 0.9, "linestyle": "--"},
@@ -35,7 +34,7 @@ def _draw(ax: Axes, surface: Surface, classes: list[str]) -> dict[str, Artist]:
             markersize=3.5,
             markeredgewidth=0,
             zorder=3,
-            rasterized=len(points) > _MOST_VECTOR_POINTS,
+            rasterized=len(points) > MOST_VECTOR_POINTS,
         )
     decisions = np.array(surface.decisions)
     ax.contourf(surface.xs, surface.ys, decisions, [-np.inf, 0, np.inf], colors=COLOURS[:2], alpha=0.12)

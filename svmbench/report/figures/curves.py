@@ -1,0 +1,146 @@
+"""A study's axes as curves: the score against noise or training rows, and the time against rows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator
+from matplotlib.transforms import ScaledTranslation
+
+from svmbench.report.cohorts import AXES, level_text, varied_axes
+from svmbench.report.crosstab import method_labels
+from svmbench.report.figures.canvas import Drawing, legend_below, method_styles, panels
+from svmbench.report.scores import chosen_metrics, heading, score_of, spread_of, wilson_interval
+from svmbench.report.text import file_stem
+from svmbench.results.records import DatasetInfo, Outcome, Run
+
+_SHIFT = 2.5  # points between methods at one level, so that their bars do not hide each other
+
+
+class _Point(NamedTuple):
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+_Series = dict[str, list[DatasetInfo]]  # each panel's title, and its levels in order along the axis
+_Measure = Callable[[Outcome, DatasetInfo], _Point]
+
+
+def _score(metrics: dict[str, str], outcome: Outcome, info: DatasetInfo) -> _Point:
+    metric = metrics[info.name]
+    if (score := score_of(outcome, metric)) is None:
+        return _Point()
+    if (spread := spread_of(outcome, metric)) is not None:
+        return _Point(score, score - spread, score + spread)
+    return _Point(score, *wilson_interval(outcome, metric, info) or ())
+
+
+def _time(outcome: Outcome, info: DatasetInfo) -> _Point:
+    return _Point(outcome.train_seconds or np.nan)
+
+
+def _figures_along(run: Run, axis: str) -> dict[str, _Series]:
+    """The panels of each figure. Sets share one, unless another axis gives a set several panels."""
+    bases: dict[str, list[DatasetInfo]] = {}
+    for info in run.manifest.datasets:
+        if info.base and axis in info.level:
+            bases.setdefault(info.base, []).append(info)
+    figures: dict[str, _Series] = {}
+    for base, infos in bases.items():
+        if axis not in (varied := varied_axes(infos)):
+            continue
+        for info in sorted(infos, key=lambda info: [info.level[name] for name in varied]):
+            others = level_text({name: info.level[name] for name in varied if name != axis})
+            figures.setdefault(base if others else "", {}).setdefault(others or base, []).append(info)
+    return figures
+
+
+def _draw(ax: Axes, run: Run, infos: list[DatasetInfo], axis: str, measure: _Measure) -> dict[str, Artist]:
+    """Draw each method's curve, and return the legend."""
+    outcomes = {(row.dataset, row.method): row for row in run.outcomes}
+    styles = method_styles(run)
+    xs = np.array([info.level[axis] for info in infos])
+    legend: dict[str, Artist] = {}
+    for place, (method, label) in enumerate(method_labels(run).items()):
+        rows = [outcomes.get((info.name, method)) for info in infos]
+        points = [measure(row, info) if row else _Point() for row, info in zip(rows, infos, strict=True)]
+        values, lows, highs = np.transpose(points)
+        if np.isnan(values).all():
+            continue
+        style: dict[str, Any] = styles[method] | {"markersize": 4.5, "linewidth": 1.2}
+        ax.update_datalim([(x, y) for x, point in zip(xs, points, strict=True) for y in point])
+        if np.isfinite(lows).any():
+            shift = (place - (len(styles) - 1) / 2) * _SHIFT / 72
+            style["transform"] = ax.transData + ScaledTranslation(shift, 0, ax.figure.dpi_scale_trans)
+            bars: dict[str, Any] = style | {"marker": "", "linewidth": 0.7, "alpha": 0.7}
+            ax.plot([xs, xs], [lows, highs], **bars)
+        ax.plot(xs, values, **style)
+        legend[label] = Line2D([], [], **styles[method])
+        unsettled = np.array([bool(row and row.status != "ok") for row in rows]) & np.isfinite(values)
+        ax.plot(xs[unsettled], values[unsettled], **style, linestyle="", markerfacecolor="white")
+    ax.set(xlabel=AXES[axis], xscale="log" if axis == "train_rows" else "linear")
+    gaps = np.diff(np.log(xs) if axis == "train_rows" else xs)
+    if (gaps > gaps.sum() / 7).all():  # room for a label at every level
+        ax.set_xticks(xs)
+    elif axis == "train_rows":
+        ax.xaxis.set_major_locator(LogLocator(subs=(1,) if xs[-1] >= 100 * xs[0] else (1, 2, 5)))
+    ax.xaxis.set_major_formatter("{x:,.10g}")
+    ax.xaxis.set_minor_formatter("")
+    ax.margins(0.08)
+    ax.grid(alpha=0.25)
+    return legend
+
+
+def _figure(run: Run, series: _Series, axis: str, measure: _Measure, one_set: bool) -> Figure | None:
+    figure, axes = panels(list(series))
+    metrics = chosen_metrics(run)
+    legend: dict[str, Artist] = {}
+    for ax, infos in zip(axes, series.values(), strict=True):
+        if one_set and ax is not axes[0]:
+            ax.sharey(axes[0])
+        legend |= _draw(ax, run, infos, axis, measure)
+        ax.set_ylabel("training time (s)" if measure is _time else heading(metrics[infos[0].name]))
+    if not legend:
+        return None
+    for ax in axes:
+        if measure is not _time:
+            ax.ticklabel_format(axis="y", useOffset=False)
+        elif ax.has_data():
+            ax.set_yscale("log")
+            low, high = ax.get_ylim()
+            ax.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set_minor_formatter("")
+    legend_below(figure, legend)
+    return figure
+
+
+def _remarks(run: Run, series: _Series, measure: _Measure) -> Iterator[str]:
+    infos = {info.name: info for levels in series.values() for info in levels}
+    points = [(row, measure(row, infos[row.dataset])) for row in run.outcomes if row.dataset in infos]
+    barred = {row.protocol == "test" for row, point in points if np.isfinite(point.low)}
+    if False in barred:
+        yield "A bar is one standard deviation each way over the outer splits."
+    if True in barred:
+        yield "On a test set, a bar is the 95% Wilson interval."
+    if barred:
+        yield "Methods at one level are set slightly apart."
+    if any(row.status != "ok" and np.isfinite(point.value) for row, point in points):
+        yield "A hollow point did not converge, or comes from an unfinished search."
+
+
+def curves(run: Run) -> Iterator[Drawing]:
+    score = partial(_score, chosen_metrics(run))
+    kinds: list[tuple[str, str, _Measure, str]] = [("curve", axis, score, "The score") for axis in AXES]
+    for kind, axis, measure, subject in [*kinds, ("time", "train_rows", _time, "The time of one cold fit")]:
+        for base, series in _figures_along(run, axis).items():
+            if figure := _figure(run, series, axis, measure, one_set=bool(base)):
+                name = f"{kind}-{axis}-{file_stem(base)}" if base else f"{kind}-{axis}"
+                opening = f"{subject} against {AXES[axis]}{f' on {base}' if base else ''}."
+                yield Drawing(name, " ".join([opening, *_remarks(run, series, measure)]), figure)
