@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.experiment.material import Material, Setup
 from svmbench.experiment.surface import surface
 from svmbench.search.model import Model
 from svmbench.search.preprocessing import Preprocessor
-from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model
+from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model, timed
 from svmbench.search.splits import content_order, subsample
 
 WARM_UP_ROWS = 20  # of each class
@@ -32,7 +33,7 @@ def warm_up(setup: Setup, material: Material) -> None:
     rows = np.concatenate([np.flatnonzero(y == label)[:WARM_UP_ROWS] for label in np.unique(y)[:3]])
     few = setup.stored(material.train.take(rows))
     model, _ = fit_model(setup.build(setup.cells[0]), few, setup.scale)
-    evaluate(model, few)
+    _evaluate(model, few)
 
 
 def fit(
@@ -46,7 +47,7 @@ def fit(
     model, fitted = fit_model(setup.build(setup.cells[0]), train, setup.scale)
     refit = Refit(**fitted, rows=len(train.y))
     if scored is not None:
-        refit["scored"] = evaluate(model, setup.stored(scored))
+        refit["scored"] = _evaluate(model, setup.stored(scored))
         if strangers := np.setdiff1d(refit["scored"]["predictions"], train.y).tolist():
             raise InputError(
                 f"`predict` gave {strangers[0]!r}, which is not among the labels that `fit` was given"
@@ -60,8 +61,18 @@ def fit(
     return refit
 
 
+def _evaluate(model: Model, sample: Sample) -> Evaluation:
+    """An official engine's prediction time is its library's, and not that of our predictor on its model."""
+    scored = evaluate(model, sample)
+    if hasattr(model.estimator, "official_predict_seconds"):
+        features, preparing = timed(lambda: model.features(sample.X))
+        scored["seconds"] = preparing + model.estimator.official_predict_seconds(features)
+    return scored
+
+
 def count_passes(setup: Setup, material: Material) -> tuple[int, bool]:
-    train = material.train.take(content_order(material.train))
+    train, _ = material.fitted_and_scored(None)
+    train = train.take(content_order(train))
     model = Model(Preprocessor.fit(train.X, setup.scale), setup.build(setup.cells[0]))
     passes, converged = model.estimator.count_passes(model.features(train.X), train.y)
     return int(passes), bool(converged)

@@ -68,8 +68,7 @@ class Plan:
             self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, TABULATED)]))
         for scope, _ in self.searches:
             partition.prepare(scope)
-        both = row.treatment.engine == "both"
-        self.counts_passes = both and can_count_passes(self.estimator) and partition.level.plain
+        self.counts_passes = row.treatment.engine == "both" and can_count_passes(self.estimator)
 
     @property
     def tabulated(self) -> bool:

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from svmbench import KernelSVM
 from svmbench.config.load import load_experiment
 from svmbench.experiment.material import Scope
 from svmbench.experiment.progress import Progress
@@ -200,3 +201,18 @@ methods:
     assert rows["constant"].metrics["f1"] == 0 and "F1 is that of 'bad'." in rows["constant"].notes
     folds = desk.table("predictions").query("dataset == 'twice'").sort_values("row").fold.tolist()
     assert folds[:60] == folds[60:]
+
+
+@pytest.mark.parametrize("engine", ["native", "official"])
+def test_an_official_prediction_time_is_the_librarys(engine, tmp_path, monkeypatch):
+    pytest.importorskip("libsvm")
+    config = tmp_path / "study.yaml"
+    config.write_text(
+        "datasets: [{name: moons, generator: moons, rows: 40, test_rows: 20}]\n"
+        f"methods: {{kernel: {{C: 4, engine: {engine}}}}}"
+    )
+    (plan,) = Study(load_experiment(config), {("moons", "kernel")}, True, Progress()).plans.values()
+    if engine == "official":
+        monkeypatch.setattr(KernelSVM, "official_predict_seconds", lambda self, X: 1000.0 * len(X))
+    refit = plan.fit_task({}, None).work(plan.partition.material)
+    assert refit["scored"]["seconds"] // 1000 == (20 if engine == "official" else 0)
