@@ -80,10 +80,17 @@ def _check_references(keys: dict[str, Node], methods: list[str]) -> None:
         keys["control"].one_of(methods, "method")
     for section in ("claims", "published"):
         for entry in keys[section].items() if section in keys else []:
-            for key, node in entry.entries(f"`{section}`").items():
-                if key in ("of", "against", "method"):
-                    for item in node.items():
-                        item.one_of(methods, "method")
+            _check_methods(entry, methods)
+
+
+def _check_methods(entry: Node, methods: list[str]) -> None:
+    for key, node in entry.entries("a claim").items():
+        if key in ("of", "against", "method"):
+            for item in node.items():
+                item.one_of(methods, "method")
+        elif key == "readings":
+            for reading in node.entries("`readings`").values():
+                _check_methods(reading, methods)
 
 
 def _plots(sensitivity: Node | None) -> list[list[Node]]:

@@ -5,77 +5,84 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.config.claims import Measure
+from svmbench.config.claims import ACCURACIES, Measure
 from svmbench.report.facets import spoken
 from svmbench.report.text import significant
-from svmbench.results.records import Outcome, Status, Surface
+from svmbench.results.records import NOT_THE_LIBRARYS, Outcome, Status, Surface
 
-ACCURACIES = ("accuracy", "best_of_grid", "train_accuracy")
 _FINISHED = ("ok", "not_converged")
+_CAPPED = "capped"
+_UNRECORDED = "not recorded"
+_OUR_PREDICTOR = "the library's prediction was not timed"
 
 
 class Range(NamedTuple):
-    """A value is known if both ends agree. `basis` gives the figures that it came from."""
+    """`basis` gives the figures that a value came from, and `cause` says why it is not known exactly."""
 
     low: float
     high: float
     basis: str = ""
+    cause: str = ""
+
+    @property
+    def known(self) -> bool:
+        return self.low == self.high
 
 
-def _absence(outcome: Outcome | None) -> str:
-    if outcome is None:
-        return "not in this run"
-    return "not recorded" if outcome.status in _FINISHED else spoken(outcome.status)
+def unknown(measure: Measure, cause: str) -> Range:
+    return Range(0, 100 if measure in ACCURACIES else math.inf, cause, cause)
 
 
 def accuracy(value: float | None, lacking: str) -> Range:
-    return Range(0, 100, lacking) if value is None else Range(value, value, f"{value:.2f}")
+    return unknown("accuracy", lacking) if value is None else Range(value, value, f"{value:.2f}")
 
 
 def read(outcome: Outcome | None, measure: Measure) -> Range:
+    if outcome is None:
+        return unknown(measure, "not in this run")
     # An unfinished row may have figures, but its whole grid could have had another winner.
-    if outcome is None or outcome.status not in _FINISHED:
-        return Range(0, 100 if measure in ACCURACIES else math.inf, _absence(outcome))
+    if outcome.status not in _FINISHED:
+        return unknown(measure, spoken(outcome.status))
     if measure in ACCURACIES:
-        return _marked(accuracy(getattr(outcome, measure), _absence(outcome)), outcome.status)
+        converged = outcome.best_of_grid_converged if measure == "best_of_grid" else True
+        if outcome.status != "ok" or not converged:
+            return unknown(measure, _CAPPED)
+        return accuracy(getattr(outcome, measure), _UNRECORDED)
+    if measure == "predict_seconds" and NOT_THE_LIBRARYS in outcome.notes:
+        return unknown(measure, _OUR_PREDICTOR)
     if measure in ("train_seconds", "predict_seconds"):
-        return _seconds(getattr(outcome, measure), outcome.status)
+        return _cost(measure, getattr(outcome, measure), outcome.status)
     if not (official := outcome.official):
-        return Range(0, math.inf, "no official refit")
-    if measure == "official_iterations":
-        return _passes(official.iterations, official.status == "ok")
+        return unknown(measure, "no official refit")
     if measure == "own_passes":
-        return _passes(official.own_passes, bool(official.own_passes_converged))
-    return _seconds(getattr(official, measure.removeprefix("official_")), official.status)
+        return _cost(measure, official.own_passes, "ok" if official.own_passes_converged else "not_converged")
+    if measure == "official_predict_seconds" and official.own_predict_seconds is not None:
+        return unknown(measure, _OUR_PREDICTOR)
+    return _cost(measure, getattr(official, measure.removeprefix("official_")), official.status)
 
 
-def _marked(value: Range, status: Status) -> Range:
-    unconverged = status == "not_converged" and value.low == value.high
-    return value._replace(basis=f"{value.basis} (not converged)") if unconverged else value
-
-
-def _seconds(seconds: float | None, status: Status) -> Range:
-    if seconds is None:
-        return Range(0, math.inf, "not recorded" if status in _FINISHED else spoken(status))
-    if status == "timeout":
-        return Range(seconds, math.inf, f"≥ {significant(seconds)} s (timeout)")
-    return _marked(Range(seconds, seconds, f"{significant(seconds)} s"), status)
-
-
-def _passes(count: int | None, complete: bool) -> Range:
-    if count is None:
-        return Range(0, math.inf, "not recorded")
-    return Range(count, count, f"{count:,}") if complete else Range(count, math.inf, f"≥ {count:,} (capped)")
+def _cost(measure: Measure, amount: float | None, status: Status) -> Range:
+    """A fit that was stopped needed at least as much. What its finished model would cost to use is open."""
+    cause = _CAPPED if status == "not_converged" else spoken(status)
+    if amount is None:
+        return unknown(measure, _UNRECORDED if status in _FINISHED else cause)
+    text = f"{significant(amount)} s" if measure.endswith("seconds") else f"{amount:,}"
+    if status == "ok":
+        return Range(amount, amount, text)
+    if "predict" in measure:
+        return unknown(measure, cause)
+    return Range(amount, math.inf, f"≥ {text} ({cause})", cause)
 
 
 def difference(first: Range, second: Range) -> Range:
-    return Range(first.low - second.high, first.high - second.low, f"{first.basis} − {second.basis}")
+    basis = f"{first.basis} − {second.basis}"
+    return Range(first.low - second.high, first.high - second.low, basis, first.cause or second.cause)
 
 
 def ratio(first: Range, second: Range) -> Range:
     low = first.low / second.high if second.high else 0
     high = first.high / second.low if second.low else math.inf
-    return Range(low, high, f"{first.basis} / {second.basis}")
+    return Range(low, high, f"{first.basis} / {second.basis}", first.cause or second.cause)
 
 
 def _planes(surface: Surface) -> dict[str, np.ndarray]:
@@ -92,12 +99,12 @@ def plane_distance(first: Outcome | None, second: Outcome | None) -> Range:
     """The furthest that like-numbered planes part alongside the data, in percent of the data's diagonal."""
     surfaces = []
     for outcome in (first, second):
-        if outcome is None or outcome.status not in _FINISHED or outcome.surface is None:
-            return Range(0, math.inf, _absence(outcome))
+        if outcome is None or outcome.status != "ok" or outcome.surface is None:
+            return unknown("plane_distance", read(outcome, "accuracy").cause or _UNRECORDED)
         surfaces.append(outcome.surface)
     ours, theirs = map(_planes, surfaces)
     if not ours or ours.keys() != theirs.keys():
-        return Range(0, math.inf, "no planes recorded")
+        return unknown("plane_distance", "no planes recorded")
     points = np.array(surfaces[0].points)
     furthest = 0.0
     for name in ours:

@@ -1,23 +1,21 @@
-"""Judging a config's claims. A verdict stands only if nothing that is missing could change it."""
+"""The verdicts on a config's claims, in words and tables."""
 
 import math
-import operator
-from collections.abc import Iterator
-from statistics import fmean
-from typing import NamedTuple
 
-from svmbench.config.claims import Claim
-from svmbench.report import measures
-from svmbench.report.crosstab import method_labels
-from svmbench.report.facets import published
+from svmbench.config.claims import ACCURACIES, Claim
+from svmbench.report.comparisons import Estimate, interval
 from svmbench.report.formats import Table, TableCell
-from svmbench.report.measures import ACCURACIES, Range
+from svmbench.report.judging import BOUNDS, Ruling, Verdict, judge, lacks_room, rule
 from svmbench.report.text import significant
 from svmbench.results.records import Run
 
-_VERDICTS = {True: "held", False: "not held", None: "not testable here"}
-_ANSWERS = {True: "yes", False: "no", None: "unknown"}
-_BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
+_ON_A_SET = {
+    Ruling.HELD: "met",
+    Ruling.NOT_HELD: "missed",
+    Ruling.NO_DIFFERENCE: "no detectable difference",
+    Ruling.TOO_CLOSE: "too close to call",
+    Ruling.UNTESTABLE: "unknown",
+}
 _MEASURES = {
     "accuracy": "accuracy",
     "best_of_grid": "best-of-grid accuracy",
@@ -30,149 +28,155 @@ _MEASURES = {
     "own_passes": "the passes of our own coordinate descent",
     "plane_distance": "the greatest distance between the planes (% of the data's diagonal)",
 }
+_CAPTION = (
+    "A claim is held, or not held, if the whole interval in brackets meets its rule, or misses it. "
+    "Otherwise there is no detectable difference if the interval allows the methods to be equal, and it is "
+    "too close to call if not. A claim is not testable here if a missing or capped result could change its "
+    "verdict, or if the data leave no room for its lead."
+)
 
 
-class Comparison(NamedTuple):
-    dataset: str
-    rows: str
-    value: Range
+def _number(claim: Claim, value: float) -> str:
+    if claim.measure not in ACCURACIES:
+        return significant(value)
+    return f"{value:+z.2f}" if claim.against or claim.source else f"{value:.2f}"
 
 
-class Verdict(NamedTuple):
-    claim: Claim
-    held: bool | None
-    finding: str
-    comparisons: list[Comparison]
-
-
-def _comparisons(claim: Claim, run: Run) -> Iterator[Comparison]:
-    outcomes = {(outcome.dataset, outcome.method): outcome for outcome in run.outcomes}
-    figures = {
-        (dataset, entry.method): figure
-        for entry in published(run)
-        if entry.source == claim.source
-        for dataset, figure in entry.accuracy.items()
-    }
-    labels = {method: method for method in claim.of + claim.against} | method_labels(run)
-    combine = measures.ratio if _is_ratio(claim) else measures.difference
-    for dataset in claim.datasets:
-        for method in claim.of:
-            ours = outcomes.get((dataset, method))
-            if claim.source:
-                figure = measures.accuracy(figures.get((dataset, method)), "not published")
-                value = combine(measures.read(ours, claim.measure), figure)
-                yield Comparison(dataset, f"{labels[method]} against {claim.source}", value)
-            elif not claim.against:
-                yield Comparison(dataset, labels[method], measures.read(ours, claim.measure))
-            for rival in claim.against:
-                theirs = outcomes.get((dataset, rival))
-                if claim.measure == "plane_distance":
-                    value = measures.plane_distance(ours, theirs)
-                else:
-                    value = combine(measures.read(ours, claim.measure), measures.read(theirs, claim.measure))
-                yield Comparison(dataset, f"{labels[method]} against {labels[rival]}", value)
-
-
-def _is_ratio(claim: Claim) -> bool:
-    return bool(claim.against) and claim.measure not in (*ACCURACIES, "plane_distance")
-
-
-def _meets(claim: Claim, value: Range) -> bool | None:
-    """True or False if every value in the range gives that answer."""
-    tests = [(test, getattr(claim, name)) for name, test in _BOUNDS.items()]
-    if claim.near is not None and claim.within is not None:
-        tests += [(operator.ge, claim.near - claim.within), (operator.le, claim.near + claim.within)]
-    # Rounded, so that 85.3 − 85.0 is at most 0.3.
-    ends = [
-        [test(round(end, 9), round(bound, 9)) for end in (value.low, value.high)]
-        for test, bound in tests
-        if bound is not None
-    ]
-    if not all(map(any, ends)):
-        return False
-    return True if all(map(all, ends)) else None
-
-
-def _mean(claim: Claim, values: list[Range]) -> Range:
-    def mean(ends: list[float]) -> float:
-        if not _is_ratio(claim):
-            return fmean(ends)
-        return math.exp(fmean(map(math.log, ends))) if all(ends) else 0
-
-    return Range(mean([value.low for value in values]), mean([value.high for value in values]))
-
-
-def _spell(claim: Claim, value: Range) -> str:
-    lead = "{:+z.2f}" if claim.against or claim.source else "{:.2f}"
-    spell = lead.format if claim.measure in ACCURACIES else significant
-    if value.low == value.high:
-        return spell(value.low)
+def _spell(claim: Claim, estimate: Estimate) -> str:
+    value = estimate.value
+    if value.known:
+        ends = (_number(claim, end) for end in interval(claim, estimate)[:2])
+        return _number(claim, value.low) + (" ({} to {})".format(*ends) if estimate.noise else "")
     if claim.measure in ACCURACIES or (value.low, value.high) == (0, math.inf):
         return "unknown"
-    return f"≥ {spell(value.low)}" if value.high == math.inf else f"≤ {spell(value.high)}"
+    return f"≥ {_number(claim, value.low)}" if value.high == math.inf else f"≤ {_number(claim, value.high)}"
 
 
-def judge(claim: Claim, run: Run) -> Verdict:
-    comparisons = list(_comparisons(claim, run))
-    if claim.average:
-        mean = _mean(claim, [comparison.value for comparison in comparisons])
-        finding = f"The mean is {_spell(claim, mean)}."
-        known = [value for _, _, value in comparisons if value.low == value.high]
-        if 0 < len(known) < len(comparisons):
-            partial = _spell(claim, _mean(claim, known))
-            finding += f" That of the {len(known)} known values of {len(comparisons)} is {partial}."
-        return Verdict(claim, _meets(claim, mean), finding, comparisons)
+def _described(claim: Claim, subject: str, estimate: Estimate) -> str:
+    cause = f" ({estimate.value.cause})" if estimate.value.cause else ""
+    text = f"{subject} is {_spell(claim, estimate)}{cause}."
+    if len(estimate.by_repeat) > 1:
+        least, most = (_number(claim, end(estimate.by_repeat)) for end in (min, max))
+        text += f" Its {len(estimate.by_repeat)} repeats give {least} to {most}."
+    if lacks_room(claim, estimate):
+        text += f" The data leave room for a lead of only {max(estimate.room, 0):.2f}."
+    return text
 
-    answers = [{_meets(claim, c.value) for c in comparisons if c.dataset == name} for name in claim.datasets]
-    met = answers.count({True})
-    missed = sum(False in answer for answer in answers)
-    total = len(answers)
-    needed = claim.sets or len(answers)
-    held = True if met >= needed else False if total - missed < needed else None
-    rest = {"missed": missed, "unknown": total - met - missed}
-    finding = f"Met on {met} of {total}" + "".join(f", {word} on {n}" for word, n in rest.items() if n) + "."
-    if len(comparisons) == 1:
-        finding = f"The value is {_spell(claim, comparisons[0].value)}."
-    return Verdict(claim, held, finding, comparisons)
+
+def _tally(verdict: Verdict) -> str:
+    """How many sets meet the claim, and which do not."""
+    causes = {
+        one.named: one.estimate.value.cause or "no room for the lead"
+        for one in verdict.comparisons
+        if rule(verdict.claim, one.estimate) == Ruling.UNTESTABLE
+    }
+    rulings = list(verdict.by_set.values())
+    parts = [f"Met on {rulings.count(Ruling.HELD)} of {len(rulings)}"]
+    for ruling, words in _ON_A_SET.items():
+        names = [name for name, found in verdict.by_set.items() if found == ruling]
+        if ruling == Ruling.UNTESTABLE:
+            names = [f"{name}: {causes[name]}" for name in names]
+        if names and ruling != Ruling.HELD:
+            parts.append(f"{words} on {len(names)} ({', '.join(names)})")
+    return ", ".join(parts) + "."
+
+
+def finding(verdict: Verdict) -> str:
+    if verdict.mean:
+        text = _described(verdict.claim, "The mean", verdict.mean)
+    elif len(verdict.comparisons) == 1:
+        text = _described(verdict.claim, "The value", verdict.comparisons[0].estimate)
+    else:
+        return _tally(verdict)
+    if rest := verdict.on_those_run:
+        text += f" On the sets that were run: {finding(rest)}"
+    return text
+
+
+def outcome_words(verdict: Verdict) -> str:
+    """The ruling, and what the data sets that were run say if the others leave it open."""
+    if not (rest := verdict.on_those_run):
+        return verdict.ruling.value
+    count = len(rest.claim.datasets)
+    where = f"the {count} sets that were run" if count > 1 else "the one set that was run"
+    needed = f" (needing {rest.claim.sets})" if rest.claim.sets else ""
+    ruling = "still open" if rest.ruling == Ruling.UNTESTABLE else rest.ruling
+    return f"{verdict.ruling}; on {where}{needed}, {ruling}"
 
 
 def _rule(claim: Claim) -> str:
     value = _MEASURES[claim.measure]
-    if _is_ratio(claim):
+    if claim.is_ratio:
         value = f"the ratio of {value}"
-    elif claim.measure in ACCURACIES and (claim.against or claim.source):
+    elif claim.is_lead or claim.source:
         value = f"the lead in {value}"
-    bounds = {name.replace("_", " "): getattr(claim, name) for name in _BOUNDS}
+    bounds = {name.replace("_", " "): getattr(claim, name) for name in BOUNDS}
     if claim.within is not None:
         bounds[f"within {claim.within:g} of"] = claim.near
     condition = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
     scope = f"on {claim.sets} or more of the sets" if claim.sets else "on every set"
     if claim.average:
-        scope = "in geometric mean" if _is_ratio(claim) else "on average"
-    return f"Rule: {value} is {condition} {scope}."
+        scope = "in geometric mean" if claim.is_ratio else "on average"
+    return f"{value} is {condition} {scope}"
+
+
+def _uncertainty(verdict: Verdict) -> str:
+    estimates = [verdict.mean] if verdict.mean else [one.estimate for one in verdict.comparisons]
+    methods = dict.fromkeys(estimate.noise.method for estimate in estimates if estimate.noise)
+    text = [f"Allowed for noise: {method}." for method in methods]
+    if any(estimate.value.known and not estimate.noise for estimate in estimates):
+        text.append("A value with no interval is judged as it was measured.")
+    return " ".join(text)
+
+
+def _table(title: str, caption: str, headings: list[str], rows: list[list[str]], text_columns: int) -> Table:
+    cells = [[TableCell(text) for text in row[: len(headings)]] for row in rows]
+    return Table(title, caption, headings, cells, text_columns=text_columns)
 
 
 def _evidence(number: int, verdict: Verdict) -> Table:
     claim = verdict.claim
-    headings = ["Data set", "Methods", "Figures", "Value", "Met"][: 4 if claim.average else 5]
+    headings = ["Data set", "Methods", "Figures", "Value", "Rule"][: 4 if claim.average else 5]
     rows = [
-        [dataset, methods, value.basis, _spell(claim, value), _ANSWERS[_meets(claim, value)]][: len(headings)]
-        for dataset, methods, value in verdict.comparisons
+        [info.name, methods, estimate.value.basis, _spell(claim, estimate), _ON_A_SET[rule(claim, estimate)]]
+        for _, info, methods, estimate in verdict.comparisons
     ]
-    title = f"Claim {number}: {_VERDICTS[verdict.held]}"
-    caption = f"{claim.says} {_rule(claim)} {verdict.finding}"
-    return Table(title, caption, headings, [list(map(TableCell, row)) for row in rows], text_columns=2)
+    uncertainty = _uncertainty(verdict.on_those_run or verdict)
+    caption = f"{claim.says} Rule: {_rule(claim)}. {finding(verdict)} {uncertainty}"
+    return _table(f"Claim {number}: {outcome_words(verdict)}", caption, headings, rows, 2)
+
+
+def _readings(number: int, readings: dict[str, Verdict]) -> Table:
+    rows = [[name, _rule(one.claim), outcome_words(one), finding(one)] for name, one in readings.items()]
+    return _table(f"Claim {number}: other readings", "", ["Reading", "Rule", "Verdict", "Finding"], rows, 4)
+
+
+def _survival(verdict: Verdict, readings: dict[str, Verdict]) -> str:
+    if not readings:
+        return ""
+    changed = [
+        f"{name}: {outcome_words(other).removeprefix(f'{verdict.ruling}; ')}."
+        for name, other in readings.items()
+        if outcome_words(other) != outcome_words(verdict)
+    ]
+    return " ".join([f"Survives {len(readings) - len(changed)} of {len(readings)}.", *changed])
 
 
 def claim_tables(run: Run) -> list[Table]:
-    """The verdicts, then each claim's figures. Empty if the config states no claim."""
-    verdicts = [judge(Claim.model_validate(claim), run) for claim in run.manifest.config.get("claims") or []]
-    if not verdicts:
-        return []
+    """The verdicts, then each claim's figures and other readings. Empty if the config states no claim."""
+    claims = [Claim.model_validate(claim) for claim in run.manifest.config.get("claims") or []]
+    headings = ["No.", "Claim", "Verdict", "Finding"]
+    if any(claim.readings for claim in claims):
+        headings.append("Other readings")
     rows = []
-    for number, (claim, held, finding, _) in enumerate(verdicts, 1):
-        ruling = TableCell(_VERDICTS[held], bold=held is not None)
-        rows.append([TableCell(str(number)), TableCell(claim.says), ruling, TableCell(finding)])
-    caption = "A claim is not testable here if a missing or capped result could change its verdict."
-    overview = Table("Verdicts", caption, ["No.", "Claim", "Verdict", "Finding"], rows, text_columns=4)
-    return [overview, *(_evidence(number, verdict) for number, verdict in enumerate(verdicts, 1))]
+    details = []
+    for number, claim in enumerate(claims, 1):
+        verdict = judge(claim, run)
+        readings = {name: judge(claim.read_as(name), run) for name in claim.readings}
+        ruling = TableCell(outcome_words(verdict), bold=verdict.ruling in (Ruling.HELD, Ruling.NOT_HELD))
+        findings = map(TableCell, (finding(verdict), _survival(verdict, readings)))
+        rows.append([TableCell(str(number)), TableCell(claim.says), ruling, *findings][: len(headings)])
+        details.append(_evidence(number, verdict))
+        if readings:
+            details.append(_readings(number, readings))
+    return [Table("Verdicts", _CAPTION, headings, rows, text_columns=len(headings)), *details] if rows else []

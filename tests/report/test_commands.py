@@ -43,7 +43,7 @@ def test_run_compare_and_publish(svmbench, tmp_path):
     figures = [f"figures/{name}.svg" for name in ("tradeoff", "grid-moons", "boundaries-moons")]
     assert set(published) == {*tables, *figures, "summary.csv", "claims.md", "report.html"}
     assert b"not testable here" in published["claims.md"]
-    assert b"Met on 1 of 2, unknown on 1" in published["claims.md"]
+    assert b"unknown on 1 (a9a: not in this run)" in published["claims.md"]
     # The same records give the same bytes, so publishing again changes no committed file.
     folder = tmp_path / "results" / "study"
     assert CliRunner().invoke(main, ["report", str(folder)]).exit_code == 0

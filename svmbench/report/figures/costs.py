@@ -14,6 +14,8 @@ from svmbench.report.figures.canvas import Drawing, family, legend_below, method
 from svmbench.report.text import figure_text
 from svmbench.results.records import Run
 
+_CAPPED: dict[str, Any] = {"linestyle": "", "marker": "x", "color": "black", "markersize": 11}
+
 
 def tradeoff(run: Run) -> Iterator[Drawing]:
     groups = by_dataset(row for row in run.outcomes if row.accuracy is not None and row.train_seconds)
@@ -24,17 +26,24 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     figure, axes = panels(list(groups))
     legend: dict[str, Artist] = {}
     refits = False
+    capped = False
     for ax, outcomes in zip(axes, groups.values(), strict=True):
         for outcome in outcomes:
             style = styles[outcome.method]
             official = outcome.official
             legend[labels[outcome.method]] = Line2D([], [], linestyle="", **style)
             points: list[tuple[Any, Any]] = [(outcome.train_seconds, outcome.accuracy)]
+            statuses = [outcome.status]
             if official and official.accuracy is not None and official.train_seconds:
                 points.append((official.train_seconds, official.accuracy))
+                statuses.append(official.status)
                 ax.plot(*zip(*points, strict=True), linewidth=0.7, markerfacecolor="white", **style)
                 refits = True
             ax.plot(*zip(points[0]), **style)
+            for point, status in zip(points, statuses, strict=True):
+                if status == "not_converged":
+                    ax.plot(*zip(point), **_CAPPED)
+                    capped = True
         ax.set(xscale="log", xlabel="training time (s)", ylabel="accuracy (%)")
         ax.margins(0.12)
         low, high = ax.get_xlim()
@@ -47,8 +56,14 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     if refits:
         hollow = Line2D([], [], linestyle="", marker="o", color="grey", markerfacecolor="white")
         legend["official engine"] = hollow
+    caption = "Accuracy against the time of one cold fit. Up and left is better."
+    if capped:
+        legend["stopped at its cap"] = Line2D([], [], **_CAPPED)
+        caption += (
+            " A crossed fit stopped at its cap: its time is a lower bound, and its accuracy is not final."
+        )
     legend_below(figure, legend)
-    yield Drawing("tradeoff", "Accuracy against the time of one cold fit. Up and left is better.", figure)
+    yield Drawing("tradeoff", caption, figure)
 
 
 def passes(run: Run) -> Iterator[Drawing]:

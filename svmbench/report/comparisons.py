@@ -1,0 +1,135 @@
+"""What a run shows about a claim: a value for each data set and pair of methods, and their mean."""
+
+import math
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from svmbench.config.claims import ACCURACIES, Claim
+from svmbench.report import measures, noise
+from svmbench.report.crosstab import method_labels
+from svmbench.report.facets import published
+from svmbench.report.measures import Range
+from svmbench.report.noise import Noise
+from svmbench.results.records import DatasetInfo, Run
+
+ENOUGH_SETS = 5  # to judge a mean by their spread; with fewer, Student's t is too wide to tell anything
+
+
+class Estimate(NamedTuple):
+    value: Range
+    noise: Noise | None = None
+    room: float = math.inf  # the greatest lead that the data allow
+    by_repeat: tuple[float, ...] = ()
+
+
+class Comparison(NamedTuple):
+    named: str  # the data set as the claim names it, which may stand for several levels
+    info: DatasetInfo
+    rows: str
+    estimate: Estimate
+
+
+def levels(run: Run, name: str) -> list[DatasetInfo]:
+    """The data set of this name, or all its levels. One that the run lacks has no fingerprint."""
+    found = [info for info in run.manifest.datasets if name in (info.name, info.base)]
+    return found or [DatasetInfo(name=name)]
+
+
+def comparisons_of(claim: Claim, run: Run) -> list[Comparison]:
+    return [
+        Comparison(name, info, rows, estimate)
+        for name in claim.datasets
+        for info in levels(run, name)
+        for rows, estimate in _on_one_set(claim, run, info)
+    ]
+
+
+def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str, Estimate]]:
+    outcomes = {outcome.method: outcome for outcome in run.outcomes if outcome.dataset == info.name}
+    labels = {method: method for method in claim.of + claim.against} | method_labels(run)
+
+    def read(method: str) -> Range:
+        if claim.measure in ACCURACIES and info.task != "classification":
+            return measures.unknown(claim.measure, f"{info.task} has no accuracy")
+        return measures.read(outcomes.get(method), claim.measure)
+
+    def against(method: str, rival: str) -> Estimate:
+        if claim.measure == "plane_distance":
+            return Estimate(measures.plane_distance(outcomes.get(method), outcomes.get(rival)))
+        value = (measures.ratio if claim.is_ratio else measures.difference)(read(method), read(rival))
+        if not {method, rival} <= outcomes.keys() or (claim.is_lead and not value.known):
+            return Estimate(value)
+        pair = claim.measure, outcomes[method], outcomes[rival]
+        room = _ceiling(claim, run, info) - read(rival).low if claim.is_lead else math.inf
+        spread = noise.of_pair(*pair, info.train_rows or 0)
+        return Estimate(value, spread, room, tuple(noise.leads_by_repeat(*pair)))
+
+    for method in claim.of:
+        if claim.source:
+            figure = measures.accuracy(_published(run, claim.source, method).get(info.name), "not published")
+            yield (
+                f"{labels[method]} against {claim.source}",
+                Estimate(measures.difference(read(method), figure)),
+            )
+        elif not claim.against:
+            yield labels[method], Estimate(read(method))
+        for rival in claim.against:
+            yield f"{labels[method]} against {labels[rival]}", against(method, rival)
+
+
+def _published(run: Run, source: str, method: str) -> dict[str, float]:
+    entries = (entry for entry in published(run) if (entry.source, entry.method) == (source, method))
+    return {dataset: figure for entry in entries for dataset, figure in entry.accuracy.items()}
+
+
+def _ceiling(claim: Claim, run: Run, info: DatasetInfo) -> float:
+    """Real data that leave no room for a lead refute it. Generated data may merely be too easy."""
+    generated = [entry["name"] for entry in run.manifest.config.get("datasets", []) if "generator" in entry]
+    return claim.ceiling or (100 if (info.base or info.name) in generated else math.inf)
+
+
+def mean_of(claim: Claim, comparisons: list[Comparison]) -> Estimate:
+    """Every data set counts once, however many levels it has."""
+    sets: dict[str, list[Estimate]] = {}
+    for comparison in comparisons:
+        sets.setdefault(comparison.info.base or comparison.info.name, []).append(comparison.estimate)
+    estimates = [comparison.estimate for comparison in comparisons]
+
+    def by_set(part: Callable[[Estimate], float]) -> list[float]:
+        return [fmean(map(part, within)) for within in sets.values()]
+
+    lows = by_set(lambda one: _additive(claim, one.value.low))
+    highs = by_set(lambda one: _additive(claim, one.value.high))
+    ends = [math.exp(fmean(side)) if claim.is_ratio else fmean(side) for side in (lows, highs)]
+    causes = dict.fromkeys(one.value.cause for one in estimates if one.value.cause)
+    value = Range(ends[0], ends[1], cause=", ".join(causes))
+
+    spread = None
+    if claim.against and value.known and len(sets) >= ENOUGH_SETS and np.isfinite(lows).all():
+        spread = noise.across_sets(lows)
+    elif all(one.noise for one in estimates):
+        spread = noise.of_mean([[one.noise for one in within if one.noise] for within in sets.values()])
+    by_repeat = np.empty(0)
+    if len({len(one.by_repeat) for one in estimates}) == 1:
+        each = [np.mean([one.by_repeat for one in within], axis=0) for within in sets.values()]
+        by_repeat = np.mean(each, axis=0)
+    return Estimate(value, spread, fmean(by_set(lambda one: one.room)), tuple(by_repeat))
+
+
+def _additive(claim: Claim, value: float) -> float:
+    """Ratios are averaged through their logarithms."""
+    if not claim.is_ratio:
+        return value
+    return math.log(value) if value else -math.inf
+
+
+def interval(claim: Claim, estimate: Estimate) -> Range:
+    """All the values that the records and chance leave open."""
+    value = estimate.value
+    margin = estimate.noise.margin if estimate.noise else 0
+    if claim.is_ratio:
+        return value._replace(low=value.low / math.exp(margin), high=value.high * math.exp(margin))
+    return value._replace(low=value.low - margin, high=value.high + margin)
