@@ -31,6 +31,7 @@ methods:
 
 
 # The paper gives no seed for its 80/20 splits, so the sets that need one get a wider tolerance.
+# The tolerances are ours, and the other readings halve and double them.
 claims:
   - says: LINEAR gives the published accuracy on the three sets with a fixed test file.
     datasets: [a9a, ijcnn1, mnist38]
@@ -38,42 +39,49 @@ claims:
     source: Chang 2010
     near: 0
     within: 0.3
+    readings: {Half the tolerance: {within: 0.15}, Twice the tolerance: {within: 0.6}}
   - says: LINEAR gives the published accuracy on covtype.
     datasets: [covtype]
     of: [linear]
     source: Chang 2010
     near: 0
     within: 0.5
+    readings: {Half the tolerance: {within: 0.25}, Twice the tolerance: {within: 1}}
   - says: POLY-2 gives the published accuracy on the three sets with a fixed test file.
     datasets: [a9a, ijcnn1, mnist38]
     of: [poly2]
     source: Chang 2010
     near: 0
     within: 0.3
+    readings: {Half the tolerance: {within: 0.15}, Twice the tolerance: {within: 0.6}}
   - says: POLY-2 gives the published accuracy on covtype.
     datasets: [covtype]
     of: [poly2]
     source: Chang 2010
     near: 0
     within: 0.5
+    readings: {Half the tolerance: {within: 0.25}, Twice the tolerance: {within: 1}}
   - says: KERNEL gives the published accuracy on the three sets with a fixed test file.
     datasets: [a9a, ijcnn1, mnist38]
     of: [kernel]
     source: Chang 2010
     near: 0
     within: 0.3
+    readings: {Half the tolerance: {within: 0.15}, Twice the tolerance: {within: 0.6}}
   - says: KERNEL gives the published accuracy on covtype.
     datasets: [covtype]
     of: [kernel]
     source: Chang 2010
     near: 0
     within: 0.5
+    readings: {Half the tolerance: {within: 0.25}, Twice the tolerance: {within: 1}}
   - says: All three methods give the published accuracy on real-sim and webspam.
     datasets: [real-sim, webspam]
     of: [linear, poly2, kernel]
     source: Chang 2010
     near: 0
     within: 0.5
+    readings: {Half the tolerance: {within: 0.25}, Twice the tolerance: {within: 1}}
 
 published:
   - source: Chang 2010

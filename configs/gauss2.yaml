@@ -1,5 +1,6 @@
 # Liu, Jiang and Liao 2014: the Gaussian kernel's Taylor map against LINEAR, POLY-2 and the exact kernel.
 # Each method is searched natively on the paper's grid; the winner is refitted natively and on LIBLINEAR or LIBSVM.
+# Where the whole grid would take too long, it is searched adaptively, and the tables say so.
 name: gauss2
 seed: 0
 folds: 5
@@ -12,25 +13,26 @@ methods:
     gamma: &gamma 2^-10..2^5
     engine: both
     per_dataset:
-      covtype: {search_rows: 30000}
-      webspam: {search_rows: 20000}
+      covtype: {search: adaptive}
+      webspam: {search: adaptive}
   gauss2:
     C: *C
     gamma: *gamma
     engine: both
     per_dataset:
-      webspam: {search_rows: 20000}
-  gauss3: {C: *C, gamma: *gamma, engine: both, near: gauss2, search_rows: 30000, datasets: [covtype]}
+      webspam: {search: adaptive}
+  gauss3: {C: *C, gamma: *gamma, engine: both, near: gauss2, search: adaptive, datasets: [covtype]}
   kernel:
     C: *C
     gamma: *gamma
     engine: both
     per_dataset:
-      covtype: {search_rows: 30000}
-      webspam: {search_rows: 20000}
+      covtype: {search: adaptive}
+      webspam: {search: adaptive}
 
 
-# Liu 2014's claims. The paper gives no figure for "far", "much" or "close": 10 times, 5 times and 1 point are our reading.
+# Liu 2014's claims. The paper gives no figure for "far", "much" or "close": 10 times, 5 times and 1 point are our reading,
+# and the other readings halve and double them.
 claims:
   - says: KERNEL is more accurate than LINEAR on all six sets.
     datasets: [a9a, ijcnn1, mnist38, covtype, real-sim, webspam]
@@ -43,40 +45,47 @@ claims:
     of: [kernel]
     against: [linear]
     at_least: 10
+    readings: {5 times: {at_least: 5}, 20 times: {at_least: 20}}
   - says: GAUSS-2 trains much faster than KERNEL.
     datasets: [a9a, ijcnn1, mnist38, covtype, real-sim, webspam]
     measure: official_train_seconds
     of: [kernel]
     against: [gauss2]
     at_least: 5
+    readings: {2.5 times: {at_least: 2.5}, 10 times: {at_least: 10}}
   - says: GAUSS-2 predicts much faster than KERNEL.
     datasets: [a9a, ijcnn1, mnist38, covtype, real-sim, webspam]
     measure: official_predict_seconds
     of: [kernel]
     against: [gauss2]
     at_least: 5
+    readings: {2.5 times: {at_least: 2.5}, 10 times: {at_least: 10}}
   - says: GAUSS-2 comes close to KERNEL's accuracy on every set but covtype.
     datasets: [a9a, ijcnn1, mnist38, real-sim, webspam]
     of: [gauss2]
     against: [kernel]
     at_least: -1
+    readings: {Half a point: {at_least: -0.5}, Two points: {at_least: -2}}
   - says: On covtype, GAUSS-2 falls short of KERNEL's accuracy.
     datasets: [covtype]
     of: [gauss2]
     against: [kernel]
     below: -1
+    readings: {Half a point: {below: -0.5}, Two points: {below: -2}}
   # Half a point allows for the paper's unknown split of covtype.
   - says: On covtype, order 3 reaches 82.48%.
     datasets: [covtype]
     of: [gauss3]
     near: 82.48
     within: 0.5
+    readings: {A quarter of a point: {within: 0.25}, One point: {within: 1}}
   - says: On covtype, order 3 gains 2.4 points over order 2.
     datasets: [covtype]
     of: [gauss3]
     against: [gauss2]
     near: 2.4
     within: 0.5
+    readings: {A quarter of a point: {within: 0.25}, One point: {within: 1}}
   - says: GAUSS-2 is more accurate than POLY-2 on four of the six sets.
     datasets: [a9a, ijcnn1, mnist38, covtype, real-sim, webspam]
     of: [gauss2]

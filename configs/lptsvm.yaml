@@ -1,105 +1,139 @@
 # Hua and Ding 2014 on ten UCI sets: TSVM, PTSVM and LPTSVM, linear and non-linear, on the paper's grids.
 name: lptsvm
 seed: 0
-datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
 scale: minmax
 protocol: nested_cv
 folds: 5
+repeats: 3
 best_of_grid: true
+datasets:
+  - ionosphere
+  - monk3
+  - heart
+  - glass7
+  - pima
+  - bupa
+  - hepatitis
+  - vertebral
+  - parkinsons
+  - wdbc
+  # The same rows and folds under the paper's protocol alone, for the other readings, at a fifth of the cost.
+  - &again {name: ionosphere-cv, dataset: ionosphere, protocol: cv, statistics: false}
+  - {<<: *again, name: monk3-cv, dataset: monk3}
+  - {<<: *again, name: heart-cv, dataset: heart}
+  - {<<: *again, name: glass7-cv, dataset: glass7}
+  - {<<: *again, name: pima-cv, dataset: pima}
+  - {<<: *again, name: bupa-cv, dataset: bupa}
+  - {<<: *again, name: hepatitis-cv, dataset: hepatitis}
+  - {<<: *again, name: vertebral-cv, dataset: vertebral}
+  - {<<: *again, name: parkinsons-cv, dataset: parkinsons}
+  - {<<: *again, name: wdbc-cv, dataset: wdbc}
 methods:
-  tsvm: {C1: &C 10^-3..10^3, C2: *C}
-  ptsvm: {C1: *C, C2: *C, singular: pca}
-  lptsvm: {C1: *C, C2: *C, t: &t 0.5..2.5 step 0.5, singular: pca}
+  tsvm: &tsvm
+    method: tsvm
+    datasets: &uci [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    C1: &C 10^-3..10^3
+    C2: *C
+    singular: pca
+  ptsvm: &ptsvm {<<: *tsvm, method: ptsvm}
+  lptsvm: &lptsvm {method: lptsvm, C1: *C, C2: *C, t: 0.5..2.5 step 0.5, singular: pca}
   # Non-linear PCA keeps at most a class's training rows − 2 directions.
-  tsvm-rbf: {method: tsvm, label: TSVM rbf, kernel: rbf, C1: *C, C2: *C, sigma: &sigma 2^-1..2^5}
-  ptsvm-rbf: {method: ptsvm, label: PTSVM rbf, kernel: rbf, C1: *C, C2: *C, sigma: *sigma, singular: pca}
-  lptsvm-rbf: {method: lptsvm, label: LPTSVM rbf, kernel: rbf, C1: *C, C2: *C, t: *t, sigma: *sigma, singular: pca}
+  tsvm-rbf: {<<: [&rbf {kernel: rbf, sigma: 2^-1..2^5}, *tsvm], label: TSVM rbf}
+  ptsvm-rbf: {<<: [*rbf, *ptsvm], label: PTSVM rbf}
+  lptsvm-rbf: {<<: [*rbf, *lptsvm], label: LPTSVM rbf}
   # The baselines get the same penalties and the same widths, as gamma = 1 / 2σ².
-  linear: {C: *C}
-  kernel: {C: *C, gamma: 2^-11..2^1 step 2}
+  linear: {datasets: *uci, C: *C}
+  kernel: {datasets: *uci, C: *C, gamma: 2^-11..2^1 step 2}
+
+  # The other readings of the paper.
+  tsvm-perpendicular: &perpendicular
+    <<: *tsvm
+    label: TSVM perpendicular
+    distance: perpendicular
+    datasets: &cv [ionosphere-cv, monk3-cv, heart-cv, glass7-cv, pima-cv,
+      bupa-cv, hepatitis-cv, vertebral-cv, parkinsons-cv, wdbc-cv]
+  tsvm-ridge: {<<: [&ridge {singular: ridge, datasets: *cv}, *tsvm], label: TSVM ridge}
+  ptsvm-ridge: {<<: [*ridge, *ptsvm], label: PTSVM ridge}
+  lptsvm-ridge: {<<: [*ridge, *lptsvm], label: LPTSVM ridge}
+  tsvm-rbf-perpendicular: {<<: [*rbf, *perpendicular], label: TSVM rbf perpendicular}
+  tsvm-rbf-ridge: {<<: [*rbf, *ridge, *tsvm], label: TSVM rbf ridge}
+  ptsvm-rbf-ridge: {<<: [*rbf, *ridge, *ptsvm], label: PTSVM rbf ridge}
+  lptsvm-rbf-ridge: {<<: [*rbf, *ridge, *lptsvm], label: LPTSVM rbf ridge}
 
 
 # Hua 2014's claims, each in both modes. The paper's protocol gives the best-of-grid score.
 claims:
-  - says: Linear LPTSVM is more accurate overall than TSVM, by the best-of-grid score.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+  - says: Linear LPTSVM is more accurate overall than TSVM.
+    datasets: *uci
     measure: best_of_grid
     of: [lptsvm]
     against: [tsvm]
     above: 0
     average: true
-  - says: Linear LPTSVM is more accurate overall than TSVM, by nested cross-validation.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
-    measure: accuracy
-    of: [lptsvm]
-    against: [tsvm]
-    above: 0
-    average: true
-  - says: Linear LPTSVM is more accurate overall than PTSVM, by the best-of-grid score.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    readings:
+      Nested cross-validation: {measure: accuracy}
+      TSVM's distance divided by ‖w‖: {datasets: *cv, against: [tsvm-perpendicular]}
+      TSVM without PCA: {datasets: *cv, against: [tsvm-ridge]}
+      A ridge in place of PCA: {datasets: *cv, of: [lptsvm-ridge], against: [tsvm-ridge]}
+  - says: Linear LPTSVM is more accurate overall than PTSVM.
+    datasets: *uci
     measure: best_of_grid
     of: [lptsvm]
     against: [ptsvm]
     above: 0
     average: true
-  - says: Linear LPTSVM is more accurate overall than PTSVM, by nested cross-validation.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
-    measure: accuracy
-    of: [lptsvm]
-    against: [ptsvm]
-    above: 0
-    average: true
+    readings:
+      Nested cross-validation: {measure: accuracy}
+      A ridge in place of PCA: {datasets: *cv, of: [lptsvm-ridge], against: [ptsvm-ridge]}
   - says: Linear LPTSVM's training time is of the same order as that of the other two.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    datasets: *uci
     measure: train_seconds
     of: [lptsvm]
     against: [tsvm, ptsvm]
     above: 0.1
     below: 10
+    readings:
+      Within three times: {above: 1/3, below: 3}
   - says: Linear LPTSVM's training time is a little shorter than theirs (here on our solver, not the paper's).
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    datasets: *uci
     measure: train_seconds
     of: [lptsvm]
     against: [tsvm, ptsvm]
     below: 1
     average: true
-  - says: Non-linear LPTSVM is more accurate overall than TSVM, by the best-of-grid score.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+  - says: Non-linear LPTSVM is more accurate overall than TSVM.
+    datasets: *uci
     measure: best_of_grid
     of: [lptsvm-rbf]
     against: [tsvm-rbf]
     above: 0
     average: true
-  - says: Non-linear LPTSVM is more accurate overall than TSVM, by nested cross-validation.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
-    measure: accuracy
-    of: [lptsvm-rbf]
-    against: [tsvm-rbf]
-    above: 0
-    average: true
-  - says: Non-linear LPTSVM is more accurate overall than PTSVM, by the best-of-grid score.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    readings:
+      Nested cross-validation: {measure: accuracy}
+      TSVM's distance divided by ‖w‖: {datasets: *cv, against: [tsvm-rbf-perpendicular]}
+      TSVM without PCA: {datasets: *cv, against: [tsvm-rbf-ridge]}
+      A ridge in place of PCA: {datasets: *cv, of: [lptsvm-rbf-ridge], against: [tsvm-rbf-ridge]}
+  - says: Non-linear LPTSVM is more accurate overall than PTSVM.
+    datasets: *uci
     measure: best_of_grid
     of: [lptsvm-rbf]
     against: [ptsvm-rbf]
     above: 0
     average: true
-  - says: Non-linear LPTSVM is more accurate overall than PTSVM, by nested cross-validation.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
-    measure: accuracy
-    of: [lptsvm-rbf]
-    against: [ptsvm-rbf]
-    above: 0
-    average: true
+    readings:
+      Nested cross-validation: {measure: accuracy}
+      A ridge in place of PCA: {datasets: *cv, of: [lptsvm-rbf-ridge], against: [ptsvm-rbf-ridge]}
   - says: Non-linear LPTSVM's training time is of the same order as that of the other two.
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    datasets: *uci
     measure: train_seconds
     of: [lptsvm-rbf]
     against: [tsvm-rbf, ptsvm-rbf]
     above: 0.1
     below: 10
+    readings:
+      Within three times: {above: 1/3, below: 3}
   - says: Non-linear LPTSVM's training time is a little shorter than theirs (here on our solver, not the paper's).
-    datasets: [ionosphere, monk3, heart, glass7, pima, bupa, hepatitis, vertebral, parkinsons, wdbc]
+    datasets: *uci
     measure: train_seconds
     of: [lptsvm-rbf]
     against: [tsvm-rbf, ptsvm-rbf]
