@@ -19,7 +19,11 @@ NOT_DATA = re.compile(
     re.IGNORECASE,
 )
 FORMAT = re.compile(r"\.(csv|tsv|txt|data?|arff|svm|libsvm|svmlight|parquet|pq|xlsx)$", re.IGNORECASE)
-FOLD = re.compile(r"(?P<set>.+)-\d+(dobscv)?-\d+(?P<part>tra|tst)", re.IGNORECASE)  # KEEL's iris-5-1tra
+FOLD = re.compile(  # KEEL's iris-5-1tra, or iris_fold1_train
+    r"(?P<fold>(?P<set>.*?)(-\d+(dobscv)?-\d+(?=tra$|tst$)|[._-]?(fold|split)[._-]?\d+))"
+    r"[._-]?(?P<part>tra|tst|train|test)",
+    re.IGNORECASE,
+)
 PART = re.compile(
     r"(?P<set>.*?)(^|[._-]|(?<=\d))(?P<part>train(ing)?|test(ing)?|val(id(ation)?)?|(?<=\.)(tra?|t|tst|tes))",
     re.IGNORECASE,
@@ -71,6 +75,10 @@ def _stem(path: Path) -> str:
     return FORMAT.sub("", _unpacked(path))
 
 
+def _fold(path: Path) -> str | None:
+    return match["fold"] if (match := FOLD.fullmatch(_stem(path))) else None
+
+
 def _parts(path: Path) -> tuple[str, str]:
     """The name of the file's data set, and which part it is: whole, train, test or validation."""
     stem = _stem(path)
@@ -83,22 +91,22 @@ def _parts(path: Path) -> tuple[str, str]:
 def _family(path: Path) -> tuple[Path, str]:
     """KEEL unpacks the folds of iris.dat into a folder of their own, such as iris-5-fold."""
     name = _parts(path)[0]
-    apart = FOLD.fullmatch(_stem(path)) or path.parent.name == name
-    own_folder = apart and path.parent.name.startswith(name)
+    apart = _fold(path) or path.parent.name == name
+    own_folder = name and apart and path.parent.name.startswith(name)
     return path.parent.parent if own_folder else path.parent, name.casefold()
 
 
 def _pairs(family: list[Path]) -> list[tuple[Path, Path | None]]:
-    """The training and test files among those of one name. Of KEEL's folds, only the first is used."""
-    folds = [path for path in family if FOLD.fullmatch(_stem(path))]
+    """The training and test files among those of one name. Of folds, only the first is used."""
+    folds = [path for path in family if _fold(path)]
     if folds and folds != family:
         return _pairs([path for path in family if path not in folds])
-    family = [path for path in folds if _stem(path)[:-3] == _stem(folds[0])[:-3]] or family
+    family = [path for path in folds if _fold(path) == _fold(folds[0])] or family
     whole, train, test = ([p for p in family if _parts(p)[1] == part] for part in ("whole", "train", "test"))
     if not whole and not train:
         return [(family[0], None)]
     # In LIBSVM's collection, x.t is the test file of x, and x.tr a part of x. Elsewhere x holds both parts.
-    if train and not any(_stem(path).endswith(".t") for path in test):
+    if train and test and not any(_stem(path).endswith(".t") for path in test):
         whole = train
     return [
         (path, min(test, key=lambda other: other.suffix != path.suffix, default=None))
@@ -112,8 +120,7 @@ def _unique_names(paths: list[Path]) -> list[str]:
     choices = []
     for path in paths:
         folders = path.absolute().parent.relative_to(root).parts
-        short = _stem(path)[:-3] if FOLD.fullmatch(_stem(path)) else _parts(path)[0]
-        short = short or path.absolute().parent.name or path.name
+        short = _fold(path) or _parts(path)[0] or path.absolute().parent.name or path.name
         choices.append((short, "/".join([*folders, short]), "/".join([*folders, path.name])))
     counts = Counter(name for names in choices for name in set(names))
     return [next((name for name in names if counts[name] == 1), names[-1]) for names in choices]

@@ -13,7 +13,6 @@ import pytest
 
 from svmbench.data.readers import text
 from svmbench.data.readers.files import describe, read_like
-from svmbench.errors import InputError
 
 TABLE = pd.DataFrame(
     {
@@ -110,6 +109,10 @@ def test_stored_text_stays_text(read, refusal, write, saved):
     assert data.classes == ("EU", "NA") and data.train.X.iloc[0].tolist() == ["007", 1]
     commas = read("code;as text;y / 1,5;1;p / 2,5;2;q").layout | {"separator": ","}
     assert read_like(write(saved(frame.assign(code=1.125))), commas).X.code[0] == 1.125
+    typed = pd.DataFrame({"a": [1, 5, 2], "y": ["1.200,5", "2,25", "7"]})
+    assert read(saved(typed)).train.y.tolist() == [1200.5, 2.25, 7]
+    assert read(saved(typed.assign(a=1.125)), decimal=",").train.X.a[0] == 1.125
+    assert read(saved(typed.assign(a=Decimal("1.125"))), decimal=",").train.X.a[0] == 1.125
     assert "line 4: column 'y': this row has no label" in refusal(saved(frame.assign(y=["p", "q", None] * 2)))
 
 
@@ -179,6 +182,11 @@ def test_arff_keeps_its_declared_names_and_types(read, write, rows):
     assert later.X.sky[0] == "NA"
     unlabelled = read_like(write(WEATHER + "?,?,?,?,?,? / 1,1,NA,'x,y',?,?"), data.layout, copy=["note"])
     assert unlabelled.y is None and unlabelled.copied["note"].tolist() == ["?", "x,y"]
+
+
+def test_sparse_rows_too_large_to_fill_up_are_refused(refusal, monkeypatch):
+    monkeypatch.setattr(text, "MAX_BYTES", 2000)
+    assert "As LIBSVM text" in refusal(WEATHER + "{}\n" * 100)
 
 
 def test_the_declared_type_of_the_target_gives_the_task(read):

@@ -44,9 +44,11 @@ def test_folds_never_count_as_sets(suite):
         return " ".join(f"{prefix}-10-{n}{part}.dat" for n in range(1, 11) for part in ("tra", "tst"))
 
     files = f"iris/iris.dat {folds('iris-10-fold/iris')} {folds('glass-0-1_vs_2/glass-0-1_vs_2')}"
+    files += " x/x_fold1_train.csv x/x_fold1_test.csv x/x_fold2_train.csv x/x_fold2_test.csv"
     assert suite(files) == [
         ("glass-0-1_vs_2-10-1", "glass-0-1_vs_2-10-1tra.dat", "glass-0-1_vs_2-10-1tst.dat"),
         ("iris", "iris.dat"),
+        ("x_fold1", "x_fold1_train.csv", "x_fold1_test.csv"),
     ]
 
 

@@ -88,6 +88,13 @@ def test_y_beside_x_may_be_a_coordinate(read, refusal):
     assert read("a,y,kind / " + rows(lambda n: n % 2), task="regression").layout["target"] == "y"
 
 
+def test_a_last_column_of_numbers_is_no_sure_target_beside_likely_classes(read, refusal):
+    rows = " / ".join(f"{n}.5,{n % 2},{n / 7}" for n in range(9))
+    assert "'status' or 'b'. Set `target`" in refusal("a,status,b / " + rows)
+    assert read("a,status,salePrice / " + rows).task == "regression"
+    assert "'b' since it comes last" in describe(read("a,status,b / " + rows, task="regression").layout)[-1]
+
+
 @pytest.mark.parametrize("task", [None, "regression"])
 @pytest.mark.parametrize(
     ("cell", "cause"),

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from svmbench.data.readers.document import Document, csv_cell
+from svmbench.data.readers.document import CELL_BYTES, Document, csv_cell
 from svmbench.data.readers.text import check_size, fault, quote
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -35,7 +35,10 @@ class Attribute(NamedTuple):
 def read_arff(path: Path, content: bytes) -> Document:
     lines = enumerate(content.decode().split("\n"), 1)
     attributes, inputs, outputs, start = _declarations(path, lines)
-    check_size(path, 2 * len(attributes) * (content.count(b"\n") - start))  # sparse rows are filled up
+    sparse_rows = len(re.findall(rb"\n[ \t]*\{", content))
+    check_size(
+        path, CELL_BYTES * len(attributes) * sparse_rows, ". As LIBSVM text, its rows would stay sparse"
+    )
     # A sparse row leaves out zeros, and the first value of a nominal attribute counts as zero.
     zeros = [
         "0" if kind == "numeric" else csv_cell(values[0]) if values else "?" for _, kind, values in attributes

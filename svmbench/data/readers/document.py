@@ -16,6 +16,7 @@ from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import ReadOptions
 from svmbench.errors import InputError
 
+CELL_BYTES = 8  # the least that a cell takes once it is read
 # Stand-ins that keep each row on one line, so that errors give its number. The reader takes them for spaces.
 STAND_INS = {"\n": "\x1e", "\r": "\x1d", "\0": "\x1c"}
 ONE_LINE = str.maketrans(STAND_INS)
@@ -43,8 +44,7 @@ class Document:
     def applied_to(self, options: ReadOptions) -> ReadOptions:
         if self.kind is None:
             return options
-        written = {"format": "table", "separator": ",", "decimal": options.decimal or "."}
-        return options.model_copy(update=written | dict(self.settled))
+        return options.model_copy(update={"format": "table", "separator": ",", **self.settled})
 
 
 class LaterRows(NamedTuple):

@@ -39,7 +39,7 @@ def read_by(
     names = {places[name]: name for name in (*layout["features"], target, weight) if name in places}
     text_names = {*layout["text"], target}
     as_text = {at for at, name in names.items() if name in text_names}
-    usual = layout["decimal"] if table.separator == layout["separator"] else None
+    usual = layout["decimal"] if table.separator == layout["separator"] and not document.kind else None
     quantity = target if task_of(layout) == "regression" else None
     numeric = [at for at, name in names.items() if at not in as_text or name == quantity]
     mark = options.decimal or usual or decimal_mark(table, numeric)

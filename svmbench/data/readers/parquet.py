@@ -2,19 +2,19 @@
 
 import io
 import json
+from decimal import Decimal
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from svmbench.data.readers.document import ONE_LINE, Document, csv_cell, require
+from svmbench.data.readers.document import CELL_BYTES, ONE_LINE, Document, csv_cell, require
 from svmbench.data.readers.numerals import PADDED
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.text import check_size
 from svmbench.errors import InputError
-
-CELL_BYTES = 8  # the least that a cell takes once it is read
 
 
 def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
@@ -27,19 +27,21 @@ def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
     unused = {}
     literal = set()
     columns = []
+    mark = options.decimal or "."
+    settled: dict[str, Any] = {"header": True, "skip": 0}
     for at, (name, series) in enumerate(frame.items()):
         if name in categorical:
             categories[at] = ()
+        first = next(iter(series.dropna()), None)
+        if series.dtype.kind == "f" or isinstance(first, Decimal):
+            settled["decimal"] = mark
         if series.dtype.kind in "iuf":
-            columns.append(_numbers(series, options.decimal or "."))
+            columns.append(_numbers(series, mark))
             continue
-        if series.dtype == object and any(
-            isinstance(v, dict | list | np.ndarray) for v in series.dropna()[:1]
-        ):
+        if isinstance(first, dict | list | np.ndarray):
             unused[at] = "nested values"
-            series = series.map(_json, na_action="ignore")
-        elif series.dtype == object:
-            series = series.map(_decoded, na_action="ignore")
+        if series.dtype == object:
+            series = series.map(partial(_spelt, mark=mark), na_action="ignore")
         codes, distinct = series.factorize()
         spellings = [cell.translate(ONE_LINE) for cell in distinct.astype(str)]
         check_size(path, int(np.array([*map(len, spellings), 0])[codes].sum()))
@@ -53,7 +55,6 @@ def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
     table = pa.table(columns, names=list(map(str, range(len(columns)))))
     csv.write_csv(table, text, csv.WriteOptions(include_header=False))
     check_size(path, text.tell())
-    settled = {"header": True, "skip": 0}
     return Document(path, text.getvalue(), "Parquet", settled, categories, unused=unused, literal=literal)
 
 
@@ -97,10 +98,9 @@ def _numbers(series: pd.Series, mark: str) -> Any:
     return column if mark == "." else compute.replace_substring(column.cast(pa.string()), ".", mark)
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part))
-
-
-def _decoded(value: Any) -> Any:
-    """Some writers store text as bytes."""
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
+def _spelt(value: Any, mark: str) -> str:
+    if isinstance(value, dict | list | np.ndarray):
+        return json.dumps(value, default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part))
+    if isinstance(value, bytes):  # some writers store text so
+        return value.decode(errors="backslashreplace")
+    return f"{value:f}".replace(".", mark) if isinstance(value, Decimal) else str(value)

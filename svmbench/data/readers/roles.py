@@ -14,12 +14,15 @@ from svmbench.data.readers.labels import MANY
 from svmbench.data.readers.numerals import is_gap, is_number
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.raw_table import RawTable
+from svmbench.data.readers.tasks import QUANTITY_WORDS, words_in
 from svmbench.data.readers.text import listing, quote
 from svmbench.errors import InputError
 
 COMPATIBLE = (("keep", "text"), ("drop", "group"), ("drop", "weight"))  # roles that one column may share
 TARGETS = ("target", "label", "labels")
 LIKELY_TARGETS = ("class", "y", "outcome")  # less certain, since features have these names too
+# Classes under these names are likely targets too, but only cast doubt on a last column of numbers.
+OUTCOMES = ("status", "diagnosis", "species", "variety", "survived", "churn", "churned", "fraud", "result")
 ID = re.compile(
     r"(?i:(.*[\s_.-])?(id|uuid|guid)|id[\s_.-].*|identifier|(row|user|customer|patient)id)|.*[a-z]I[dD]"
 )
@@ -113,6 +116,9 @@ def _likely_targets(table: RawTable, names: dict[int, str], task: TaskName | Non
         rivals = [at for at, name in names.items() if name in ("y", "outcome") and quantity(at)]
         if [names[at] for at in rivals] == ["y"] and "x" in names.values() and names[last] != "x":
             return [last] if classes(last) else [*rivals, last]  # x and y may be coordinates
+    if not rivals and quantity(last) and not classes(last):
+        named = names[last] in LIKELY_TARGETS or words_in(table.header[last]) & QUANTITY_WORDS
+        return [*(at for at in names if not named and names[at] in OUTCOMES and classes(at)), last]
     if not rivals or (last in rivals and table.has_header):
         return [last]
     return [*rivals, last] if classes(last) and last not in rivals else rivals

@@ -29,7 +29,7 @@ def choose_task(labels: Labels, name: str = "", numeric: bool = False) -> tuple[
             return "regression", []
         quantity = numeric or len(values) > MANY
     else:
-        hints = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+        hints = words_in(name)
         if any(map(PADDED.fullmatch, labels.spellings)):
             hints = {"code"}
         quantity = numeric or _is_quantity(values, sizes, hints)
@@ -38,6 +38,10 @@ def choose_task(labels: Labels, name: str = "", numeric: bool = False) -> tuple[
         return "regression", [f"{found} a quantity. If they are classes, set `task` to classification"]
     note = f"{found} classes. If they are a quantity, set `task` to regression"
     return "classification", [] if words else [note]
+
+
+def words_in(name: str) -> set[str]:
+    return set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _is_quantity(values: np.ndarray, sizes: np.ndarray, hints: set[str]) -> bool:

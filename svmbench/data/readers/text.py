@@ -70,9 +70,11 @@ def read_bytes(path: Path) -> bytes:
     return content
 
 
-def check_size(path: Path, size: int) -> None:
+def check_size(path: Path, size: int, advice: str = "") -> None:
     if size > MAX_BYTES:
         room = "this machine's memory"
         if memory_limit() < psutil.virtual_memory().total:
             room = "what this process's memory limit (of its container, or of `ulimit`) leaves for data"
-        raise TooLargeError(f"{path}: holds over {MAX_BYTES / 1e9:.2g} GB once unpacked, a sixth of {room}")
+        raise TooLargeError(
+            f"{path}: holds over {MAX_BYTES / 1e9:.2g} GB once unpacked, a sixth of {room}{advice}"
+        )

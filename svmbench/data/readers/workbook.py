@@ -27,7 +27,9 @@ def read_workbook(path: Path, stored: bytes, options: ReadOptions) -> Document:
     mark = options.decimal or "."
     content = "".join(",".join(_spelt(cell, mark) for cell in row) + "\n" for row in cells).encode()
     check_size(path, len(content))
-    return Document(path, content, f"workbook, sheet {quote(name)}", categories=codes, literal=literal)
+    # With no stored fraction, the mark is left to any numbers that were typed as text.
+    settled = {"decimal": mark} if any(isinstance(cell, float) for cell in cells.flat) else {}
+    return Document(path, content, f"workbook, sheet {quote(name)}", settled, codes, literal=literal)
 
 
 def _sheets(path: Path, stored: bytes, wanted: str | None) -> dict[str, pd.DataFrame]:
