@@ -18,14 +18,16 @@ from svmbench.data.readers.tables import as_frame, parse_columns, read_weights
 from svmbench.data.readers.targets import task_of
 from svmbench.data.readers.text import fault, listing
 
+NULL_ROW = "<row of nulls>"  # a missing value, which keeps its row from being skipped as empty
+
 
 def read_by(
     document: Document, layout: dict[str, Any], options: ReadOptions, scored: bool, copy: Sequence[str] = ()
 ) -> LaterRows:
     """A `scored` file is a test file, which must have labels. In others, text is categorical, for speed."""
     if document.kind == "Parquet" and not scored:  # there a row of nulls is no blank line, and gets an answer
-        document = replace(document, content=re.sub(rb"\n(?=,*\n)", b"\n<null>", document.content))
-        document = replace(document, markers=["<null>"])
+        content = re.sub(rb"\n(?=,*\n)", f"\n{NULL_ROW}".encode(), document.content)
+        document = replace(document, content=content, markers=[NULL_ROW])
     table, places = (_by_name if layout["header"] else _by_position)(document, layout, options)
     target = None if task_of(layout) == "novelty" else layout["target"]
     weight = layout["weight"] if scored else None
@@ -67,7 +69,7 @@ def _copied(
     for at in chosen:
         codes, cells = frame[at].factorize()
         if document.kind:
-            cells = ["" if cell == "<null>" else cell.translate(AS_STORED) for cell in cells]
+            cells = ["" if cell == NULL_ROW else cell.translate(AS_STORED) for cell in cells]
         copied[names[at]] = np.array([*cells, ""], object)[codes]
     return copied
 
