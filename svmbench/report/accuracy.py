@@ -157,10 +157,10 @@ def score_tables(run: Run) -> tuple[list[Table], list[Crosstab]]:
             crosstab = crosstabs[metric] = crosstabs.get(metric) or _crosstab(run, metric)
             tables += _tables(run, groups, metric, crosstab)
     facets = [
+        *(facet for crosstab in crosstabs.values() for facet in crosstab.facets),
         for_scripts("status", lambda outcome: outcome.status),
         for_scripts("notes", lambda outcome: " ".join(footnotes(outcome)) or None),
-        Facet("params", "", _parameters),
     ]
     caption = "The final model's: those that were searched, or all where there was no search."
-    chosen = Crosstab(run, "Parameters", caption, facets)
-    return [*tables, chosen.side_by_side()], [*crosstabs.values(), chosen]
+    chosen = Crosstab(run, "Parameters", caption, [Facet("params", "", _parameters)])
+    return [*tables, chosen.side_by_side()], [Crosstab(run, "", "", facets), chosen]

@@ -66,6 +66,7 @@ def _draw(ax: Axes, run: Run, infos: list[DatasetInfo], axis: str, measure: _Mea
     outcomes = {(row.dataset, row.method): row for row in run.outcomes}
     styles = method_styles(run)
     xs = np.array([info.level[axis] for info in infos])
+    ax.update_datalim(np.column_stack([xs, xs]), updatey=False)  # so that a level with no score shows
     legend: dict[str, Artist] = {}
     for place, (method, label) in enumerate(method_labels(run).items()):
         rows = [outcomes.get((info.name, method)) for info in infos]
@@ -97,6 +98,17 @@ def _draw(ax: Axes, run: Run, infos: list[DatasetInfo], axis: str, measure: _Mea
     return legend
 
 
+def _log_seconds(ax: Axes) -> None:
+    """At least a factor of ten, so that there are ticks and the noise of timing looks small."""
+    ax.set_yscale("log")
+    low, high = ax.get_ylim()
+    room = max(1, 10 * low / high) ** 0.5
+    ax.set_ylim(low / room, high * room)
+    ax.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.yaxis.set_minor_formatter("")
+
+
 def _figure(run: Run, series: _Series, axis: str, measure: _Measure, one_set: bool) -> Figure | None:
     figure, axes = panels(list(series))
     metrics = chosen_metrics(run)
@@ -112,11 +124,7 @@ def _figure(run: Run, series: _Series, axis: str, measure: _Measure, one_set: bo
         if measure is not _time:
             ax.ticklabel_format(axis="y", useOffset=False)
         elif ax.has_data():
-            ax.set_yscale("log")
-            low, high = ax.get_ylim()
-            ax.yaxis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
-            ax.yaxis.set_major_formatter("{x:g}")
-            ax.yaxis.set_minor_formatter("")
+            _log_seconds(ax)
     legend_below(figure, legend)
     return figure
 

@@ -111,6 +111,6 @@ def sensitivity(run: Run) -> Iterator[Drawing]:
                 caption.append("A white dot marks an unconverged cell.")
             if any(grid["rows"].any() for _, _, grid in drawn):
                 caption.append(
-                    f"In an adaptive search, a larger {mark} was scored on more rows, and a gap never."
+                    f"An adaptive search scored the larger {mark}s on more rows, and skipped the gaps."
                 )
             yield Drawing(f"{name}-{file_stem(dataset)}", " ".join(caption), figure)
