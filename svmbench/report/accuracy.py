@@ -131,14 +131,30 @@ def _table(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Table:
     return replace(crosstab.stacked(names), title=cohort.titled(crosstab.title), caption=caption)
 
 
+def _methods_on(run: Run, datasets: Sequence[str]) -> set[str]:
+    return {row.method for row in run.outcomes if row.dataset in datasets}
+
+
+def _level_tables(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Iterator[Table]:
+    """Sets outside the statistics get their own table if they would add columns with no footer."""
+    counted = [info for info in cohort.datasets if info.statistics]
+    excused = [info for info in cohort.datasets if not info.statistics]
+    apart = counted and _methods_on(run, [info.name for info in excused]) - _methods_on(run, cohort.counted)
+    main = cohort._replace(datasets=counted) if apart else cohort
+    yield with_footer(_table(run, main, metric, crosstab), run, main, metric)
+    if apart:
+        table = _table(run, cohort._replace(datasets=excused), metric, crosstab)
+        yield replace(table, title=f"{table.title}, outside the statistics")
+
+
 def _tables(run: Run, groups: Sequence[Cohort], metric: str, crosstab: Crosstab) -> Iterator[Table]:
     """A table for each level with several sets. The other levels are lines of one table, with no footer."""
-    alone = [cohort.datasets[0] for cohort in groups if len(cohort.datasets) == 1]
     for cohort in groups:
         if len(cohort.datasets) > 1:
-            yield with_footer(_table(run, cohort, metric, crosstab), run, cohort, metric)
-    if alone:
-        yield _table(run, Cohort(groups[0].metric, {}, alone), metric, crosstab)
+            yield from _level_tables(run, cohort, metric, crosstab)
+    if alone := [cohort.datasets[0] for cohort in groups if len(cohort.datasets) == 1]:
+        table = _table(run, Cohort(groups[0].metric, {}, alone), metric, crosstab)
+        yield replace(table, title=f"{table.title}, other levels") if len(alone) < len(groups) else table
 
 
 def _parameters(outcome: Outcome) -> TableCell | None:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from svmbench.config.claims import Published
+from svmbench.report.cohorts import varied_axes
 from svmbench.report.crosstab import Facet
 from svmbench.report.formats import TableCell
 from svmbench.results.records import NOT_THE_LIBRARYS, Official, Outcome, Run
@@ -49,12 +50,20 @@ def published(run: Run) -> list[Published]:
 def published_facets(run: Run, measure: str, spell: Callable[[float], str]) -> list[Facet]:
     """One facet for each source, under that source's name."""
     entries = published(run)
+    # A published figure stands beside no level but the one without noise, and on no learning curve.
+    plain = {
+        info.name: info.base or info.name
+        for info in run.manifest.datasets
+        if not any(value for axis, value in info.level.items() if axis != "train_rows")
+        and "train_rows" not in varied_axes(i for i in run.manifest.datasets if i.base == info.base)
+    }
 
     def figure(source: str, outcome: Outcome) -> TableCell | None:
+        dataset = plain.get(outcome.dataset, "")
         for entry in entries:
             figures: dict[str, Any] = getattr(entry, measure)
-            if (entry.source, entry.method) == (source, outcome.method) and outcome.dataset in figures:
-                value = figures[outcome.dataset]
+            if (entry.source, entry.method) == (source, outcome.method) and dataset in figures:
+                value = figures[dataset]
                 return TableCell(spell(value), value, (f"{source}: {entry.note}",) if entry.note else ())
         return None
 

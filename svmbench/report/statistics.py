@@ -212,6 +212,8 @@ def statistics_sheet(run: Run, analyses: Sequence[Analysis]) -> tuple[list[Table
         too_few = "Too few to tell: ranks need two methods with scores on two data sets."
         if any(info.level for info in run.manifest.datasets):
             too_few += " The levels of one set do not count as several."
+        if excused := [info.name for info in run.manifest.datasets if not info.statistics]:
+            too_few += f" Left out by the config: {', '.join(excused)}."
         tables.append(Table("Mean ranks", too_few, [], []))
     if (mcnemar := _mcnemar_table(run)).rows:
         levels = {info.name: info.level for info in run.manifest.datasets}

@@ -158,6 +158,23 @@ def test_each_level_has_its_table_and_the_levels_of_one_set_have_no_footer(tmp_p
     assert (last["base_dataset"], last["label_noise"], last["train_rows"]) == ("b", "0.2", "")
 
 
+def test_a_published_figure_stands_only_beside_the_level_without_noise(tmp_path):
+    about = dict(at_level("a", label_noise=noise) for noise in (0, 0.2))
+    write_tables(
+        run_of([outcome(name, "linear", 90) for name in about], about=about, published=[CHANG]), tmp_path
+    )
+    assert [row["linear published (Chang 2010)"] for row in read_csv(tmp_path / "accuracy.csv")] == [
+        "99.0",
+        "",
+    ]
+
+
+def test_sets_outside_the_statistics_add_no_columns_to_the_main_table(tmp_path):
+    outcomes = [outcome(name, method, 90) for name, method in ("ax", "ay", "bx", "by", "cx", "cz")]
+    page = write_tables(run_of(outcomes, about={"c": {"statistics": False}}), tmp_path)
+    assert [lines_of(table)[0][2:] for table in page.split("## ")[1:3]] == [["X", "Y"], ["X", "Z"]]
+
+
 def test_regression_beside_classification(tmp_path):
     values = Predictions(
         row=[0, 1], fold=[0, 0], label=[-1.5, 2.0], prediction=[0.25, 3], decision=[None] * 2
