@@ -9,9 +9,8 @@ import pandas as pd
 
 from svmbench.report.crosstab import method_labels
 from svmbench.report.scores import chosen_metrics, direction, in_target_units, score_of
+from svmbench.report.text import AXES
 from svmbench.results.records import DatasetInfo, Run
-
-AXES = {"label_noise": "label noise", "feature_noise": "feature noise", "train_rows": "training rows"}
 
 
 class Cohort(NamedTuple):

@@ -7,10 +7,9 @@ from typing import NamedTuple
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from svmbench.errors import InputError
-from svmbench.report.cohorts import AXES
 from svmbench.report.formats import Table, TableCell, to_markdown
 from svmbench.report.scores import direction, heading, is_percent, named, spell
-from svmbench.report.text import significant
+from svmbench.report.text import AXES, significant
 from svmbench.results.records import FORMAT_VERSION, Status
 from svmbench.search.metrics import Metric
 

@@ -6,10 +6,9 @@ from itertools import groupby, repeat
 from pathlib import Path
 from typing import Any
 
-from svmbench.report.cohorts import AXES
 from svmbench.report.formats import csv_writer, write_csv
 from svmbench.report.scores import spread_of
-from svmbench.report.text import spreadsheet
+from svmbench.report.text import AXES, spreadsheet
 from svmbench.results.records import FORMAT_VERSION, Official, Run
 
 _OUTCOME_COLUMNS = (

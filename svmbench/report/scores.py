@@ -3,8 +3,6 @@
 import math
 from statistics import pstdev
 
-from scipy.stats import binomtest
-
 from svmbench.results.records import DatasetInfo, Outcome, Run
 from svmbench.search.metrics import DEFAULT_METRIC, DEFAULT_METRICS, METRICS
 
@@ -72,5 +70,7 @@ def wilson_interval(outcome: Outcome, metric: str, info: DatasetInfo) -> tuple[f
     right = outcome.accuracy * info.test_rows / 100
     if abs(right - round(right)) > 1e-6:  # a weighted accuracy is no share of the rows
         return None
+    from scipy.stats import binomtest  # slow to import, and `compare` does without
+
     low, high = binomtest(round(right), info.test_rows).proportion_ci(method="wilson")
     return 100 * low, 100 * high

@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from svmbench.report.cohorts import AXES, Block, Cohort, cohorts, control_label, score_frame
+from svmbench.report.cohorts import Block, Cohort, cohorts, control_label, score_frame
 from svmbench.report.crosstab import by_dataset, method_labels
 from svmbench.report.formats import Table, TableCell
 from svmbench.report.scores import in_target_units, named, spell
 from svmbench.report.significance import ALPHA, Ranking, holm, rank, rank_error, wilcoxon
+from svmbench.report.text import AXES
 from svmbench.results.records import Predictions, Run
 
 ENOUGH_SETS = 5  # with fewer, Friedman's χ² and Nemenyi's range are poor approximations

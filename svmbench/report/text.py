@@ -7,6 +7,9 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+# The axes of a study, by their names in a config and in a sentence.
+AXES = {"label_noise": "label noise", "feature_noise": "feature noise", "train_rows": "training rows"}
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 # An underscore inside a word starts no emphasis, so `heart_scale` stays readable in a terminal.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])")

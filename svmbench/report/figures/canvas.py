@@ -1,6 +1,7 @@
 """What the figures share: a grid of panels, a legend, and one colour for each method."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from itertools import cycle
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from svmbench.report.crosstab import method_labels
+from svmbench.report.scores import heading, is_percent
 from svmbench.report.text import figure_text
 from svmbench.results.records import Run
 
@@ -29,8 +31,18 @@ def panels(titles: Sequence[str], width: float = 3.0, height: float = 2.6) -> tu
     columns = 2 if len(titles) == 4 else min(3, len(titles))
     rows = math.ceil(len(titles) / columns)
     figure = Figure(figsize=(max(4.8, width * columns), height * rows + 0.6), layout="constrained")
-    axes = [figure.add_subplot(rows, columns, n, title=figure_text(text)) for n, text in enumerate(titles, 1)]
-    return figure, axes
+    letters = int(11 * figure.get_figwidth() / columns)  # about as many as fit over a panel
+    wrapped = ("\n".join(map(figure_text, textwrap.wrap(title, letters))) for title in titles)
+    return figure, [figure.add_subplot(rows, columns, n, title=title) for n, title in enumerate(wrapped, 1)]
+
+
+def score_axis(ax: Axes, metric: str) -> None:
+    """Label the y axis once all is drawn. That of a percentage has no tick above 100."""
+    ax.set_ylabel(heading(metric))
+    ax.ticklabel_format(axis="y", useOffset=False)
+    low, high = ax.get_ylim()
+    if is_percent(metric):
+        ax.set_ylim(low, min(high, 100 + (100 - low) / 20))
 
 
 def legend_below(figure: Figure, entries: dict[str, Artist]) -> None:

@@ -12,11 +12,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 from matplotlib.transforms import ScaledTranslation
 
-from svmbench.report.cohorts import AXES, level_text, varied_axes
+from svmbench.report.cohorts import level_text, varied_axes
 from svmbench.report.crosstab import method_labels
-from svmbench.report.figures.canvas import Drawing, legend_below, method_styles, panels
-from svmbench.report.scores import chosen_metrics, heading, score_of, spread_of, wilson_interval
-from svmbench.report.text import file_stem
+from svmbench.report.figures.canvas import Drawing, legend_below, method_styles, panels, score_axis
+from svmbench.report.scores import chosen_metrics, score_of, spread_of, wilson_interval
+from svmbench.report.text import AXES, file_stem
 from svmbench.results.records import DatasetInfo, Outcome, Run
 
 _SHIFT = 2.5  # points between methods at one level, so that their bars do not hide each other
@@ -100,7 +100,7 @@ def _draw(ax: Axes, run: Run, infos: list[DatasetInfo], axis: str, measure: _Mea
 
 def _log_seconds(ax: Axes) -> None:
     """At least a factor of ten, so that there are ticks and the noise of timing looks small."""
-    ax.set_yscale("log")
+    ax.set(yscale="log", ylabel="training time (s)")
     low, high = ax.get_ylim()
     room = max(1, 10 * low / high) ** 0.5
     ax.set_ylim(low / room, high * room)
@@ -117,12 +117,11 @@ def _figure(run: Run, series: _Series, axis: str, measure: _Measure, one_set: bo
         if one_set and ax is not axes[0]:
             ax.sharey(axes[0])
         legend |= _draw(ax, run, infos, axis, measure)
-        ax.set_ylabel("training time (s)" if measure is _time else heading(metrics[infos[0].name]))
     if not legend:
         return None
-    for ax in axes:
+    for ax, infos in zip(axes, series.values(), strict=True):
         if measure is not _time:
-            ax.ticklabel_format(axis="y", useOffset=False)
+            score_axis(ax, metrics[infos[0].name])
         elif ax.has_data():
             _log_seconds(ax)
     legend_below(figure, legend)

@@ -12,7 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 
 from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import COLOURS, Drawing, panels
+from svmbench.report.figures.canvas import COLOURS, Drawing, panels, score_axis
 from svmbench.report.scores import direction, heading
 from svmbench.report.sensitivity import Dimension, dimensions, grid_scores, is_number, views
 from svmbench.report.text import figure_text, file_stem, parameter
@@ -79,8 +79,7 @@ def _profile(ax: Axes, outcome: Outcome, view: list[Dimension], grid: pd.DataFra
     ax.scatter(grid["x"], grid["score"], 4 + 26 * reach**2, np.where(reach == 1, COLOURS[0], "grey"), lw=0)
     ax.plot(*grid.loc[grid["capped"], ["x", "score"]].to_numpy().T, **_CAPPED)
     ax.plot(*grid.loc[grid["x"] == dimension.place(outcome.params), ["x", "score"]].to_numpy().T, **_CHOSEN)
-    ax.set_ylabel(heading(outcome.metric))
-    ax.ticklabel_format(axis="y", useOffset=False)
+    score_axis(ax, outcome.metric)
     ax.grid(alpha=0.25)
 
 
