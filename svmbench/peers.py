@@ -16,7 +16,7 @@ from svmbench.methods import METHODS
 CACHE_MB = 6000
 
 
-def _dense_if_quicker(X: Any, above: float) -> Any:
+def dense_if_quicker(X: Any, above: float) -> Any:
     """Dense where the share of non-zeros is above a threshold, or else as a CSR matrix."""
     X = sparse.csr_matrix(X)
     return X.toarray() if X.nnz > above * np.prod(X.shape) else X
@@ -35,7 +35,7 @@ class ScikitLinear(ClassifierMixin, BaseEstimator):
         return METHODS[self.features].build(**settings)._map(X, np.ones(X.shape[0]))
 
     def transform(self, X: Any) -> Any:
-        return _dense_if_quicker(self._map(X).rows(X).stored(), above=0.9)
+        return dense_if_quicker(self._map(X).rows(X).stored(), above=0.9)
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         solver = svm.LinearSVC(
@@ -65,7 +65,7 @@ class ScikitKernel(ClassifierMixin, BaseEstimator):
         return svm.SVC(C=self.C, gamma=self.gamma, cache_size=CACHE_MB)
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
-        rows = _dense_if_quicker(X, self.dense_above).astype(self.dtype)
+        rows = dense_if_quicker(X, self.dense_above).astype(self.dtype)
         self.solver_model_ = solver = self._solver().fit(rows, y)
         self.classes_ = solver.classes_
         self.dense_ = not sparse.issparse(rows)
@@ -74,7 +74,7 @@ class ScikitKernel(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
-        return self.solver_model_.predict(_dense_if_quicker(X, 0 if self.dense_ else 1).astype(self.dtype))
+        return self.solver_model_.predict(dense_if_quicker(X, 0 if self.dense_ else 1).astype(self.dtype))
 
 
 class IntelKernel(ScikitKernel):
