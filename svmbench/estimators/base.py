@@ -45,6 +45,7 @@ class TrainingSet(NamedTuple):
     position: np.ndarray  # where each given row went
     given: np.ndarray  # each given row's weight
     unmerged: Any = None  # X as it was given, with its rows of no weight
+    numbers: Any = None  # each merged row's first place in that
 
     def weights(self, among: Any = slice(None)) -> np.ndarray:
         """Each merged row's total weight, counting only some of the given rows."""
@@ -114,6 +115,12 @@ class SVM(BaseEstimator, ABC):
         """The parameters that are set from some of the rows as they were given, before any are merged."""
         return {}
 
+    def _budget(self, tolerance: float, capped: bool = False, ranked: bool = False) -> Budget:
+        return Budget(tolerance, capped, ranked)
+
+    def _after_fit(self, rows: TrainingSet) -> None:
+        """A method's last word on the fitted attributes."""
+
     def _units(self) -> tuple[float, float]:
         """What a machine's 0 and 1 stand for: the offset and the factor of an answer."""
         return 0.0, 1.0
@@ -127,17 +134,22 @@ class SVM(BaseEstimator, ABC):
         given = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         if not given.any():
             raise InputError("every training row has a weight of zero")
+        numbers = np.arange(len(y))
         if drop_weightless and not given.all():
-            X, y, given = X[given > 0], y[given > 0], given[given > 0]
+            numbers = np.flatnonzero(given)
+            X, y, given = X[numbers], y[numbers], given[numbers]
         levels, codes = np.unique(y, return_inverse=True)
         kept, position = self._merged(X, codes)
-        return TrainingSet(X[kept], levels, codes[kept], position, given, unmerged)
+        firsts = numbers[kept]
+        np.minimum.at(firsts, position, numbers)
+        return TrainingSet(X[kept], levels, codes[kept], position, given, unmerged, firsts)
 
     def _fit_machines(self, rows: TrainingSet, weights: np.ndarray, pose: Pose, budget: Budget) -> None:
         trainer = self._set_by(rows)._trainer(rows.X, weights)
         self.model_, ending = trainer.fit(pose(rows.codes, weights), self._path_values({}), budget)
         self.gap_, self.converged_, self.n_iter_, self.solver_ = ending
         self.conversion_seconds_ = trainer.conversion_seconds
+        self._after_fit(rows)
         if not self.converged_:
             reached = "" if self.gap_ is None else f", with a duality gap of {self.gap_:.2g}"
             message = f"{self.solver_} did not converge{reached}. Scaling the features may help"

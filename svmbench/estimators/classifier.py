@@ -19,7 +19,6 @@ from svmbench.estimators.base import INPUT, SVM, TrainingSet
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.parameters import parameters
 from svmbench.estimators.training.trainer import in_batches
-from svmbench.solvers.budget import Budget
 from svmbench.solvers.problem import Problems
 
 
@@ -65,18 +64,21 @@ class Classifier(ClassifierMixin, SVM):
         rows = self._training_set(X, y, sample_weight, drop_weightless=True)
         self.classes_ = rows.levels
         weights = self._weighed(rows, rows.weights())
-        self._fit_machines(rows, weights, self._problems, Budget(self.tol, ranked=True))
+        self._fit_machines(rows, weights, self._problems, self._budget(self.tol, ranked=True))
         if self.probability:
             self._calibrate(rows)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Of two classes, a value for each row, above zero for the later. Of more, a score for each class."""
-        return np.concatenate([self._scores(part, len(self.classes_)) for part in self._decisions(X)])
+        return np.concatenate([self._shaped(part) for part in self._decisions(X)])
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class."""
-        winners = multiclass.winners(self.decision_function(X))
+        scores = self.decision_function(X)
+        if getattr(self, "decision_function_shape", None) == "ovo" and scores.ndim > 1:
+            scores = self._scores(-scores, len(self.classes_))
+        winners = self._winners(scores)
         return self.classes_[winners]
 
     @available_if(lambda self: self.probability)
@@ -108,7 +110,8 @@ class Classifier(ClassifierMixin, SVM):
         classes = rows.levels
         shared = method._shared_trainer(rows) if len(splits) > 1 else None
         # Against the rest, a class that no plane parts gets w ≈ 0, and a small remainder sets its rank.
-        budget = Budget(method.tol, capped, ranked or (method.multiclass == "ovr" and len(classes) > 2))
+        ranked = ranked or (method.multiclass == "ovr" and len(classes) > 2)
+        budget = method._budget(method.tol, capped, ranked)
         for train, held in splits:
             weights = method._weighed(rows, rows.weights(train))
             present = multiclass.present(rows.codes, weights)
@@ -117,7 +120,7 @@ class Classifier(ClassifierMixin, SVM):
             scores, endings = decide(method._problems, cells, budget, reduce)
             scores = multiclass.with_absent_classes(scores, present, len(classes))
             yield [
-                HeldOut(classes[multiclass.winners(scores[:, k])], scores[:, k], ending.gap, ending.converged)
+                HeldOut(classes[method._winners(scores[:, k])], scores[:, k], ending.gap, ending.converged)
                 for k, ending in enumerate(endings)
             ]
 
@@ -126,6 +129,17 @@ class Classifier(ClassifierMixin, SVM):
 
     def _scores(self, decisions: np.ndarray, n_classes: int) -> np.ndarray:
         return multiclass.class_scores(decisions, n_classes, self.multiclass)
+
+    def _shaped(self, decisions: np.ndarray) -> np.ndarray:
+        """The machines' values as `decision_function` gives them."""
+        return self._scores(decisions, len(self.classes_))
+
+    def _winners(self, scores: np.ndarray) -> np.ndarray:
+        return multiclass.winners(scores)
+
+    def _fold_seed(self) -> Any:
+        """For the folds of `probability`. Without one, they follow the rows' content."""
+        return None
 
     def _decisions(self, X: Any) -> Iterator[np.ndarray]:
         """The machines' decision values, in batches, since one-against-one has many for each row."""
@@ -154,11 +168,11 @@ class Classifier(ClassifierMixin, SVM):
         n_classes = len(self.classes_)
         self.coupled_ = self.multiclass == "ovo" and n_classes > 2
         shared = self._shared_trainer(rows)
-        budget = Budget(self.tol, ranked=True)
+        budget = self._budget(self.tol, ranked=True)
         values = np.empty(
             (len(rows.codes), math.comb(n_classes, 2) if self.coupled_ or n_classes == 2 else n_classes)
         )
-        for kept, held in platt.calibration_folds(rows.codes, rows.weights()):
+        for kept, held in platt.calibration_folds(rows.codes, rows.weights(), self._fold_seed()):
             decide = self._held_out(shared, rows, self._weighed(rows, kept), held)
             decisions = decide(self._problems, [{}], budget, np.asarray)[0][:, 0]
             values[held] = (

@@ -1,14 +1,18 @@
 """What the methods with both a native and an official engine have in common."""
 
+import math
 from abc import abstractmethod
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
+from sklearn.utils._param_validation import Interval, Options, StrOptions
 from sklearn.utils.metaestimators import available_if
 
-from svmbench.estimators.base import SVM
+from svmbench.errors import InputError
+from svmbench.estimators.base import SVM, TrainingSet
 from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.solvers.budget import Budget
 
 
 @parameters
@@ -23,17 +27,38 @@ class TwoEngines(SVM):
         Our solvers, or the papers' LIBLINEAR and LIBSVM, which give no gap and take no sample weights.
     cache_mb : float, default=6000
         The most memory for kernel rows, in MiB. It is taken only as rows are stored.
+    max_iter : int, default=-1
+        The most that `n_iter_` may reach, or −1 for no limit but the cap on work. A fit that it stops warns.
+    verbose : bool or int, default=False
+        Whether `fit` prints a line on how it ended.
     """
 
     C: float = 1.0
     engine: str = "native"
     cache_mb: float = 6000
+    max_iter: int = -1
+    verbose: bool | int = False
 
     _parameter_constraints: ClassVar[dict] = {
         "C": [POSITIVE],
         "engine": [StrOptions({"native", "official"})],
         "cache_mb": [POSITIVE],
+        "max_iter": [Interval(Integral, 0, None, closed="left"), Options(Integral, {-1})],
+        "verbose": ["verbose"],
     }
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if self.engine == "official" and self.max_iter >= 0:
+            raise InputError("the official engines have caps of their own, and take no max_iter")
+
+    def _budget(self, tolerance: float, capped: bool = False, ranked: bool = False) -> Budget:
+        return Budget(tolerance, capped, ranked, math.inf if self.max_iter < 0 else self.max_iter)
+
+    def _after_fit(self, rows: TrainingSet) -> None:
+        if self.verbose:
+            gap = "" if self.gap_ is None else f", duality gap {self.gap_:.2g}"
+            print(f"[{type(self).__name__}] {self.solver_}: {self.n_iter_} iterations{gap}")
 
     @available_if(lambda self: self.engine == "official")
     def official_predict_seconds(self, X: Any) -> float:

@@ -3,24 +3,28 @@
 import ast
 import math
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import field, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import is_outlier_detector, is_regressor
-from sklearn.utils._param_validation import Interval
+from sklearn.base import is_classifier, is_outlier_detector, is_regressor
+from sklearn.utils import Tags
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import InputError
+from svmbench.estimators import multiclass, precomputed
+from svmbench.estimators.base import TrainingSet
 from svmbench.estimators.classifier import Classifier
-from svmbench.estimators.contract import Shape
+from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.engines import TwoEngines
 from svmbench.estimators.footprint import kernel_bytes
 from svmbench.estimators.novelty import NoveltyDetector
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import POSITIVE, parameters
 from svmbench.estimators.regressor import Regressor
-from svmbench.estimators.training.kernel import KernelTrainer
+from svmbench.estimators.training.kernel import KernelTrainer, PrecomputedModel
 from svmbench.estimators.training.linear_kernel import LinearKernelTrainer
 from svmbench.estimators.training.official import LibsvmSolver
 from svmbench.estimators.training.official_prediction import by_libsvm
@@ -28,8 +32,10 @@ from svmbench.estimators.training.trainer import Trainer
 from svmbench.estimators.width import HasGamma
 from svmbench.linalg import kernels
 from svmbench.linalg.columns import nearest_origin
-from svmbench.linalg.rows import as_rows
+from svmbench.linalg.rows import as_rows, as_stored
 from svmbench.solvers.kernel.path import KernelPath
+
+HARD_MARGIN = 1e10  # what an infinite C stands for
 
 NAMED: dict[str, Callable[[float, int, float], kernels.Kernel]] = {
     "linear": lambda gamma, degree, coef0: kernels.Series((0.0, 1.0)),
@@ -50,45 +56,87 @@ class KernelMethod(TwoEngines, HasGamma):
     ----------
     kernel : str or callable, default="rbf"
         "rbf", "linear", "poly", "laplacian" or "sigmoid"; sums and products of them, such as
-        "rbf(gamma=2) + 0.5 * linear"; or a function k(X, Z) of two dense arrays that returns their matrix.
+        "rbf(gamma=2) + 0.5 * linear"; a function k(X, Z) of two dense arrays that returns their matrix; or
+        "precomputed", where X is itself the matrix of some rows against the training rows.
     degree : int, default=3
         The power in "poly", (γ x·z + coef0)^degree.
     coef0 : float, default=0.0
         The constant in "poly", and in "sigmoid", tanh(γ x·z + coef0).
+    cache_size : float or None, default=None
+        scikit-learn's name for `cache_mb`. The smaller of the two holds.
+    shrinking : bool, default=True
+        Whether a large problem may set aside the rows that have stopped moving.
 
     Attributes
     ----------
+    support_ : ndarray of shape (n_support,)
+        The numbers of the training rows that any machine rests on, by class and then in rising order. Of
+        rows that are equal in features and target, the first stands for all.
+    n_support_ : ndarray of shape (n_classes,) or (1,)
+        How many of them each class has.
     support_vectors_ : array or sparse array of shape (n_support, n_features)
-        The distinct training rows that any machine rests on.
+        Those rows. It is empty for a precomputed kernel.
     dual_coef_ : ndarray of shape (n_machines, n_support)
-        Each machine's coefficient on each support vector.
+        Each machine's coefficient on each of them.
     intercept_ : ndarray of shape (n_machines,)
         Each machine's bias.
+    coef_ : ndarray of shape (n_machines, n_features)
+        For the linear kernel alone, each machine's w.
     """
 
     kernel: str | Callable = "rbf"
     degree: int = 3
     coef0: float = 0.0
+    cache_size: float | None = None
+    shrinking: bool = True
 
     _parameter_constraints: ClassVar[dict] = {
         "kernel": [str, callable],
-        "degree": [Interval(Integral, 1, 20, closed="both")],
+        "degree": [Interval(Integral, 0, 20, closed="both")],
         "coef0": [Interval(Real, None, None, closed="neither")],
+        "cache_size": [POSITIVE, None],
+        "shrinking": ["boolean"],
+        "C": [Interval(Real, 0, None, closed="right")],
     }
 
     def _validate_params(self) -> None:
         super()._validate_params()
-        self._kernel(1.0)
+        if self.kernel != "precomputed":
+            self._kernel(1.0)
         if self.engine == "official" and self.kernel not in LibsvmSolver.KERNELS:
             raise InputError(f"LIBSVM has only the kernels {', '.join(LibsvmSolver.KERNELS)}")
 
     def _learns_from_rows(self) -> bool:
-        return super()._learns_from_rows() and self.kernel != "linear"
+        return super()._learns_from_rows() and self.kernel not in ("linear", "precomputed")
 
     def _caches_kernel_rows(self, shape: Shape) -> bool:
         return self.kernel != "linear"
 
+    def _training_set(self, X: Any, y: np.ndarray, sample_weight: Any, drop_weightless: bool) -> TrainingSet:
+        if self.kernel != "precomputed":
+            return super()._training_set(X, y, sample_weight, drop_weightless)
+        matrix = precomputed.checked(X)
+        numbers = np.arange(len(matrix), dtype=float)[:, None]
+        return super()._training_set(numbers, y, sample_weight, drop_weightless)._replace(unmerged=matrix)
+
+    def _settled(self, X: Any, among: Any) -> Cell:
+        return (
+            {"kernel": kernels.Precomputed(X)} if self.kernel == "precomputed" else super()._settled(X, among)
+        )
+
+    def _checked_rows(self, X: Any) -> Any:
+        if self.kernel == "precomputed":
+            check_is_fitted(self)
+            precomputed.check_width(X, self)
+        return super()._checked_rows(X)
+
+    def _path_values(self, cell: Cell) -> Cell:
+        values = super()._path_values(cell)
+        return values | {"C": HARD_MARGIN} if values["C"] == math.inf else values
+
     def _kernel(self, gamma: float) -> kernels.Kernel:
+        if isinstance(self.kernel, kernels.Precomputed):
+            return self.kernel
         if callable(self.kernel):
             return kernels.Function(self.kernel)
         settings = {"gamma": gamma, "degree": self.degree, "coef0": self.coef0}
@@ -96,7 +144,7 @@ class KernelMethod(TwoEngines, HasGamma):
             return _parse(ast.parse(self.kernel.strip(), mode="eval").body, settings)
         except (SyntaxError, ValueError, TypeError, KeyError, RecursionError):
             raise InputError(
-                f"kernel {self.kernel!r} is not one of {', '.join(NAMED)}, "
+                f"kernel {self.kernel!r} is not one of precomputed, {', '.join(NAMED)}, "
                 "nor sums and products of them such as 'rbf(gamma=2) + 0.5 * linear'"
             ) from None
 
@@ -111,12 +159,12 @@ class KernelMethod(TwoEngines, HasGamma):
         any_origin = not is_outlier_detector(self)  # one class is parted from the origin
         if self.kernel == "linear" and any_origin:
             return LinearKernelTrainer(X)
-        memory = self.cache_mb * 2**20
+        memory = self._cache_mb() * 2**20
         origin = nearest_origin(X) if kernel.slope and any_origin else None
         return KernelTrainer(
             X,
             kernel,
-            lambda rows: KernelPath(kernel, as_rows(rows), memory),
+            lambda rows: KernelPath(kernel, as_rows(rows), memory, shrinking=self.shrinking),
             origin,
             memory,
             is_regressor(self),
@@ -124,36 +172,101 @@ class KernelMethod(TwoEngines, HasGamma):
 
     def _libsvm_options(self, gamma: float) -> str:
         number = LibsvmSolver.KERNELS.index(self.kernel)
-        return f"-t {number} -g {float(gamma)!r} -d {self.degree} -r {float(self.coef0)!r} -m {self.cache_mb}"
+        kernel = f"-t {number} -g {float(gamma)!r} -d {self.degree} -r {float(self.coef0)!r}"
+        return f"{kernel} -m {self._cache_mb()} -h {int(self.shrinking)}"
+
+    def _cache_mb(self) -> float:
+        return min(self.cache_mb, self.cache_size or math.inf)
 
     def _official_decisions(self, X: Any) -> tuple[np.ndarray, float]:
-        kernel = self.model_.kernel  # type: ignore[attr-defined]
-        gamma = getattr(kernel, "gamma", None) or kernel.coefficients[-1] ** (1 / self.degree)
+        kernel = self.model_.kernel
+        gamma = getattr(kernel, "gamma", None) or kernel.coefficients[-1] ** (1 / max(self.degree, 1))
         return by_libsvm(
             self.model_, self._libsvm_options(gamma), X, getattr(self, "multiclass", "") == "ovo"
         )
 
     def memory_needed(self, shape: Shape) -> int:
-        return int(kernel_bytes(shape, self.cache_mb))
+        if self.kernel == "precomputed":  # the matrix, and a copy in case it has to be converted
+            numbers = shape._replace(features=1, nonzeros=shape.rows)
+            return int(kernel_bytes(numbers, self._cache_mb()) + 16 * shape.rows**2)
+        return int(kernel_bytes(shape, self._cache_mb()))
+
+    def _after_fit(self, rows: TrainingSet) -> None:
+        """List the support as scikit-learn does."""
+        model: Any = self.model_
+        numbers = rows.numbers[model.members]
+        classes = rows.codes[model.members] * is_classifier(self)
+        order = np.lexsort([numbers, classes])
+        beta = model.coefficients[order]
+        self.n_support_ = np.bincount(classes, minlength=len(rows.levels) if is_classifier(self) else 1)
+        self.model_: Any = (
+            PrecomputedModel(beta, model.biases, numbers[order])
+            if self.kernel == "precomputed"
+            else replace(model, support=model.support[order], coefficients=beta, members=numbers[order])
+        )
+        super()._after_fit(rows)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    @property
+    def support_(self) -> np.ndarray:
+        if self.model_.members is None:
+            raise AttributeError("a model that was saved by svmbench 0.1.0 has no support_; fit it again")
+        return self.model_.members
 
     @property
     def support_vectors_(self) -> Any:
-        return self.model_.support  # type: ignore[attr-defined]
+        return self.model_.support
 
     @property
     def dual_coef_(self) -> np.ndarray:
-        beta = self.model_.coefficients  # type: ignore[attr-defined]
+        beta = self.model_.coefficients
+        if self._by_pair():
+            return -multiclass.by_other_class(beta)[1]
         return self._units()[1] * (beta.toarray() if sparse.issparse(beta) else beta).T
 
     @property
     def intercept_(self) -> np.ndarray:
         centre, unit = self._units()
-        return centre + unit * self.model_.intercepts  # type: ignore[attr-defined]
+        return centre + (-unit if self._by_pair() else unit) * self.model_.intercepts
+
+    @property
+    def coef_(self) -> np.ndarray:
+        if self.kernel != "linear":
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        model = self.model_
+        normals = model.normals if hasattr(model, "normals") else model.coefficients.T @ model.support
+        normals = (-1 if self._by_pair() else self._units()[1]) * as_stored(normals).dense()
+        normals.flags.writeable = False  # it is a copy, so a change would be lost
+        return normals
+
+    def _by_pair(self) -> bool:
+        """Whether there are several pairs of classes. scikit-learn's are then positive for the earlier."""
+        return getattr(self, "multiclass", None) == "ovo" and len(self.model_.intercepts) > 1
 
 
 @parameters
 class KernelSVM(KernelMethod, Classifier):
     """KERNEL: the SVM with an exact kernel and an unpenalised bias, as scikit-learn's `SVC`.
+
+    Parameters
+    ----------
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        Of three classes or more, a score for each class, or each pair's value, positive for the earlier.
+    break_ties : bool, default=True
+        Whether a tie of votes goes to the class with the larger decision values, or else to the first.
+    random_state : int, RandomState or None, default=None
+        Deals the folds of `probability`. With None or 0, they are dealt by the rows' content.
+
+    Attributes
+    ----------
+    dual_coef_ : ndarray of shape (n_classes - 1, n_support)
+        Each support vector's coefficient against each other class, as in `SVC`. Of several pairs, each is
+        positive for its earlier class, here and in `intercept_` and `coef_`. Under "ovr" there is a row for
+        each class.
 
     Examples
     --------
@@ -166,6 +279,35 @@ class KernelSVM(KernelMethod, Classifier):
     >>> model.converged_ and model.gap_ <= 0.001
     True
     """
+
+    decision_function_shape: str = "ovr"
+    break_ties: bool = True
+    random_state: Any = None
+
+    _parameter_constraints: ClassVar[dict] = {
+        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
+        "break_ties": ["boolean"],
+        "random_state": ["random_state"],
+    }
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if self.decision_function_shape == "ovo" and self.multiclass != "ovo":
+            raise InputError("decision_function_shape='ovo' needs multiclass='ovo'")
+
+    def _shaped(self, decisions: np.ndarray) -> np.ndarray:
+        return (
+            -decisions
+            if self.decision_function_shape == "ovo" and self._by_pair()
+            else super()._shaped(decisions)
+        )
+
+    def _winners(self, scores: np.ndarray) -> np.ndarray:
+        by_votes_alone = not self.break_ties and self.multiclass == "ovo" and scores.ndim > 1
+        return super()._winners(scores.round() if by_votes_alone else scores)
+
+    def _fold_seed(self) -> Any:
+        return self.random_state
 
 
 @parameters

@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
@@ -65,7 +66,10 @@ class MapMethod(TwoEngines):
             raise InputError(
                 "solver 'smo' is for the polynomial maps; use the kernel method with kernel: linear"
             )
-        return LinearTrainer(X, features, self.solver)
+        return LinearTrainer(X, features, self._solver())
+
+    def _solver(self) -> str:
+        return self.solver
 
     def _official_decisions(self, X: Any) -> tuple[np.ndarray, float]:
         return by_liblinear(self.model_, X)
@@ -123,14 +127,34 @@ class LinearMap(MapMethod):
     ----------
     bias : bool, default=True
         Whether to add a feature of value 1. Its weight is the bias, and is penalised with the rest.
+    fit_intercept : bool, default=True
+        scikit-learn's name for `bias`. There is a bias only if both are true.
+    intercept_scaling : float, default=1.0
+        That feature's value in the place of 1. The larger, the less the bias is penalised.
+    dual : "auto" or bool, default="auto"
+        False keeps to Newton steps on w, as solver="newton" does. Otherwise `solver` decides.
     """
 
     bias: bool = True
+    fit_intercept: bool = True
+    intercept_scaling: float = 1.0
+    dual: bool | str = "auto"
 
-    _parameter_constraints: ClassVar[dict] = {"bias": ["boolean"]}
+    _parameter_constraints: ClassVar[dict] = {
+        "bias": ["boolean"],
+        "fit_intercept": ["boolean"],
+        "intercept_scaling": [POSITIVE],
+        "dual": ["boolean", StrOptions({"auto"})],
+    }
+
+    def _bias(self) -> float:
+        return float(self.intercept_scaling) if self.bias and self.fit_intercept else 0.0
+
+    def _solver(self) -> str:
+        return self.solver if self.dual else "newton"
 
     def _map(self, X: Any, weights: np.ndarray) -> Identity:
-        return Identity(bool(self.bias))
+        return Identity(self._bias())
 
     def _order(self) -> int:
         return 1
@@ -217,7 +241,16 @@ class MapClassifier(MapMethod, Classifier):
 
 @parameters
 class LinearSVM(Planes, LinearMap, MapClassifier):
-    """LINEAR: the SVM on the features themselves.
+    """LINEAR: the SVM on the features themselves, as scikit-learn's `LinearSVC(loss="hinge")`.
+
+    Parameters
+    ----------
+    loss : {"hinge"}, default="hinge"
+        The only loss. Any other is refused, so that code written for `LinearSVC` is not misread.
+    penalty : {"l2"}, default="l2"
+        The only penalty, likewise.
+    random_state : int, RandomState or None, default=None
+        Deals the folds of `probability`. With None or 0, they are dealt by the rows' content.
 
     Examples
     --------
@@ -230,6 +263,19 @@ class LinearSVM(Planes, LinearMap, MapClassifier):
     >>> model.coef_.shape
     (1, 2)
     """
+
+    loss: str = "hinge"
+    penalty: str = "l2"
+    random_state: Any = None
+
+    _parameter_constraints: ClassVar[dict] = {
+        "loss": [StrOptions({"hinge"})],
+        "penalty": [StrOptions({"l2"})],
+        "random_state": ["random_state"],
+    }
+
+    def _fold_seed(self) -> Any:
+        return self.random_state
 
 
 @parameters
@@ -275,6 +321,11 @@ class LinearSVR(LinearMap, Regressor):
     ----------
     epsilon : float, default=0.0
         The error that costs nothing, in the target's units.
+    loss : {"epsilon_insensitive"}, default="epsilon_insensitive"
+        The only loss. Any other is refused, so that code written for scikit-learn is not misread.
+    random_state : int, RandomState or None, default=None
+        Shuffles the rows for the solver, which moves the answer within `tol`. With None or 0, they are
+        shuffled by their content.
 
     Attributes
     ----------
@@ -296,6 +347,20 @@ class LinearSVR(LinearMap, Regressor):
     """
 
     epsilon: float = 0.0
+    loss: str = "epsilon_insensitive"
+    random_state: Any = None
+
+    _parameter_constraints: ClassVar[dict] = {
+        "loss": [StrOptions({"epsilon_insensitive"})],
+        "random_state": ["random_state"],
+    }
+
+    def _merged(self, X: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        kept, position = super()._merged(X, codes)
+        if not self.random_state:
+            return kept, position
+        order = check_random_state(self.random_state).permutation(len(kept))
+        return kept[order], np.argsort(order)[position]
 
     @property
     def coef_(self) -> np.ndarray:
@@ -307,7 +372,7 @@ class LinearSVR(LinearMap, Regressor):
 
     def _frame(self, levels: np.ndarray, weights: np.ndarray, epsilon: float) -> Frame:
         frame = super()._frame(levels, weights, epsilon)
-        return frame if self.bias else Frame.about(0.0, levels, weights, float(epsilon), self.tol)
+        return frame if self._bias() else Frame.about(0.0, levels, weights, float(epsilon), self.tol)
 
 
 @parameters

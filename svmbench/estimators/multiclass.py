@@ -1,9 +1,12 @@
 """From several classes to binary problems and back."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from svmbench.linalg.jit import jit
 from svmbench.solvers.problem import Pack, Problem, Problems
@@ -95,6 +98,21 @@ def _votes(decisions: np.ndarray, classes: int) -> np.ndarray:
             # Confidence stays within a third of a vote, so it only breaks ties.
             votes[i, k] += confidence[k] / (3 * (1 + abs(confidence[k])))
     return votes
+
+
+def by_other_class(beta: Any) -> tuple[np.ndarray, np.ndarray]:
+    """LIBSVM's layout of the pairs' β, which come by support vector and pair.
+
+    Returns each vector's class, and a column for each vector with its β against each other class in turn.
+    """
+    beta = sparse.coo_array(beta)
+    n_classes = math.isqrt(2 * beta.shape[1]) + 1
+    earlier, later = (side[beta.col] for side in np.triu_indices(n_classes, 1))
+    classes = np.zeros(beta.shape[0], int)
+    classes[beta.row] = np.where(beta.data > 0, later, earlier)
+    coefficients = np.zeros((n_classes - 1, beta.shape[0]))
+    coefficients[np.where(beta.data > 0, earlier, later - 1), beta.row] = beta.data
+    return classes, coefficients
 
 
 def winners(scores: np.ndarray) -> np.ndarray:

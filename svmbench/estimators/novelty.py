@@ -10,7 +10,6 @@ from sklearn.utils.validation import validate_data
 
 from svmbench.estimators.base import INPUT, SVM
 from svmbench.estimators.parameters import parameters
-from svmbench.solvers.budget import Budget
 from svmbench.solvers.problem import Problem, Problems
 
 
@@ -39,7 +38,7 @@ class NoveltyDetector(OutlierMixin, SVM):
         self._validate_params()
         X = validate_data(self, X, **INPUT)
         rows = self._training_set(X, np.zeros(X.shape[0]), sample_weight, drop_weightless=True)
-        self._fit_machines(rows, rows.weights(), self._problems, Budget(self.tol))
+        self._fit_machines(rows, rows.weights(), self._problems, self._budget(self.tol))
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

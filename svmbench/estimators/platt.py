@@ -5,9 +5,11 @@ Wu, Lin and Weng (JMLR 5, 2004) couple the sigmoids of all pairs of classes; the
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, softmax
+from sklearn.utils import check_random_state
 
 from svmbench.linalg.jit import jit
 
@@ -15,13 +17,16 @@ FOLDS = 5
 SUREST = 1e-7  # how near a pair's probability may come to 0 or 1, as in LIBSVM
 
 
-def calibration_folds(labels: np.ndarray, weights: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def calibration_folds(
+    labels: np.ndarray, weights: np.ndarray, seed: Any = None
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each fold's training weights and held-out rows. The rows come shuffled, and are dealt out in turn.
 
     Each class keeps its whole weight, so that a fold's machines have the bias and the scale of the final
     ones. The only row of a class has to stay in training while it is scored.
     """
-    folds = np.argsort(np.argsort(labels, kind="stable")) % FOLDS
+    turns = check_random_state(seed).permutation(len(labels)) if seed else np.arange(len(labels))
+    folds = np.argsort(np.lexsort([turns, labels])) % FOLDS
     alone = np.bincount(labels)[labels] == 1
     for fold in np.unique(folds):
         kept = weights * ((folds != fold) | alone)

@@ -14,7 +14,6 @@ from svmbench.errors import InputError
 from svmbench.estimators.base import INPUT, SVM
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.parameters import parameters
-from svmbench.solvers.budget import Budget
 from svmbench.solvers.problem import Problem, Problems
 from svmbench.solvers.ranking import TIGHTEST
 
@@ -55,7 +54,7 @@ class Frame(NamedTuple):
         # An outlier's loss is the same for every model, and would hide the others' in a relative gap.
         strictness = min(2 * usual / (shares @ distances), 1) if usual else 1.0
         tolerance = max(tolerance * strictness, min(tolerance, TIGHTEST))
-        return cls(centre, unit, (levels - centre) / unit, epsilon / unit, tolerance)
+        return cls(centre, unit, (levels - centre) / unit, epsilon / unit, float(tolerance))
 
     def problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems:
         rows = np.flatnonzero(weights)
@@ -102,7 +101,7 @@ class Regressor(RegressorMixin, SVM):
         frame = self._frame(rows.levels, rows.totals(weights), self.epsilon)
         self.centre_ = frame.centre
         self.unit_ = frame.unit
-        self._fit_machines(rows, weights, frame.problems, Budget(frame.tolerance))
+        self._fit_machines(rows, weights, frame.problems, self._budget(frame.tolerance))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -134,7 +133,7 @@ class Regressor(RegressorMixin, SVM):
             for epsilon in np.unique(epsilons):
                 places = np.flatnonzero(epsilons == epsilon).tolist()
                 frame = method._frame(rows.levels, rows.totals(weights), epsilon)
-                budget = Budget(frame.tolerance, capped)
+                budget = method._budget(frame.tolerance, capped)
                 values, endings = decide(frame.problems, [cells[k] for k in places], budget, np.asarray)
                 values = frame.centre + frame.unit * values[:, :, 0].T
                 for k, predictions, ending in zip(places, values, endings, strict=True):

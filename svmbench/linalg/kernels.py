@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.linalg.jit import jit
 from svmbench.linalg.mapped_rows import apply_series
 from svmbench.linalg.products import DOUBLE_UP_TO, Products, exact_gaussians, gaussians
 from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, as_rows, rows_like
@@ -191,6 +192,32 @@ class Function(Kernel):
     def sizes(self, Z: Rows) -> np.ndarray:
         parts = [Z.take(index).dense() for index in batches(Z.shape[0], 2**20)]
         return np.sqrt(np.concatenate([np.abs(np.diagonal(self.function(part, part))) for part in parts]))
+
+
+@dataclass(frozen=True, eq=False)
+class Precomputed(Kernel):
+    """A matrix that is given whole. A row holds one value, which is its number in that matrix."""
+
+    entries: np.ndarray
+
+    def against(self, Z: Rows, dtype: Any) -> Fill:
+        columns = _numbers(Z)
+        return lambda X, out: _pick(self.entries, _numbers(X), columns, out)
+
+    def sizes(self, Z: Rows) -> np.ndarray:
+        return np.sqrt(abs(self.entries.diagonal()[_numbers(Z)]))
+
+
+def _numbers(rows: Rows) -> np.ndarray:
+    return rows.dense()[:, 0].astype(np.uint64)
+
+
+@jit
+def _pick(entries: np.ndarray, rows: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(rows)):
+        line = entries[rows[i]]
+        for j in range(len(columns)):
+            out[i, j] = line[columns[j]]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ FORMAT_VERSION = 2
 # What an estimator keeps from `fit`. Its parameters are stored under their own, public names.
 FITTED = (
     *("classes_", "model_", "sigmoids_", "coupled_", "n_features_in_", "feature_names_in_"),
-    *("gap_", "converged_", "n_iter_", "solver_", "conversion_seconds_", "centre_", "unit_"),
+    *("gap_", "converged_", "n_iter_", "solver_", "conversion_seconds_", "centre_", "n_support_", "unit_"),
 )
 
 

@@ -44,8 +44,8 @@ def test_each_pair_of_a_kernel_reaches_its_optimum(C):
     gaussians = lambda A, B: np.exp(-0.2 * cdist(A, B, "sqeuclidean"))  # noqa: E731
     support = model.support_vectors_
     for k, rows, signs in pairs(y):
-        beta, bounds = model.dual_coef_[k], C * weights[rows]
-        decisions = gaussians(X[rows], support) @ beta + model.intercept_[k]
+        beta, bounds = sparse.csr_array(model.model_.coefficients).toarray()[:, k], C * weights[rows]
+        decisions = gaussians(X[rows], support) @ beta + model.model_.biases[k]
         objective = hinge_objective(beta @ gaussians(support, support) @ beta, decisions, signs, bounds)
         assert_certified(objective, kernel_optimum(gaussians(X[rows], X[rows]), signs, bounds), model.gap_)
 

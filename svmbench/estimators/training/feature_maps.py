@@ -25,14 +25,14 @@ class FeatureMap(Protocol):
 
     @property
     def constant(self) -> int | None:
-        """The coordinate that is 1 on every row, if there is one."""
+        """The coordinate that is the same on every row, if there is one."""
 
     def rows(self, X: Any) -> Rows: ...
 
 
 @dataclass(frozen=True)
 class Identity:
-    bias: bool
+    bias: float  # the value of one more feature, or 0 for none
 
     @property
     def constant(self) -> int | None:
@@ -40,14 +40,15 @@ class Identity:
 
     @property
     def series(self) -> tuple[float, ...]:
-        return float(self.bias), 1.0
+        return float(self.bias) ** 2, 1.0
 
     def rows(self, X: Any) -> Rows:
-        return as_rows(with_constant(X, 1.0) if self.bias else X)
+        return as_rows(with_constant(X, float(self.bias)) if self.bias else X)
 
     def terms(
         self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
     ) -> list[Term]:
+        weights = weights * np.where(coordinates < features, 1.0, self.bias)
         largest = np.argsort(-abs(weights), kind="stable")[:top]
         return [
             (Counter([int(coordinates[k])] * int(coordinates[k] < features)), float(weights[k]))

@@ -29,6 +29,7 @@ class KernelModel:
     biases: np.ndarray
     origin: np.ndarray | None = None
     exact: bool = False  # whether every value is summed in float64, and not only those whose sign is in doubt
+    members: np.ndarray | None = None  # the support's numbers among the training rows
 
     @property
     def intercepts(self) -> np.ndarray:
@@ -51,6 +52,22 @@ class KernelModel:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_sums"}
+
+
+@dataclass(frozen=True)
+class PrecomputedModel:
+    """The same sum, for rows that hold their kernel values against every training row."""
+
+    coefficients: Any
+    intercepts: np.ndarray
+    members: np.ndarray
+
+    @property
+    def support(self) -> np.ndarray:
+        return np.zeros((0, 0))
+
+    def decide(self, X: Any) -> np.ndarray:
+        return as_stored(X[:, self.members]).dense() @ self.coefficients + self.intercepts
 
 
 class KernelTrainer(BatchTrainer):
@@ -104,4 +121,6 @@ class KernelTrainer(BatchTrainer):
 
     def expand(self, solved: Solved) -> Machines:
         support, beta = solved.support()
-        return KernelModel(self.kernel, self.X[support], beta, solved.biases, self.origin, self.exact)
+        return KernelModel(
+            self.kernel, self.X[support], beta, solved.biases, self.origin, self.exact, support
+        )

@@ -33,6 +33,7 @@ class LinearKernelModel:
     origin: np.ndarray
     support: Any
     coefficients: Any
+    members: np.ndarray | None = None  # the support's numbers among the training rows
 
     @property
     def intercepts(self) -> np.ndarray:
@@ -83,7 +84,7 @@ class LinearKernelTrainer(BatchTrainer):
             W[machine] = solution.coefficients[:-1]
             biases[machine] = solution.coefficients[-1] * self.constant
         support, beta = solved.support()
-        return LinearKernelModel(W, biases, self.origin, self.X[support], beta)
+        return LinearKernelModel(W, biases, self.origin, self.X[support], beta, support)
 
     def decide(self, solutions: Sequence[Solution], rows: np.ndarray) -> np.ndarray:
         return self.rows.take(rows).dot_each([solution.coefficients for solution in solutions])

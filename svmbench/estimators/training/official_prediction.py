@@ -5,7 +5,6 @@ compiled loop makes those calls. Each function returns the decision values and t
 """
 
 import ctypes
-import math
 import time
 from typing import Any
 
@@ -13,6 +12,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from svmbench.estimators.multiclass import by_other_class
 from svmbench.estimators.training.official import bindings, stored
 
 # Both libraries' function takes a model, a row, and room for its decision values.
@@ -60,12 +60,8 @@ def _by_pairs(
     if not beta.nnz:
         return np.tile(biases, (rows.l, 1)), 0.0
     svm = bindings("libsvm.svm")
-    n_classes = math.isqrt(2 * len(biases)) + 1
-    earlier, later = (side[beta.col] for side in np.triu_indices(n_classes, 1))
-    classes = np.zeros(beta.shape[0], int)
-    classes[beta.row] = np.where(beta.data > 0, later, earlier)
-    coefficients = np.zeros((n_classes - 1, beta.shape[0]))
-    coefficients[np.where(beta.data > 0, earlier, later - 1), beta.row] = beta.data
+    classes, coefficients = by_other_class(beta)
+    n_classes = len(coefficients) + 1
     order = np.argsort(classes)
     vectors = svm.svm_problem(np.zeros(len(order)), sparse.csr_matrix(support[order]))
     lines = [np.ctypeslib.as_ctypes(line[order]) for line in coefficients]

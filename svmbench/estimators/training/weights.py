@@ -47,7 +47,7 @@ class WeightTrainer(BatchTrainer):
         """The w of the best constant model, or zero if the map has no constant feature."""
         w = np.zeros(self.rows.shape[1])
         if self.features.constant is not None:
-            w[self.features.constant] = problem.constant
+            w[self.features.constant] = problem.constant / getattr(self.features, "bias", 1)
         return w
 
     def machines(self, solutions: Sequence[Solution]) -> Machines:

@@ -60,7 +60,7 @@ def solve_batch(
         if (states == ROUNDED).any():
             source, epsilon = sources.get(dtype)
             room = np.empty((min(sizes.max(), LARGEST) + 1) ** 2, dtype)
-            limits = float(budget.tolerance), bool(budget.ranked), float(epsilon)
+            limits = float(budget.tolerance), bool(budget.ranked), float(epsilon), float(budget.iterations)
             if epsilon < SINGLE_DOWN_TO:
                 _solve_all(source, np.zeros(0) if scale is None else scale, arrays, Cs, limits, room, batch)
     return batch
@@ -120,7 +120,7 @@ def _ascend(
     work: float,
 ) -> tuple[int, float, float, float, int]:
     """Rounds of steps in the matrix's precision, with f and the gap in float64 between them."""
-    tolerance, ranked, epsilon = limits
+    tolerance, ranked, epsilon, most_steps = limits
     size = len(box[0])
     ones, r, before = np.ones(size), np.zeros(len(f), K.store.dtype), np.empty(len(f))
     steps, moved = 0, 1
@@ -135,6 +135,8 @@ def _ascend(
         wanted = tolerance
         if ranked and gap <= tolerance:
             wanted = ranking_tolerance(tolerance, spread_of(f[:size] + bias, ones))
+        if steps > most_steps:
+            return STALLED, stretch, bias, gap, steps
         if gap <= wanted:
             doubt = _doubt(K.diagonal, box, beta, residuals, epsilon) / objective
             if gap + doubt <= wanted:

@@ -49,6 +49,7 @@ class Dual:
         self.low, self.high, self.beta, self.f = np.zeros((4, len(targets)))
         self.work = 0.0
         self.steps = 0
+        self.last_step = np.inf
         self.updates = 0  # kernel rows added to f
         self.newest = np.zeros(0, dtype=np.int64)
 
@@ -58,6 +59,7 @@ class Dual:
         for name in self.PER_ROW:
             setattr(part, name, getattr(self, name)[index])
         part.cache = cache
+        part.last_step = self.last_step - self.steps
         part.work = part.steps = part.updates = 0
         part.newest = self.newest[:0]
         part.measure()
@@ -119,13 +121,16 @@ class Dual:
 
     def step(self, matrix_of: Callable[[np.ndarray], np.ndarray]) -> bool:
         """Improve one block. False if nothing could be moved."""
+        allowed = int(min(STEPS, self.last_step - self.steps))
+        if not allowed:
+            return False
         index = self._next_block()
         K = self._adjusted(matrix_of(index), index)
         block = K, self.residuals[index].astype(K.dtype), self.beta[index], self.low[index], self.high[index]
         if self.free_bias:
-            steps, _ = smo.move_pairs(whole(K), *block[1:], self.tube, SHRINK, STEPS * (len(K) + 150.0))
+            steps, _ = smo.move_pairs(whole(K), *block[1:], self.tube, SHRINK, allowed * (len(K) + 150.0))
         else:
-            steps = smo.move_singles(*block, self.tube, SHRINK, STEPS)
+            steps = smo.move_singles(*block, self.tube, SHRINK, allowed)
         if steps == STEPS and K.dtype == float:
             smo.move_free_rows(*block, self.tube, self.free_bias, NEWTON_WORK)
             self.work += NEWTON_WORK / 4

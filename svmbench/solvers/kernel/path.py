@@ -46,11 +46,13 @@ class KernelPath:
         memory: float,
         scale: np.ndarray | None = None,
         dual: type[Dual] = Dual,
+        shrinking: bool = True,
     ) -> None:
         n_rows = rows.shape[0]
         self.kernel = kernel
         self.memory = memory
         self.dual_kind = dual
+        self.shrinking = shrinking
         self.order, edges = islands(rows, kernel.reach if n_rows > DOUBLE_UP_TO else np.inf)
         self.place = np.argsort(self.order)  # where each given row went
         self.rows = rows if len(edges) == 2 else rows.take(self.order)
@@ -80,6 +82,7 @@ class KernelPath:
         solutions = {}
         for C in sorted(set(Cs)):
             steps = dual.steps
+            dual.last_step = steps + budget.iterations
             stop = dual.work + budget.work(work)
             likely = dual.active(3 * NEAR) if dual.beta.any() else None
             dual.enter(C * low, C * high, C * problem.total)
@@ -117,9 +120,10 @@ class KernelPath:
     ) -> float:
         """Decision values must be sharper by as much as the tolerance is below the `usual` one."""
         self._ascend(dual, active, tolerance, stop)
-        while dual.work < stop and self._correct_rounding(
-            dual, tolerance, HOPELESS_ERROR * tolerance / usual
-        ):
+        hopeless = HOPELESS_ERROR * tolerance / usual
+        while dual.work < stop and self._correct_rounding(dual, tolerance, hopeless):
+            if dual.steps >= dual.last_step:
+                break
             self._ascend(dual, None, 0.8 * tolerance, stop)  # with room for the next correction
         return dual.relative_gap
 
@@ -140,7 +144,7 @@ class KernelPath:
             active = dual.active(NEAR) if active is None else active
             index = np.flatnonzero(active)
             dual.cache.make_room(active)
-            apart = n_rows > max(BLOCK, 2 * len(index)) and max(self.repeats, seen) > 2
+            apart = self.shrinking and n_rows > max(BLOCK, 2 * len(index)) and max(self.repeats, seen) > 2
             moving = (apart and self._ascend_among(dual, index, tolerance, stop)) or dual.step(self._block)
             active = None
             seen = (dual.updates - updates) / max(len(index), 1)

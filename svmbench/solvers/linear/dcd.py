@@ -31,6 +31,7 @@ class Descent:
         self.w = np.zeros(rows.shape[1])
         self.order = np.arange(rows.shape[0])
         self.passes = 0
+        self.last_pass = np.inf
         self.work = 0.0
 
     def descend(self, box: tuple, spread: float, work: float, shuffle: bool = True) -> tuple[bool, bool]:
@@ -41,7 +42,7 @@ class Descent:
         active = n_rows = len(self.order)
         limits = (-np.inf, np.inf)
         stop = self.work + work
-        while self.work < stop:
+        while self.work < stop and self.passes < self.last_pass:
             self.work += 2 * self.rows.cost * active / n_rows + PASS_OVERHEAD
             self.passes += 1
             if shuffle:
@@ -62,7 +63,7 @@ class Descent:
             self.descend(certificate.box, spread, min(stop - self.work, 40 * self.rows.cost + 1e6))
             self.work += self.rows.cost
             gap = certificate.offer(self.w, certificate.box[0] - self.rows.dot(self.w), self.beta, self.w)
-            if gap <= tolerance or self.work >= stop:
+            if gap <= tolerance or self.work >= stop or self.passes >= self.last_pass:
                 return
             spread *= np.clip(tolerance / gap, 0.1, 0.6)
 

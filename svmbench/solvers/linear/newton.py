@@ -120,6 +120,7 @@ class Newton:
         self.C = C
         self.curvature = Curvature(start.rows, start.weights)
         self.steps = 0
+        self.last_step = np.inf
         self.typical = 1.0  # the size of a support row's β, for each unit of its weight
         self.width = WIDEST
         self.movement = self.trend = np.full(len(idle), np.inf)  # of each residual: lately, and over a C
@@ -127,7 +128,7 @@ class Newton:
     def solve(self, certificate: Certificate, tolerance: float, work: float) -> None:
         point = self.point
         stop = self.curvature.work + work
-        last_step = self.steps + MOST_STEPS
+        last_step = min(self.steps + MOST_STEPS, self.last_step - 1)
         start = point.residuals.copy()
         centre, self.typical = _carry_over(point.state(), point.a, self.idle, self.C, certificate.C)
         self.C = certificate.C
@@ -151,7 +152,7 @@ class Newton:
         stop = self.curvature.work + work
         for tighter in (tolerance / 4, tolerance / 16, tolerance / 64):
             for _ in range(ALIGNING_STEPS):
-                if point.newton_gap <= ALIGNED * certificate.primal:
+                if point.newton_gap <= ALIGNED * certificate.primal or self.steps >= self.last_step:
                     break
                 self._step(point)
             aligned = copy.copy(certificate)
@@ -179,7 +180,7 @@ class Newton:
             return
         part = point.take(near)
         self.curvature.work += part.rows.cost
-        for _ in range(STEPS_BETWEEN_PASSES):
+        for _ in range(int(min(STEPS_BETWEEN_PASSES, self.last_step - self.steps))):
             self._step(part)
             solved = part.newton_gap + part.smoothing_gap <= 0.95 * allowed
             if solved or part.wants_larger_sigma(allowed) or self.curvature.work > stop:

@@ -78,6 +78,8 @@ class LinearPath:
         certificate = self._certificate(C)
         passes = self.descent.passes
         steps = self.newton.steps if self.newton else 0
+        self.descent.last_pass = passes + budget.iterations
+        self.last_step = steps + budget.iterations
         gap = self._solve_to(certificate, budget.tolerance, stop)
         if budget.ranked:
             stop = min(stop, self.work + RANKING * SEARCH_PASSES * self.one_pass)
@@ -110,9 +112,10 @@ class LinearPath:
         if self.descends:
             self._raise_descent(certificate)
             self.descent.solve(certificate, tolerance, min(stop - self.work, self.patience))
-            self.descends = certificate.gap <= tolerance or self.work >= stop
+            self.descends = certificate.gap <= tolerance or self.work >= stop or self.patience == np.inf
         if not self.descends:
             self.newton = self.newton or self._start_newton(certificate.C)
+            self.newton.last_step = self.last_step
             while self.C * LONGEST_STRIDE < certificate.C:
                 self.C *= LONGEST_STRIDE
                 self.newton.solve(self._certificate(self.C), PASSING_TOLERANCE, stop - self.work)
