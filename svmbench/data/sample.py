@@ -47,6 +47,22 @@ def is_table(X: Any) -> bool:
     return hasattr(X, "iloc") and X.ndim == 2
 
 
+def as_pandas(X: Any) -> Any:
+    """A polars frame as one of pandas, without the pyarrow that `to_pandas` needs. Any other X stays."""
+    if not hasattr(X, "get_columns"):
+        return X
+    import pandas as pd  # slow to import
+
+    return pd.DataFrame({column.name: _values(column) for column in X.get_columns()})
+
+
+def _values(column: Any) -> np.ndarray:
+    """NumPy would hold decimals, and truth values with gaps, as objects, which count as text."""
+    return (
+        column.cast(float) if column.dtype.is_numeric() or column.dtype.to_python() is bool else column
+    ).to_numpy()
+
+
 def text_columns(X: Any) -> tuple[int, ...]:
     """The positions of the columns that do not hold numbers."""
     return tuple(j for j, dtype in enumerate(X.dtypes) if dtype.kind not in "biuf") if is_table(X) else ()
@@ -65,6 +81,7 @@ def comparable(X: Any) -> Any:
     """Whatever a Pipeline may be given, as one of the three storages of a Sample, with equal rows equal."""
     import pandas as pd  # slow to import
 
+    X = as_pandas(X)
     if sparse.issparse(X):
         return sparse.csr_array(X, dtype=np.float64)
     if is_table(X):

@@ -15,7 +15,7 @@ from svmbench.data.sample import Sample, numeric_part, take_rows, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split, can_sweep
 from svmbench.search.calibration import cross_fitted
-from svmbench.search.intake import acceptable, fit_intake, needs_no_intake, prepares_rows
+from svmbench.search.intake import acceptable, fit_intake, is_pairwise, needs_no_intake, prepares_rows
 from svmbench.search.model import decisions_of, probabilities_of, unscaled
 from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps, once
@@ -106,7 +106,7 @@ def answer_folds(
         estimator = steps.last
         block = block._replace(cells=[steps.own(cell) for cell in block.cells])
     elif block.train_rows:
-        parted = (_alone(sample, split) for split in splits)
+        parted = (_alone(sample, split, is_pairwise(estimator)) for split in splits)
         prepared = (each for own in parted for each in _preprocessed(estimator, *own, scale))  # type: ignore[assignment]
     else:
         # Our sweep solves a lone split in another way, and stops at another point within the tolerance. So a
@@ -120,10 +120,13 @@ def answer_folds(
     return islice(sweeps, len(splits))
 
 
-def _alone(sample: Sample, split: Split) -> tuple[Sample, Sequence[Split]]:
+def _alone(sample: Sample, split: Split, pairwise: bool) -> tuple[Sample, Sequence[Split]]:
     """Only the rows that a split uses, so that no work is spent on the others."""
     both = np.concatenate(split)
-    return sample.take(both), [(np.arange(len(split[0])), np.arange(len(split[0]), len(both)))]
+    sample = sample.take(both)
+    if pairwise:
+        sample = replace(sample, X=sample.X[:, both])
+    return sample, [(np.arange(len(split[0])), np.arange(len(split[0]), len(both)))]
 
 
 def _scorer(

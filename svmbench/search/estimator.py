@@ -1,58 +1,39 @@
 """The search as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Mapping
-from contextlib import nullcontext
-from dataclasses import replace
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from numbers import Integral, Real
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, ClassVar, get_args
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
-from scipy import sparse
-from scipy.stats import rankdata
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
-from sklearn.model_selection import ParameterGrid, check_cv
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags, indexable
+from sklearn.model_selection import ParameterGrid
+from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from svmbench.data.copies import with_copies
-from svmbench.data.sample import Sample, is_table, numeric_part, text_columns
+from svmbench.data.sample import as_pandas
 from svmbench.errors import InputError
-from svmbench.estimators.contract import Shape, Split
-from svmbench.linalg.rows import nonzeros
-from svmbench.search.agenda import Job
-from svmbench.search.blocks import score_folds
-from svmbench.search.choice import Choice, Grid, drive
-from svmbench.search.intake import needs_no_intake, prepares_rows
-from svmbench.search.metrics import DEFAULT_METRIC, METRICS, Metric
-from svmbench.search.objective import Objective
-from svmbench.search.parallel import score_jobs
-from svmbench.search.pipelines import Steps
+from svmbench.estimators.contract import Cell
+from svmbench.search.choice import Grid
+from svmbench.search.cv_results import Ledger, identity
+from svmbench.search.given import Given, check_kernel_matrix, checked_rows
+from svmbench.search.grids import GridSearches
+from svmbench.search.intake import fit_intake, is_pairwise, prepares_rows
+from svmbench.search.model import Model
 from svmbench.search.preprocessing import Scale
-from svmbench.search.refit import configured, fit_model
-from svmbench.search.splits import folds
-from svmbench.search.strategies import Strategy, begin_search
-from svmbench.search.truth import Answers
-from svmbench.search.work import Block
+from svmbench.search.refit import configured, timed
+from svmbench.search.refitted import Refitted
+from svmbench.search.scorers import SINGLE, Scorer, is_several, scorers_of
+from svmbench.search.steering import steering
+from svmbench.search.strategies import Strategy
+from svmbench.search.validation import Validation
 
 
-def _estimator_has(method: str) -> Any:
-    return available_if(
-        lambda search: hasattr(
-            search.model_.estimator if hasattr(search, "model_") else search.estimator, method
-        )
-    )
-
-
-class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
-    """A grid search that lets the estimator share work between cells and folds, as the command line does.
+class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
+    """A `GridSearchCV` that lets the estimator share work between cells and folds, as the commands do.
 
     Scaling, the imputation of missing values and the coding of a data frame's text columns are fitted inside
     each fold. A Pipeline gets its rows as they were given, but for any `scale`. If its last step has a
@@ -60,47 +41,64 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : classifier
-        Any scikit-learn classifier. One that has no `sweep` is fitted from cold for each cell and fold.
-    param_grid : dict of str to list
-        The values to search for each parameter. Ties go to the smaller C, then the smaller gamma.
+    estimator : estimator
+        Any scikit-learn estimator. One that has no `sweep` is fitted from cold for each cell and fold.
+    param_grid : dict of str to list, or a list of such dicts
+        The values to search for each parameter. Ties go to the earlier grid, then the smaller C, then the
+        smaller gamma.
+    scoring : str, callable, list, dict or None, default=None
+        As in `GridSearchCV`, and also "mcc" and "gmean". None is the estimator's own `score`. A scorer that
+        needs probabilities, or is a plain function of the estimator, takes a cold fit of each cell.
+    n_jobs : int, default=None
+        The number of joblib workers. Scores do not depend on it.
+    refit : bool, str or callable, default=True
+        Whether to fit the winner on all rows. Of several scorers, it names the one that chooses. A callable
+        takes `cv_results_` and gives the winner's position.
     cv : int, splitter or iterable of splits, default=5
-        A number gives stratified, shuffled folds that keep the copies of a row together. Anything else is
-        followed as it is.
-    scoring : {"accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"}, default="accuracy"
-        What chooses the winner, as a fraction. F1 is that of the later of two classes, as in scikit-learn.
+        A number gives shuffled folds that keep the copies of a row together, stratified by class or by the
+        target's quantiles. Anything else is followed as it is.
+    verbose : int, default=0
+        1 prints the size of the search, and 2 or more also each cell's scores on each fold.
+    pre_dispatch : int or str, default="2*n_jobs"
+        Passed to joblib. On its default backend no work is dispatched ahead, whatever the value.
+    error_score : "raise" or float, default=float("nan")
+        The score of a fit or a scorer that fails, with a warning. If all fail, `fit` raises.
+    return_train_score : bool, default=False
+        Whether `cv_results_` also has the scores on each fold's training rows.
     scale : {"none", "minmax", "standard", "log", "log-minmax"}, default="none"
         The scaling of the numeric columns. The last two first take the logarithm of skewed columns.
     search : {"grid", "adaptive"}, default="grid"
         "grid" scores every cell on every split. "adaptive" starts wide on few rows, and follows the best
         cells within the grid as the rows grow.
-    n_jobs : int, default=None
-        The number of joblib workers. Scores do not depend on it.
     random_state : int, default=0
         Shuffles the folds, where `cv` is a number.
 
     Attributes
     ----------
     best_params_ : dict
-        The winning cell.
+        The winning cell. Several scorers with `refit=False` choose none.
     best_score_ : float
-        Its mean score. As the best of a grid, it is optimistic.
+        Its mean score, unless `refit` is a callable. As the best of a grid, it is optimistic.
     best_index_ : int
         Its position in `cv_results_`.
-    best_estimator_ : classifier
+    best_estimator_ : estimator
         The winner, refitted on all rows. It takes the rows that `fit` took, so it is the bare estimator
         where those need no preprocessing, and otherwise `model_`.
     model_ : object
         The refitted `estimator` behind its `preprocessor`.
     cv_results_ : dict
-        The parameters, scores and ranks of `GridSearchCV`, with each cell's `max_gap` and `converged`.
-        `train_rows` says how many rows its fits took, about: 0 if it has no score. Cells rank first by that.
+        That of `GridSearchCV`, with each cell's `max_gap` and `converged`. `train_rows` says how many rows
+        its fits took, about: 0 if it has no score. Cells rank first by that.
+    scorer_ : callable or dict
+        The scorer, or each by its name.
+    multimetric_ : bool
+        Whether there are several scores.
     n_splits_ : int
         The number of splits.
     refit_time_ : float
         The seconds of the refit, without compilation.
     classes_ : ndarray of shape (n_classes,)
-        The labels.
+        A classifier's labels.
     n_features_in_ : int
         The number of columns that `fit` saw.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -113,196 +111,198 @@ class SweepSearchCV(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     >>> X, y = load_wine(return_X_y=True)
     >>> grid = {"C": [1, 4, 16], "gamma": [0.01, 0.1]}
     >>> search = SweepSearchCV(KernelSVM(), grid, scale="standard").fit(X, y)
-    >>> search.best_score_ > 0.95
+    >>> bool(search.best_score_ > 0.95)
     True
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "estimator": [HasMethods(["fit", "predict"])],
-        "param_grid": [Mapping],
+        "estimator": [HasMethods(["fit"])],
+        "param_grid": [Mapping, list, tuple],
+        "scoring": [str, callable, list, tuple, set, dict, None],
+        "n_jobs": [Integral, None],
+        "refit": ["boolean", str, callable],
         "cv": ["cv_object"],
-        "scoring": [StrOptions(set(METRICS))],
+        "verbose": ["verbose"],
+        "pre_dispatch": [Integral, str],
+        "error_score": [StrOptions({"raise"}), Real],
+        "return_train_score": ["boolean"],
         "scale": [StrOptions(set(get_args(Scale)))],
         "search": [StrOptions(set(get_args(Strategy)))],
-        "n_jobs": [Integral, None],
         "random_state": [Interval(Integral, 0, None, closed="left")],
     }
 
     def __init__(
         self,
         estimator: Any,
-        param_grid: Grid,
+        param_grid: Grid | Sequence[Grid],
         *,
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: bool | str | Callable[[dict[str, Any]], int] = True,
         cv: Any = 5,
-        scoring: Metric = DEFAULT_METRIC,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
         scale: Scale = "none",
         search: Strategy = "grid",
-        n_jobs: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
-        self.cv = cv
         self.scoring = scoring
+        self.n_jobs = n_jobs
+        self.refit = refit
+        self.cv = cv
+        self.verbose = verbose
+        self.pre_dispatch = pre_dispatch
+        self.error_score = error_score
+        self.return_train_score = return_train_score
         self.scale = scale
         self.search = search
-        self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "SweepSearchCV":
-        """Weights count in the fits and in the scores. A group's rows stay in one fold."""
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None, **params: Any
+    ) -> Self:
+        """Weights count in the fits and in the scores. A group's rows stay in one fold.
+
+        Other `params` go to the estimator's `fit` alone, cut to a fold's rows if they have a value for each.
+        """
         self._validate_params()
-        ParameterGrid(dict(self.param_grid))  # refuses a value that is not a list of values
-        y = validate_data(self, y=y)
-        sample = _sample(self._rows(X, reset=True), y, sample_weight, groups)
-        check_classification_targets(y)
-        splits = self._splits(sample)
-        choice = self._search(sample, splits)
-        if choice.winner is None:
-            raise InputError(choice.failures[0].cause)
-        winner = configured(self.estimator, choice.winner.params)
-        self.model_, fit = fit_model(winner, sample, self.scale, reorder=not self._takes_any_rows())
-        if choice.incomplete_note:
-            warnings.warn(choice.incomplete_note, FitFailedWarning, stacklevel=2)
-        if not fit["converged"]:
-            warnings.warn("the final fit did not converge", ConvergenceWarning, stacklevel=2)
-        self.n_splits_ = len(splits)
-        self.cv_results_ = _results(choice, splits)
-        self.best_index_ = next(i for i, cell in enumerate(choice.cells) if cell is choice.winner)
-        self.best_params_ = choice.winner.params
-        self.best_score_ = choice.winner.mean
-        refitted = self.model_.estimator
-        self.best_estimator_ = refitted if needs_no_intake(refitted, sample.X, self.scale) else self.model_
-        self.classes_ = refitted.classes_
-        self.refit_time_ = fit["train_seconds"]
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # with another `refit`, an earlier winner would stay
+        grids = self._grids()
+        cells = list(ParameterGrid(grids))
+        if not cells:
+            raise InputError("`param_grid` is an empty list: give at least one dict")
+        if y is None:
+            validate_data(self, y=y, X=X, skip_check_array=True)  # refuses that where a target is needed
+        rows = self._rows(X, reset=True)
+        if any(is_pairwise(configured(self.estimator, next(iter(ParameterGrid(grid))))) for grid in grids):
+            check_kernel_matrix(X, self.scale)
+        params |= {"sample_weight": sample_weight, "groups": groups}
+        given = Given.of(self.estimator, X, rows, y, params, self.scale)
+        scorers = self._scorers(given)
+        ledger, in_order = self._search(given, scorers, grids, len(cells))
+        results = ledger.table(cells, self.return_train_score)
+        _check_failures(ledger, results)
+        self.n_splits_ = ledger.n_splits
+        self.multimetric_ = is_several(self.scoring) or ledger.names != [SINGLE]
+        functions = {name: scorer.function for name, scorer in scorers.items()}
+        self.scorer_ = functions if is_several(self.scoring) else functions[SINGLE]
+        self.cv_results_ = results
+        if self.multimetric_:
+            self._check_refit(ledger.names)
+        if self.refit or not self.multimetric_:
+            self._choose(in_order)
+        if self.refit:
+            self._refit(given)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        X = self._rows(X)
-        return self.model_.predict(X)
-
-    @_estimator_has("decision_function")
-    def decision_function(self, X: Any) -> np.ndarray | None:
-        X = self._rows(X)
-        return self.model_.decision_function(X)
-
-    @_estimator_has("predict_proba")
-    def predict_proba(self, X: Any) -> np.ndarray:
-        X = self._rows(X)
-        return self.model_.predict_proba(X)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The metric that `scoring` names."""
-        sample = _sample(self._rows(X), column_or_1d(y), sample_weight)
-        decisions = self.model_.decision_function(sample.X) if self._objective.ranked else None
-        score = self._objective.scorer(sample, self.classes_)(
-            Answers(self.model_.predict(sample.X), decisions)
-        )
-        return np.nan if score is None else score
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        if inner := get_tags(self.estimator).classifier_tags:
-            tags.classifier_tags = replace(inner, multi_label=False)
+        inner = deepcopy(get_tags(self.estimator))
+        for name in (
+            "estimator_type",
+            "target_tags",
+            "classifier_tags",
+            "regressor_tags",
+            "transformer_tags",
+        ):
+            setattr(tags, name, getattr(inner, name))
+        tags.input_tags.pairwise = inner.input_tags.pairwise
+        tags.input_tags.allow_nan = not inner.input_tags.pairwise
+        tags.input_tags.sparse = inner.input_tags.sparse or not inner.input_tags.pairwise
         return tags
 
-    @property
-    def _objective(self) -> Objective:
-        return Objective(self.scoring, full_marks=1)
-
-    def _search(self, sample: Sample, splits: list[Split]) -> Choice:
-        steps = Steps.of(self.estimator)
-        shares_steps = steps.prefix and steps.sweeps(self.param_grid)
-        settings: dict[str, int] = {}  # a number for each setting of the steps before the last
-
-        @cache
-        def shape() -> Shape:
-            X = numeric_part(sample.X, text_columns(sample.X))
-            return Shape(X.shape[0], X.shape[1], nonzeros(X))
-
-        def job(block: Block, folder: str | None) -> Job:
-            cell = block.cells[0]
-            before = {name: _identity(cell[name]) for name in cell if not name.startswith(steps.prefix)}
-            shelf = Path(folder, str(settings.setdefault(repr(before), len(settings)))) if folder else None
-            arguments = self.estimator, sample, splits, self.scale, self._objective, block
-            divisible = Steps.of(configured(self.estimator, cell)).divisible(shape)
-            return Job(
-                partial(score_folds, *arguments, shelf=shelf), len(block.asked(len(splits))), divisible
-            )
-
-        with TemporaryDirectory(prefix="svmbench-") if shares_steps else nullcontext() as folder:
-            return drive(
-                begin_search(self.search, self.estimator, self.param_grid, self._objective, sample, splits),
-                lambda blocks: score_jobs(
-                    [job(block, folder) for block in blocks], self.n_jobs, steps.is_ours and not steps.prefix
-                ),
-            )
-
-    def _takes_any_rows(self) -> bool:
-        searched = (value for values in self.param_grid.values() for value in values)
-        return any(map(prepares_rows, (self.estimator, *searched)))
+    def _grids(self) -> list[Grid]:
+        grids = ParameterGrid(self.param_grid).param_grid  # refuses a value that is not a list of values
+        return [{name: list(values) for name, values in grid.items()} for grid in grids]
 
     def _rows(self, X: Any, reset: bool = False) -> Any:
-        if not reset:
-            check_is_fitted(self)
-        if self._takes_any_rows():
-            return validate_data(self, indexable(X)[0], skip_check_array=True) if reset else X
-        if is_table(X):
-            X = X.infer_objects()
-            numbers = numeric_part(X, text_columns(X))
-            check_array(numbers, ensure_all_finite="allow-nan", ensure_min_features=0)
+        searched = (value for grid in self._grids() for values in grid.values() for value in values)
+        if not any(map(prepares_rows, (self.estimator, *searched))):
+            return validate_data(self, checked_rows(X, self), reset=reset, skip_check_array=True)
+        X = X if self.scale == "none" else as_pandas(X)
+        return validate_data(self, indexable(X)[0], skip_check_array=True) if reset else X
+
+    def _scorers(self, given: Given) -> dict[str, Scorer]:
+        target = given.sample.y if given.has_one_target else None
+        scorers = scorers_of(self.estimator, self.scoring, given.task, target)
+        if is_several(self.scoring):
+            self._check_refit(list(scorers))
+        for scorer in scorers.values():
+            if given.weights is not None and not scorer.takes_weights:
+                message = f"{scorer.function} takes no sample_weight, so its scores are not weighted"
+                warnings.warn(message, stacklevel=3)
+        return scorers
+
+    def _check_refit(self, names: list[str]) -> None:
+        if self.refit and not callable(self.refit) and self.refit not in names:
+            raise InputError(
+                f"with several scorers, `refit` must be the name of the one that chooses, among {names}, or "
+                f"a callable, or False. It is {self.refit!r}"
+            )
+
+    def _search(
+        self, given: Given, scorers: dict[str, Scorer], grids: list[Grid], n_cells: int
+    ) -> tuple[Ledger, list[Cell]]:
+        leading = self.refit if isinstance(self.refit, str) else None
+        scorer = scorers.get(leading or "", next(iter(scorers.values())))
+        objective = steering(self.estimator, given, scorer, leading, self.search == "adaptive")
+        splits = given.splits(self.cv, objective, self.random_state)
+        if objective.ranked:
+            objective.check(given.sample, splits)
+        if self.verbose:
+            print(f"Fitting {len(splits)} folds for each of {n_cells} candidates, by {self.search} search")
+        raises = self.error_score == "raise"
+        validation = Validation(
+            self.estimator, given, splits, objective, scorers, self.return_train_score, raises, self.verbose
+        )
+        ledger = Ledger(splits, np.nan if raises else float(self.error_score), leading)
+        may_cap = len(scorers) == 1 and not callable(self.refit)
+        searches = GridSearches(validation, ledger, may_cap, self.n_jobs, self.pre_dispatch)
+        return ledger, searches.run(self.search, grids)
+
+    def _choose(self, in_order: list[Cell]) -> None:
+        results = self.cv_results_
+        cells = results["params"]
+        if callable(self.refit):
+            best = self.refit(results)
+            if not isinstance(best, int | np.integer):
+                raise TypeError(f"`refit` must give a position in `cv_results_`, and gave {best!r}")
+            if not 0 <= best < len(cells):
+                raise IndexError(f"`refit` gave {best}, but there are {len(cells)} cells")
         else:
-            X = check_array(X, "csr", dtype=np.float64, ensure_all_finite="allow-nan", estimator=self)
-            if sparse.issparse(X):
-                X = sparse.csr_array(X, copy=not X.has_canonical_format)
-                X.sum_duplicates()
-        return validate_data(self, X, reset=reset, skip_check_array=True)
+            name = self.refit if self.multimetric_ else SINGLE
+            order = list(map(identity, in_order))
+            tied = np.flatnonzero(results[f"rank_test_{name}"] == 1).tolist()
+            best = min(tied, key=lambda at: order.index(identity(cells[at])))
+            self.best_score_ = results[f"mean_test_{name}"][best]
+        self.best_index_ = int(best)
+        self.best_params_ = cells[best]
 
-    def _splits(self, sample: Sample) -> list[Split]:
-        splitter = check_cv(self.cv, sample.y, classifier=True)
-        if self.cv is None or isinstance(self.cv, Integral):
-            strata = self._objective.strata(with_copies(sample))
-            return folds(strata, splitter.get_n_splits(), self.random_state, option="cv={}")
-        rows = np.arange(len(sample.y))
-        return [
-            (rows[train], rows[test]) for train, test in splitter.split(sample.X, sample.y, sample.groups)
-        ]
-
-
-def _identity(value: Any) -> Any:
-    """Of a grid's value. An object may be neither hashable nor comparable, but the grid keeps it alive."""
-    return value if isinstance(value, Real | str) else [id(value)]
+    def _refit(self, given: Given) -> None:
+        winner = configured(self.estimator, self.best_params_)
+        given = given.seen_by(winner)
+        (model, converged), self.refit_time_ = timed(lambda: given.fit(winner))
+        if not converged:
+            warnings.warn("the final fit did not converge", ConvergenceWarning, stacklevel=3)
+        is_bare = given.X is not None
+        # New rows may have gaps where these had none, so a bare winner too is kept behind an imputation.
+        self.model_ = Model(fit_intake(winner, given.sample.X, "none"), winner) if is_bare else model
+        self.best_estimator_ = winner if is_bare else model
 
 
-def _sample(X: Any, y: np.ndarray, weights: Any, groups: Any = None) -> Sample:
-    check_consistent_length(X, y, groups)
-    if weights is not None:
-        weights = _check_sample_weight(weights, y, dtype=np.float64, ensure_non_negative=True)
-        if not weights.any():
-            raise InputError("every sample weight is zero")
-    return Sample(X, y, None if groups is None else np.asarray(groups), weights)
-
-
-def _results(choice: Choice, splits: list[Split]) -> dict[str, Any]:
-    cells = choice.cells
-    scores = np.full((len(cells), len(splits)), np.nan)
-    for row, cell in zip(scores, cells, strict=True):
-        row[list(cell.scored_folds)] = np.array(cell.scores, dtype=float)
-    whole = round(np.mean([len(train) for train, _ in splits]))
-    rows = np.array([(cell.rows or whole) if cell.defined else 0 for cell in cells])
-    means = np.array([cell.mean if cell.defined else np.nan for cell in cells])
-    by_mean = rankdata(np.nan_to_num(-means.round(11), nan=np.inf), "min")
-    return {
-        "params": [cell.params for cell in cells],
-        **{f"param_{name}": [cell.params[name] for cell in cells] for name in cells[0].params},
-        **{f"split{k}_test_score": scores[:, k] for k in range(len(splits))},
-        "mean_test_score": means,
-        "std_test_score": np.array([cell.std if cell.defined else np.nan for cell in cells]),
-        "rank_test_score": rankdata(by_mean - rows * len(cells), "min").astype(int),
-        "train_rows": rows,
-        "max_gap": np.array(
-            [max((gap for gap in cell.gaps if gap is not None), default=np.nan) for cell in cells]
-        ),
-        "converged": np.array([bool(cell.defined) and all(cell.converged) for cell in cells]),
-    }
+def _check_failures(ledger: Ledger, results: dict[str, Any]) -> None:
+    causes = [
+        next((measured.error for measured in entry.folds.values() if measured.error), None)
+        for entry in ledger.entries.values()
+    ]
+    failed = list(filter(None, causes))
+    if all(np.isnan(results[f"mean_test_{name}"]).all() for name in ledger.names):
+        raise InputError(f"no cell has a score: {failed[0] if failed else 'the metric is undefined'}")
+    if failed:
+        message = f"incomplete grid: {len(failed)} of {len(results['params'])} cells failed ({failed[0]})"
+        warnings.warn(message, FitFailedWarning, stacklevel=3)

@@ -90,6 +90,21 @@ def needs_no_intake(estimator: Any, X: Any, scale: Scale) -> bool:
     return scale == "none" if prepares_rows(estimator) else learns_nothing(X, scale)
 
 
+def takes_as_it_is(estimator: Any, X: Any, scale: Scale) -> bool:
+    """Whether the estimator can be fitted on X with nothing in between."""
+    if scale != "none" or prepares_rows(estimator):
+        return scale == "none"
+    takes = get_tags(estimator).input_tags
+    if text_columns(X) or (sparse.issparse(X) and not takes.sparse):
+        return False
+    return takes.allow_nan or learns_nothing(X, scale)
+
+
+def is_pairwise(estimator: Any) -> bool:
+    """Whether it takes a kernel matrix, whose columns are the training rows."""
+    return get_tags(estimator).input_tags.pairwise
+
+
 def acceptable(estimator: Any, X: Any) -> Any:
     """X in a storage that the estimator takes. A Pipeline gets the storage that its user chose."""
     return X if prepares_rows(estimator) else dense_if_needed(estimator, X)

@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import is_outlier_detector, is_regressor
 from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import Tags, get_tags
 
 from svmbench.data.dataset import TaskName
-from svmbench.search.intake import acceptable
+from svmbench.data.sample import as_pandas
+from svmbench.search.intake import Untouched, acceptable
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,16 @@ class Model:
 
     def features(self, X: Any) -> Any:
         """The rows as the estimator sees them."""
-        return acceptable(self.estimator, self.preprocessor.transform(X))
+        if isinstance(self.preprocessor, Untouched):
+            return X
+        features = acceptable(self.estimator, self.preprocessor.transform(as_pandas(X)))
+        if hasattr(self.estimator, "feature_names_in_") and isinstance(features, np.ndarray):
+            return pd.DataFrame(features, columns=self.estimator.feature_names_in_, copy=False)
+        return features
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.estimator.classes_
 
     def predict(self, X: Any) -> np.ndarray:
         return unscaled(self.estimator.predict(self.features(X)), self.target)
@@ -37,6 +49,10 @@ class Model:
         """R² for a regressor, and otherwise the accuracy, as a fraction."""
         measure = r2_score if is_regressor(self.estimator) else accuracy_score
         return float(measure(y, self.predict(X), sample_weight=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        """So that a scikit-learn scorer takes it."""
+        return get_tags(self.estimator)
 
 
 def task_of(estimator: Any) -> TaskName:

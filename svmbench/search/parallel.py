@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from typing import Any
@@ -11,35 +12,36 @@ from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
-from svmbench.errors import InputError
 from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch, shares, work_through
-from svmbench.search.work import BlockScores, Failure, FoldScores, joined
 
-Scorer = Callable[[Sequence[int]], Iterator[FoldScores]]  # of some of one block's folds
+Scorer = Callable[[Sequence[int]], Iterator[Any]]  # of some of one block's folds
 
 
-def score_jobs(jobs: list[Job], n_jobs: int | None, elastic: bool) -> list[BlockScores | Failure]:
-    """Each job's subject is a `Scorer`. Under `elastic`, workers also get the threads of idle cores."""
+def run_jobs(jobs: list[Job], n_jobs: int | None, pre_dispatch: int | str, elastic: bool) -> list[list[Any]]:
+    """What each job's subject, a `Scorer`, gives for each fold. An error in any ends them all.
+
+    Under `elastic`, workers also get the threads of idle cores.
+    """
     cores = effective_n_jobs(n_jobs)
     workers = min(cores, sum(job.size if job.divisible else 1 for job in jobs))
     # Arrays mapped from disk would be read-only, and Numba would compile everything again for them.
-    parallel = Parallel(n_jobs if workers > 1 else 1, max_nbytes=None, batch_size=1)
-    if workers == 1 or not isinstance(get_active_backend()[0], LokyBackend):
+    parallel = partial(Parallel, n_jobs if workers > 1 else 1, max_nbytes=None, batch_size=1)
+    if workers <= 1 or not isinstance(get_active_backend()[0], LokyBackend):
         # Another backend's workers may be on other machines, which no pipe reaches.
-        return parallel(delayed(_whole)(job.subject, job.size) for job in jobs)
+        return parallel(pre_dispatch=pre_dispatch)(delayed(_whole)(job.subject, job.size) for job in jobs)
     ours, theirs = zip(*(Pipe() for _ in range(workers)), strict=True)
     director = Director(jobs, ours, min(cores, cpu_count()) if elastic else 0)
     director.start()
     try:
-        parallel(delayed(_follow)([job.subject for job in jobs], connection) for connection in theirs)
+        parallel()(delayed(_follow)([job.subject for job in jobs], connection) for connection in theirs)
     finally:
         director.dismissed = True
         theirs[0].send(None)  # wakes it
         director.join()
         for connection in (*ours, *theirs):
             connection.close()
-    return [job.failure or joined(job.values) for job in jobs]
+    return [job.values for job in jobs]
 
 
 class Director(threading.Thread):
@@ -65,14 +67,13 @@ class Director(threading.Thread):
                 self._hear(connection, *connection.recv())
             self._hand_out()
 
-    def _hear(self, connection: Any, parts: Parts | Failure, goes_on: bool) -> None:
-        if goes_on and not isinstance(parts, Failure):
+    def _hear(self, connection: Any, parts: Parts, goes_on: bool) -> None:
+        if goes_on:
             connection.send((self.agenda.report(self.busy[connection], parts), self._threads(connection)))
             return
         if stretch := self.busy.pop(connection, None):
-            if not isinstance(parts, Failure):
-                self.agenda.report(stretch, parts)
-            self.agenda.end(stretch, parts if isinstance(parts, Failure) else None)
+            self.agenda.report(stretch, parts)
+            self.agenda.end(stretch)
         self.idle.append(connection)
 
     def _hand_out(self) -> None:
@@ -100,7 +101,7 @@ def _follow(scorers: list[Scorer], director: Any) -> None:
         allow_threads(threads)
         return last
 
-    ending: Parts | Failure = {}
+    ending: Parts = {}
     while True:
         director.send((ending, False))
         if not (order := director.recv()):
@@ -109,22 +110,16 @@ def _follow(scorers: list[Scorer], director: Any) -> None:
         report({})
         try:
             ending = work_through(parts, _timed(scorers[number](parts)), report)
-        except InputError as error:
-            ending = Failure(str(error))
         finally:
             allow_threads(1)
 
 
-def _timed(answers: Iterator[FoldScores]) -> Iterator[tuple[FoldScores, float]]:
+def _timed(answers: Iterator[Any]) -> Iterator[tuple[Any, float]]:
     start = time.perf_counter()
     for answer in answers:
         yield answer, time.perf_counter() - start
         start = time.perf_counter()
 
 
-def _whole(scorer: Scorer, size: int) -> BlockScores | Failure:
-    """Cells that the estimator refuses make the grid incomplete. Any other error ends the search."""
-    try:
-        return joined(list(scorer(range(size))))
-    except InputError as error:
-        return Failure(str(error))
+def _whole(scorer: Scorer, size: int) -> list[Any]:
+    return list(scorer(range(size)))

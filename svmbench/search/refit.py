@@ -112,12 +112,12 @@ def with_probabilities(estimator: Any) -> Any:
     return configured(estimator, {switch: True})
 
 
-def fit_converges(estimator: Any, X: Any, y: np.ndarray, weights: np.ndarray | None) -> bool:
+def fit_converges(estimator: Any, X: Any, y: Any, weights: np.ndarray | None, /, **params: Any) -> bool:
     """Fit in place. Ours record their convergence in `converged_`; scikit-learn's warn."""
     arguments = {} if weights is None else {_weight_argument(estimator): weights}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
-        estimator.fit(X, y, **arguments)
+        estimator.fit(X, y, **arguments, **params)
     others = [warning for warning in caught if not issubclass(warning.category, ConvergenceWarning)]
     for warning in others:
         warnings.warn(warning.message, stacklevel=2)

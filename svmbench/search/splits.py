@@ -39,7 +39,7 @@ def folds(
     `option` is how the caller's user asks for a number of folds.
     """
     require(sample, count, f"{count} folds", names, option)
-    return _trainable(_folds(sample, count, seed, repeats), sample, names)
+    return _trainable(dealt_folds(sample, count, seed, repeats), sample, names)
 
 
 def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> list[Split]:
@@ -50,7 +50,7 @@ def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> 
     """
     count = max(2, min(count, rarest_class(sample)[1]))
     splits = []
-    for train, held_out in _folds(sample, count, seed, repeats):
+    for train, held_out in dealt_folds(sample, count, seed, repeats):
         absent = np.setdiff1d(sample.y[held_out], sample.y[train])
         if sample.binned is not None and len(train):
             absent = absent[:0]
@@ -59,7 +59,8 @@ def inner_folds(sample: Sample, count: int, seed: int = 0, repeats: int = 1) -> 
     return splits
 
 
-def _folds(sample: Sample, count: int, seed: int, repeats: int) -> list[Split]:
+def dealt_folds(sample: Sample, count: int, seed: int, repeats: int = 1) -> list[Split]:
+    """As `folds`, with no check that each class can be in every fold."""
     splits = []
     for order, classes, groups in _shuffles(_merged(sample, count), seed, repeats):
         if groups is None:

@@ -44,6 +44,9 @@ class Target:
         """Always the mean."""
         return [Answers(np.full(len(self.y), self._mean(self.y)))]
 
+    def right_answers(self) -> Answers:
+        return Answers(self.y)
+
     def _mean(self, values: np.ndarray) -> float:
         return float((self.weights * values).sum() / self.weights.sum())
 
@@ -94,6 +97,10 @@ class Truth:
         chances = np.broadcast_to(shares, (n_samples, len(shares)))
         labels = self.labels[[shares.argmax(), shares.argmin()]]
         return [Answers(np.repeat(label, n_samples), ties, chances) for label in labels]
+
+    def right_answers(self) -> Answers:
+        chances = np.eye(len(self.labels))[self.y]
+        return Answers(self.labels[self.y], 2.0 * self.y - 1 if len(self.labels) == 2 else chances, chances)
 
     def columns(self, width: int) -> np.ndarray:
         """Each row's class among `width` columns of answers, or −1. A sweep has a column for every class."""

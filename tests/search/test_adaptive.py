@@ -138,7 +138,8 @@ def test_the_results_say_how_far_each_cell_got_whatever_the_jobs():
     X, y = board(2000, squares=3)
     grid = {"C": powers(2, 0, 7), "gamma": powers(2, -3, 8)}
     one, two = (SweepSearchCV(KernelSVM(), grid, search="adaptive", n_jobs=n).fit(X, y) for n in (1, 2))
-    np.testing.assert_equal(one.cv_results_, two.cv_results_)
+    for name in (name for name in one.cv_results_ if not name.endswith("_time")):
+        np.testing.assert_equal(one.cv_results_[name], two.cv_results_[name])
     results = one.cv_results_
     assert len(results["params"]) == 96 and set(results["train_rows"]) == {0, 400, 1600}
     assert (np.isnan(results["mean_test_score"]) == (results["train_rows"] == 0)).all()

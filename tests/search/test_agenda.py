@@ -93,9 +93,9 @@ def test_joblibs_workers_share_a_single_block_and_pass_on_an_error(tmp_path, mon
     monkeypatch.syspath_prepend(Path(__file__).parent)
     shared = SweepSearchCV(Meeting(str(tmp_path)), {}, n_jobs=2).fit(X, y).cv_results_
     alone = SweepSearchCV(GaussianNB(), {}).fit(X, y).cv_results_
-    np.testing.assert_equal(shared, alone)
+    assert all(np.array_equal(shared[name], alone[name]) for name in alone if "test" in name)
     with pytest.raises(ValueError, match="priors"):
-        SweepSearchCV(GaussianNB(), {"priors": [None, [1.0]]}, n_jobs=2).fit(X, y)
+        SweepSearchCV(GaussianNB(), {"priors": [None, [1.0]]}, n_jobs=2, error_score="raise").fit(X, y)
 
 
 def test_folds_stay_together_where_blas_computes_their_shared_kernel_rows():

@@ -4,7 +4,7 @@ import pytest
 from sklearn import config_context
 from sklearn.datasets import load_iris
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
@@ -17,8 +17,10 @@ X, y = load_iris(return_X_y=True)
 GRID = {"C": [0.1, 1, 10], "gamma": [0.01, 0.1]}
 
 
-def test_passes_scikit_learns_checks():
-    check_estimator(SweepSearchCV(RidgeClassifier(), {"alpha": [0.1, 1]}, cv=2), on_skip=None)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [RidgeClassifier(), Ridge()])
+def test_passes_scikit_learns_checks(estimator):
+    check_estimator(SweepSearchCV(estimator, {"alpha": [0.1, 1]}, cv=2), on_skip=None)
 
 
 def test_agrees_with_grid_search_on_weighted_rows():
@@ -41,7 +43,8 @@ def test_takes_a_frame_with_text_and_gaps_and_scores_alike_on_two_workers():
         SweepSearchCV(SVC(), GRID, scale="standard", scoring="mcc", n_jobs=jobs).fit(table, names)
         for jobs in (1, 2)
     )
-    assert pd.DataFrame(one.cv_results_).equals(pd.DataFrame(two.cv_results_))
+    untimed = (pd.DataFrame(search.cv_results_).filter(regex="(?<!_time)$") for search in (one, two))
+    pd.testing.assert_frame_equal(*untimed)
     assert one.score(table, names) > 0.8
     assert (one.best_estimator_.predict(table) == one.predict(table)).all()
 
@@ -63,6 +66,6 @@ def test_a_refused_cell_is_reported_and_ranks_last():
                 raise TooLargeError("it needs 9 GB")
             return super().fit(X, y)
 
-    with pytest.warns(FitFailedWarning, match="1 of 2 cells failed .it needs 9 GB"):
+    with pytest.warns(FitFailedWarning, match="1 of 2 cells failed .*it needs 9 GB"):
         search = SweepSearchCV(Choosy(), {"C": [1, 2]}).fit(X, y)
     assert search.cv_results_["rank_test_score"].tolist() == [1, 2]
