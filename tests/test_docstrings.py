@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 
+import numpy as np
 import pytest
 
 import svmbench
@@ -23,7 +24,8 @@ def test_the_parameters_are_the_signature(name):
     assert sorted(documented) == sorted(parameters)
     for key, parameter in parameters.items():
         if parameter.default is not parameter.empty:
-            assert eval(documented[key].partition("default=")[2]) == parameter.default, key
+            stated = eval(documented[key].partition("default=")[2], {"np": np})
+            assert stated is parameter.default or stated == parameter.default, key
 
 
 @pytest.mark.parametrize("name", CLASSES)

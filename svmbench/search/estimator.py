@@ -61,7 +61,7 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
         1 prints the size of the search, and 2 or more also each cell's scores on each fold.
     pre_dispatch : int or str, default="2*n_jobs"
         Passed to joblib. On its default backend no work is dispatched ahead, whatever the value.
-    error_score : "raise" or float, default=float("nan")
+    error_score : "raise" or float, default=np.nan
         The score of a fit or a scorer that fails, with a warning. If all fail, `fit` raises.
     return_train_score : bool, default=False
         Whether `cv_results_` also has the scores on each fold's training rows.

@@ -71,17 +71,20 @@ def agreed(estimator, grid, *data, fit=None, fits=None, **options):
 
 COMMON = [
     *("accuracy", "balanced_accuracy", "f1", "f1_macro", "f1_weighted", "precision", "recall"),
-    *("roc_auc", "average_precision", "matthews_corrcoef", "neg_mean_absolute_error"),
+    *("roc_auc", "matthews_corrcoef", "neg_mean_absolute_error"),
 ]
 
 
 @pytest.mark.parametrize("labels", [y, y + 1, y == 1], ids=["0 and 1", "1 and 2", "truth values"])
 def test_the_common_scorers_take_no_cold_fit(labels, fits):
-    scoring = {name: name for name in COMMON[: 10 if labels.dtype == bool else None]}
+    scoring = {name: name for name in COMMON[: 9 if labels.dtype == bool else None]}
     scoring["f2"] = make_scorer(fbeta_score, beta=2)
     options = {"scoring": scoring, "refit": "f1", "return_train_score": True}
     search = agreed(SVM, {"C": [4, 0.5]}, X, labels, fit={"sample_weight": WEIGHTS}, fits=fits, **options)
     assert len(fits) == 1 and list(search.scorer_) == list(scoring)
+    # Alone: beside ROC AUC, scikit-learn 1.9 reuses the decision values of the other positive class.
+    agreed(SVM, {"C": [4, 0.5]}, X, labels, scoring="average_precision", fits=fits)
+    assert len(fits) == 1
 
 
 @pytest.mark.parametrize("scoring", [None, "f1_macro", "average_precision", "top_k_accuracy", HINGE])
