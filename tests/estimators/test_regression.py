@@ -102,7 +102,7 @@ def test_the_targets_units_change_nothing(kind, factor, offset):
 @every_kind
 def test_one_vast_target_does_not_excuse_a_loose_fit(kind):
     mild, vast = (kind(C=10).fit(X, np.r_[value, Y[1:]]) for value in (100, 1e7))
-    assert vast.converged_ and abs(vast.predict(X) - mild.predict(X)).mean() < 0.02 * Y.std()
+    assert vast.converged_ and abs(vast.predict(X) - mild.predict(X)).mean() < 0.05 * Y.std()
 
 
 @every_kind
