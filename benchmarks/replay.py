@@ -27,7 +27,8 @@ from svmbench.execution.tasks import TICK, Done
 from svmbench.experiment.examination import examined
 from svmbench.experiment.progress import Progress
 from svmbench.experiment.study import Study
-from svmbench.experiment.tuning import Tuning, Wishes
+from svmbench.experiment.tuning import Tuning
+from svmbench.experiment.wishes import Wishes
 from svmbench.results.store import Store
 from svmbench.search.agenda import work_through
 

@@ -1,15 +1,17 @@
 """All that is known of a method by its name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log2
 from typing import Any
 
+from svmbench.data.dataset import TaskName
+from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.cvm import CoreVectorSVM
 from svmbench.estimators.hull import HullSVM
-from svmbench.estimators.kernel import KernelSVM
-from svmbench.estimators.maps import GaussSVM, LinearSVM, Poly2SVM
+from svmbench.estimators.kernel import KernelSVM, KernelSVR
+from svmbench.estimators.maps import GaussSVM, GaussSVR, LinearSVM, LinearSVR, Poly2SVM, Poly2SVR
 from svmbench.estimators.pegasos import PegasosSVM
 from svmbench.estimators.sampled import FourierSVM, NystroemSVM
 from svmbench.estimators.twin import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM
@@ -76,6 +78,18 @@ def kernel_axes(rows: Profile) -> dict[str, list]:
 
 def locality_axis(rows: Profile) -> dict[str, list]:
     return {"t": around(rows.squared_spread, -2, 2)}
+
+
+def with_tube(axes: Callable[[Profile], dict[str, list]]) -> Callable[[Profile], dict[str, list]]:
+    """A classifier's axes for its regressor, whose C and ε follow the size of the usual target."""
+
+    def tubed(rows: Profile) -> dict[str, list]:
+        own = axes(rows)
+        lowest, highest = (round(log2(own["C"][end])) for end in (0, -1))
+        unit = rows.usual_target
+        return own | {"C": around(unit, lowest, highest - 4), "epsilon": around(unit, -4, -2)}
+
+    return tubed
 
 
 def slow_kernel(shape: Shape) -> str | None:
@@ -157,3 +171,29 @@ METHODS = {
         WestonWatkinsSVM, "WESTON-WATKINS", "one joint problem for many classes", {"C": powers(4, -2, 4)}
     ),
 }
+
+# For a standardised target, so that C and ε are in its standard deviations.
+TUBE = {"epsilon": powers(2, -5, -1)[::2]}
+C_GAMMA_TUBE = {"C": powers(4, -1, 4), "gamma": powers(4, -5, 1)} | TUBE
+
+REGRESSORS = {
+    name: replace(
+        METHODS[name], estimator=estimator, grid=grid, tuned_axes=with_tube(METHODS[name].tuned_axes)
+    )
+    for name, estimator, grid in [
+        ("linear", LinearSVR, {"C": powers(4, -4, 2)} | TUBE),
+        ("poly2", Poly2SVR, C_GAMMA_TUBE | {"C": powers(4, -3, 2)}),
+        ("gauss2", GaussSVR, C_GAMMA_TUBE),
+        ("gauss3", GaussSVR, C_GAMMA_TUBE),
+        ("gauss", GaussSVR, C_GAMMA_TUBE),
+        ("kernel", KernelSVR, C_GAMMA_TUBE),
+    ]
+}
+
+
+def method_for(name: str, task: TaskName) -> Method:
+    if task != "regression":
+        return METHODS[name]
+    if name not in REGRESSORS:
+        raise InputError(f"{name} only classifies. The methods for a regression are {', '.join(REGRESSORS)}")
+    return REGRESSORS[name]

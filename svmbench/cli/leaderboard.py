@@ -1,6 +1,6 @@
 """What `tune` prints."""
 
-from statistics import pstdev
+from statistics import fmean, pstdev
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,14 @@ from tabulate import tabulate
 from svmbench.cli import class_report
 from svmbench.data.readers.text import quote
 from svmbench.experiment.outcome import evaluations, split_scores
+from svmbench.experiment.partition import Partition
 from svmbench.experiment.tuning import Standing, Tuning
+from svmbench.report.scores import is_percent, named, spell
 from svmbench.report.text import parameters, significant
 from svmbench.search.balance import RARE, class_shares, smallest_class
-from svmbench.search.metrics import DEFAULT_METRIC
+from svmbench.search.metrics import DEFAULT_METRIC, metrics_of
+from svmbench.search.objective import Objective
+from svmbench.search.truth import Answers
 
 HEADINGS = {"test": "test", "nested_cv": "nested CV", "holdout": "held-out"}
 
@@ -31,13 +35,15 @@ def plan(tuning: Tuning) -> str:
         scored = data.test.y if data.test else partition.material.outer[0][1]
         how = f"on {len(scored):,} {HEADINGS[partition.protocol]} rows"
     metric: str = partition.objective.metric
-    if metric == "f1" and data.train.f1_class is not None:
+    if metric in ("f1", "average_precision") and data.train.f1_class is not None:
         metric += f" of {quote(data.classes[data.train.f1_class])}"
     lines = [
         f"scale: {' or '.join(partition.main.profiles)}",
         f"search: adaptive, by {len(splits)}-fold cross-validation on {where} rows",
         f"score: {metric} {how}",
     ]
+    if data.task == "regression":
+        return "\n".join(lines)
     if (class_weights := partition.main.class_weights) != [None]:
         searched_too = ", whichever the search finds best" if len(class_weights) > 1 else ""
         lines.append(f"class weights: {' or '.join(map(_weighting, class_weights))}{searched_too}")
@@ -52,19 +58,58 @@ def plan(tuning: Tuning) -> str:
 
 
 def render(tuning: Tuning) -> str:
-    train = tuning.partition.data.train
-    honest = HEADINGS[tuning.partition.protocol]
-    headings = ["method", f"{honest} %", "search CV %", "train s", "predict µs/row", "parameters"]
-    align = ["left", "right", "right", "right", "right", "left"]
-    table = tabulate(map(_row, tuning.standings), headings, disable_numparse=True, colalign=align)
+    partition = tuning.partition
+    train = partition.data.train
+    metric = partition.objective.metric
+    honest = HEADINGS[partition.protocol]
+    regression = partition.data.task == "regression"
+    metrics = list(dict.fromkeys([metric, *metrics_of("regression")])) if regression else [metric]
+    unit = "%" if is_percent(metric) else named(metric)
+    scores = [f"{honest} {unit}", *map(named, metrics[1:]), f"search CV {unit}"]
+    headings = ["method", *scores, "train s", "predict µs/row", "parameters"]
+    rows = [_row(standing, metrics) for standing in tuning.standings]
+    if regression:
+        rows.append(
+            ["the mean", *(_score(name, _guessed(partition, name), name == metric) for name in metrics)]
+        )
+    align = ["left", *["right"] * (len(headings) - 2), "left"]
+    table = tabulate(rows, headings, disable_numparse=True, colalign=align)
     notes = [
         f"Search CV sets the order, but as the best of many it is optimistic: quote the {honest} score.",
         *(f"{standing.outcome.method}: {note}" for standing in tuning.standings for note in _notes(standing)),
         *left_out(tuning),
     ]
-    if tuning.partition.objective.metric == DEFAULT_METRIC and smallest_class(train, RARE) is not None:
+    if regression:
+        return "\n".join(["", table, "", *notes, *_regression_notes(tuning), ""])
+    if metric == DEFAULT_METRIC and smallest_class(train, RARE) is not None:
         notes.append(f"Always guessing the largest class scores {max(class_shares(train).values()):.2%}.")
     return "\n".join(["", table, "", *notes, "", _by_class(tuning, honest), ""])
+
+
+def _score(metric: str, scores: list[float], with_spread: bool) -> str:
+    if not scores:
+        return "undefined"
+    return spell(metric, fmean(scores), pstdev(scores) if with_spread and len(scores) > 1 else None)
+
+
+def _guessed(partition: Partition, metric: str) -> list[float]:
+    """On each split, the score of always answering with the mean of its training rows."""
+    scores = []
+    for outer in partition.stages:
+        train, scored = partition.material.fitted_and_scored(outer)
+        if scored:
+            guess = np.full(len(scored.y), np.average(train.y, weights=train.weights))
+            scores.append(Objective(metric).scorer(scored, train.y)(Answers(guess)))
+    return [score for score in scores if score is not None]
+
+
+def _regression_notes(tuning: Tuning) -> list[str]:
+    best = tuning.standings[0].outcome
+    notes = ["RMSE and MAE are in the target's units. C and epsilon are for the standardised target."]
+    guessed = _guessed(tuning.partition, best.metric)
+    if best.score is not None and guessed and tuning.merit(best.score) <= tuning.merit(fmean(guessed)):
+        notes.append(f"{best.method} does no better than always guessing the mean.")
+    return notes
 
 
 def left_out(tuning: Tuning) -> list[str]:
@@ -86,21 +131,19 @@ def _weighting(class_weight: Any) -> str:
     return "halfway" if isinstance(class_weight, dict) else class_weight or "none"
 
 
-def _row(standing: Standing) -> list[str]:
+def _row(standing: Standing, metrics: list[str]) -> list[str]:
     outcome, searched, refits = standing
     choice = searched.choice
     assert choice.winner
     params = dict(choice.winner.params)
     if class_weight := params.pop("class_weight", None):
         params["class_weight"] = _weighting(class_weight)
-    score = "undefined" if outcome.score is None else f"{outcome.score:.2f}"
-    scores = split_scores(refits, outcome.metric)
     seconds = sum(split["seconds"] for split in evaluations(refits))
     rows = sum(len(split["predictions"]) for split in evaluations(refits))
     return [
         outcome.method,
-        f"{score} ± {pstdev(scores):.2f}" if len(scores) > 1 else score,
-        f"{outcome.cv_score:.2f}",
+        *(_score(metric, split_scores(refits, metric), metric == outcome.metric) for metric in metrics),
+        spell(outcome.metric, outcome.cv_score or 0),
         significant(refits[0]["train_seconds"]),
         significant(1e6 * seconds / rows),
         parameters(params),

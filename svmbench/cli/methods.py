@@ -8,15 +8,30 @@ import click
 @click.command()
 def methods() -> None:
     """List the methods, with their parameters and default grids."""
-    from svmbench.methods import METHODS
+    from svmbench.methods import METHODS, REGRESSORS
 
     for name, method in METHODS.items():
-        grid = ", ".join(f"{key}: {_spelled(values)}" for key, values in method.grid.items())
         params = method.build().get_params(deep=False)
-        defaults = ", ".join(f"{key}={value}" for key, value in params.items())
+        lines = [method.summary, f"default grid: {_grid(method.grid)}", f"parameters: {_defaults(params)}"]
+        if regressor := REGRESSORS.get(name):
+            own = regressor.build().get_params(deep=False)
+            added = _defaults({key: value for key, value in own.items() if key not in params})
+            lacking = ", ".join(key for key in params if key not in own)
+            lines.append(f"on a regression: {regressor.estimator.__name__}, with {added} and no {lacking}")
+            lines.append(f"default grid there: {_grid(regressor.grid)}")
         click.echo(f"{name} ({method.label})")
-        for line in (method.summary, f"default grid: {grid or 'none'}", f"parameters: {defaults}"):
+        for line in lines:
             click.echo(textwrap.fill(line, 100, initial_indent="    ", subsequent_indent="      "))
+    click.echo("\nOn a regression, C and epsilon are for the standardised target.")
+    click.echo("`svmbench tune --task novelty` fits a one-class SVM with the Gaussian kernel.")
+
+
+def _grid(grid: dict[str, list[Any]]) -> str:
+    return ", ".join(f"{key}: {_spelled(values)}" for key, values in grid.items()) or "none"
+
+
+def _defaults(params: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in params.items())
 
 
 def _spelled(values: list[Any]) -> str:

@@ -1,4 +1,4 @@
-"""`svmbench predict`: label a file with a model from `tune`."""
+"""`svmbench predict`: apply a model from `tune` to a file."""
 
 import gc
 import sys
@@ -39,9 +39,10 @@ def predict(
     copy: tuple[str, ...],
     **reading: Any,
 ) -> None:
-    """Label each row of a file with a model from `tune`.
+    """Predict each row of a file with a model from `tune`.
 
-    The output is a CSV with one row for each row of FILE. If FILE has labels, the accuracy is printed too.
+    The output is a CSV with one row for each row of FILE. If FILE has targets, they are scored too.
+    A novelty detector answers -1 for a novel row and 1 for any other, and adds its decision value.
     """
     if output:
         check_writable(output, model, file)
@@ -52,6 +53,11 @@ def predict(
         from svmbench.model_files.tuned import load_tuned
 
         tuned = load_tuned(model)
+    if tuned.task == "regression" and (decisions or probabilities):
+        option = "--decisions" if decisions else "--probabilities"
+        raise InputError(f"{model}: {option} is for classes, and this model is a regression")
+    if tuned.task == "novelty" and probabilities:
+        raise InputError(f"{model}: a novelty detector gives decision values, and no probabilities")
     if probabilities and not getattr(tuned.estimator, "probability", False):
         raise InputError(f"{model}: this model gives no probabilities: tune it with --probability")
     known = dict(zip(tuned.layout.get("text", ()), tuned.preprocessor.categories, strict=True))
@@ -67,11 +73,28 @@ def predict(
             stream.writelines(lines)
     else:
         sys.stdout.writelines(lines)
-    if rows.y is not None:
-        right = (rows.y == predicted).sum()
-        click.echo(f"Accuracy: {right / len(rows.y):.2%} ({right:,} of {len(rows.y):,} rows)", err=True)
+    if tuned.task == "novelty":
+        click.echo(_share("Flagged as novel (-1)", predicted < 0), err=True)
+    elif rows.y is not None:
+        click.echo(
+            _share("Accuracy", rows.y == predicted) if tuned.classes else _errors(rows.y, predicted), err=True
+        )
     elif rows.note:
         click.echo(f"Not scored: {rows.note}", err=True)
+
+
+def _share(name: str, marked: Any) -> str:
+    return f"{name}: {marked.mean():.2%} ({marked.sum():,} of {len(marked):,} rows)"
+
+
+def _errors(y: Any, predicted: Any) -> str:
+    from svmbench.report.scores import named, spell
+    from svmbench.search.metrics import metrics_of
+    from svmbench.search.truth import Answers, Target
+
+    scores = {name: Target(y).score(name, Answers(predicted)) for name in metrics_of("regression")}
+    parts = [f"{named(name)}: {spell(name, score)}" for name, score in scores.items() if score is not None]
+    return f"{'; '.join(parts)} ({len(y):,} rows)"
 
 
 @contextmanager
@@ -92,12 +115,15 @@ def _csv_lines(
     import numpy as np
     from pydantic_core import to_json  # the shortest exact digits, as `repr` gives, in a fraction of the time
 
+    def digits(column: Any) -> list[str]:
+        return to_json(column.tolist()).decode()[1:-1].split(",")
+
     yield ",".join(map(_quoted, [*copied, "prediction", *numbers])) + "\n"
     labels = np.array([_quoted(name) for name in classes], object)
     for start in range(0, len(predicted), PIECE):
         rows = slice(start, start + PIECE)
-        cells = [to_json(column[rows].tolist()).decode()[1:-1].split(",") for column in numbers.values()]
-        spelt = labels[predicted[rows]].tolist()
+        cells = [digits(column[rows]) for column in numbers.values()]
+        spelt = labels[predicted[rows]].tolist() if classes else digits(predicted[rows])
         columns = [*(map(_quoted, column[rows]) for column in copied.values()), spelt, *cells]
         yield "\n".join(map(",".join, zip(*columns, strict=True)) if columns[1:] else spelt) + "\n"
 

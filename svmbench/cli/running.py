@@ -27,7 +27,8 @@ WRITTEN = [
 
 
 def chosen_rows(experiment: Experiment, datasets: str | None, methods: str | None) -> set[Name]:
-    across = _chosen("--datasets", datasets, list(experiment.datasets), "data set")
+    named = _chosen("--datasets", datasets, [*experiment.datasets, *experiment.suites], "data set")
+    across = [member for name in named for member in experiment.suites.get(name, [name])]
     down = _chosen("--methods", methods, list(experiment.labels), "method")
     rows = {
         (row.dataset, row.method) for row in experiment.rows if row.dataset in across and row.method in down

@@ -1,5 +1,5 @@
 import time
-from math import inf
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +7,26 @@ import click
 
 from svmbench.cli import workers
 from svmbench.cli.own_files import FILE, FOLDER, check_writable, read_options
+from svmbench.errors import InputError
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
-WISHES = ("metric", "class_weight", "multiclass", "probability", "scale", "folds", "search_rows", "seed")
+WISHES = (
+    "metric",
+    "class_weight",
+    "multiclass",
+    "probability",
+    "scale",
+    "folds",
+    "search_rows",
+    "seed",
+    "nu",
+    "gamma",
+)
+# Spelt out, so that `--help` need not load the search.
+METRICS = (
+    *("accuracy", "balanced_accuracy", "gmean", "f1", "mcc", "roc_auc", "average_precision"),
+    *("log_loss", "rmse", "mae", "r2"),
+)
 
 
 def comma_separated(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Any:
@@ -28,6 +45,12 @@ def duration(context: click.Context, option: click.Parameter, text: str | None) 
     return seconds
 
 
+def finite(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not isfinite(value):
+        raise click.BadParameter("it must be a finite number")
+    return value
+
+
 def listed(name: str, help: str) -> Any:
     return click.option(name, metavar="A,B", multiple=True, callback=comma_separated, help=help)
 
@@ -38,11 +61,18 @@ def listed(name: str, help: str) -> Any:
     "-o", "--output", type=FILE, required=True, metavar="MODEL", help="Where to save the best model."
 )
 @click.option("--test", type=FILE, help="A file to score on. It plays no part in any choice.")
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression", "novelty"]),
+    help="[default: from the target]",
+)
 @listed("--methods", f"The methods to compare.  [default: those of {', '.join(DEFAULT_METHODS)} that fit]")
 @click.option(
     "--metric",
-    type=click.Choice(["accuracy", "balanced_accuracy", "f1", "mcc", "roc_auc"]),
-    help="What to choose by and report.  [default: accuracy, or balanced_accuracy if a class is rare]",
+    type=click.Choice(METRICS),
+    metavar="NAME",
+    help=f"What to choose by: {', '.join(METRICS)}.  "
+    "[default: accuracy; balanced_accuracy if a class is rare; rmse for a regression]",
 )
 @click.option(
     "--class-weight",
@@ -51,6 +81,18 @@ def listed(name: str, help: str) -> Any:
 )
 @click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
+@click.option(
+    "--nu",
+    type=click.FloatRange(0, 1, min_open=True),
+    callback=finite,
+    help="For novelty: the share of the training rows that may be flagged.  [default: 0.05]",
+)
+@click.option(
+    "--gamma",
+    type=click.FloatRange(0, min_open=True),
+    callback=finite,
+    help="For novelty: the kernel's γ, on the scaled rows.  [default: from their spread]",
+)
 @click.option(
     "--scale",
     type=click.Choice(["none", "minmax", "standard", "log", "log-minmax"]),
@@ -67,7 +109,7 @@ def listed(name: str, help: str) -> Any:
 @workers.jobs_option
 @workers.scheduler_option
 @click.option("--results", metavar="DIR", type=FOLDER, help="Leave a results folder for `svmbench report`.")
-@click.option("--target", metavar="COLUMN", help="The column of labels, by name or by position from 1.")
+@click.option("--target", metavar="COLUMN", help="The column to predict, by name or by position from 1.")
 @click.option("--positive", metavar="LABEL", help="The positive one of two classes.")
 @click.option("--group", metavar="COLUMN", help="Rows that share this column's value stay in one fold.")
 @click.option("--weight", metavar="COLUMN", help="The column of sample weights.")
@@ -78,6 +120,7 @@ def listed(name: str, help: str) -> Any:
 @click.option(
     "--format", type=click.Choice(["libsvm", "table", "csv", "tsv"]), help="[default: from the file]"
 )
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or by position from 1.")
 @click.option("--separator", help="A character, or tab or space.  [default: from the file]")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the file]")
 @click.option("--header/--no-header", default=None, help="[default: from the file]")
@@ -94,22 +137,24 @@ def tune(
     results: Path | None,
     **options: Any,
 ) -> None:
-    """Find the best SVM for a LIBSVM, CSV or TSV file, and save it.
+    """Find the best SVM for a table or a LIBSVM file, and save it.
 
-    The metric, the class weights and the scaling come from the data. The search starts wide on few rows, and
-    follows the best methods and parameters as the rows grow. The saved model is the one with the best
-    cross-validation score. If it is stopped, the same command goes on from where it was.
+    The task, the metric, the class weights and the scaling come from the data. The search starts wide on few
+    rows, and follows the best methods and parameters as the rows grow. The saved model is the one with the
+    best cross-validation score. If it is stopped, the same command goes on from where it was.
     """
     end = time.time() + seconds
     check_writable(output, file, test)
     reading = read_options({name: value for name, value in options.items() if name not in WISHES})
-    workers.prepare(local=not scheduler)
+    if reading.task == "novelty" and scheduler:
+        raise InputError("--scheduler is for a search, and novelty detection fits one model on this machine")
+    workers.prepare(local=not scheduler and reading.task != "novelty")
 
     from svmbench.cli import tuning
     from svmbench.data.sources import Files
     from svmbench.execution.machine import fit_threads
     from svmbench.experiment.allowance import Allowance
-    from svmbench.experiment.tuning import Wishes
+    from svmbench.experiment.wishes import Wishes
 
     wishes = Wishes(
         methods or DEFAULT_METHODS,
@@ -119,5 +164,7 @@ def tune(
         time=Allowance(end),
         **{name: options[name] for name in WISHES},
     )
+    if reading.task:
+        wishes.check(reading.task)
     source = Files.model_construct(name=file.name, train=file, test=test, **dict(reading))
     tuning.carry_out(source, wishes, output, results, jobs, scheduler)

@@ -14,11 +14,14 @@ from svmbench.data.sources import Files, load
 from svmbench.errors import InputError
 from svmbench.execution.tasks import DIED, Executor
 from svmbench.experiment.examination import examined
-from svmbench.experiment.tuning import Tuning, Wishes
+from svmbench.experiment.novelty import Detection, detect
+from svmbench.experiment.tuning import Tuning
+from svmbench.experiment.wishes import Wishes
 from svmbench.model_files.encoding import save_model
 from svmbench.model_files.tuned import TunedModel
 from svmbench.report.tables import write_tables
 from svmbench.results.scratch import scratch_folder
+from svmbench.search.model import Model
 from svmbench.search.work import Failure
 
 
@@ -28,6 +31,15 @@ def carry_out(
     data = examined(load(source), source.positive is not None)
     click.echo("\n".join([f"rows: {len(data.train.y):,}", *describe(data.layout), *data.notes]))
     data.layout.pop("notes", None)  # they quote the test file, which has no place in the model
+    try:
+        wishes.check(data.task)
+    except InputError as error:
+        raise InputError(f"{source.train}: {error}. If the task is another, set --task") from None
+    if data.task == "novelty":
+        detection = detect(data, wishes)
+        click.echo(_about(detection, wishes))
+        _save(detection.model, detection.fit["converged"], "the detector", data, output)
+        return
     display = Display()
     tuning = Tuning(source, data, wishes, display)
     click.echo(leaderboard.plan(tuning))
@@ -61,13 +73,43 @@ def _save_best(tuning: Tuning, data: Dataset, executor: Executor, output: Path) 
             tuning.left_out[name] = fit
             click.echo(f"{name}: not saved, as its fit on all rows did not finish: {fit.cause}")
             continue
-        model = TunedModel(fit["model"].preprocessor, fit["model"].estimator, data.classes, data.layout)
-        with writing(output):
-            save_model(model, output)
-        state = "" if fit["converged"] else " (not converged)"
-        rows = f"all {len(data.train.y):,} rows"
-        if fit["rows"] < tuning.partition.training_rows(None):
-            rows = f"the {fit['rows']:,} of {len(data.train.y):,} rows that time allowed"
-        click.echo(f"Saved {name}, fitted on {rows}{state}, to {output}")
+        whole = fit["rows"] >= tuning.partition.training_rows(None)
+        _save(fit["model"], fit["converged"], name, data, output, None if whole else fit["rows"])
         return True
     return False
+
+
+def _save(
+    model: Model, converged: bool, name: str, data: Dataset, output: Path, some: int | None = None
+) -> None:
+    """`some` counts its rows, if it was not fitted on all."""
+    tuned = TunedModel(model.preprocessor, model.estimator, data.classes, data.layout, target=model.target)
+    with writing(output):
+        save_model(tuned, output)
+    state = "" if converged else " (not converged)"
+    total = len(data.train.y)
+    rows = f"the {some:,} of {total:,} rows that time allowed" if some else f"all {total:,} rows"
+    click.echo(f"Saved {name}, fitted on {rows}{state}, to {output}")
+
+
+def _about(detection: Detection, wishes: Wishes) -> str:
+    estimator = detection.model.estimator
+    by_nu = "from --nu" if wishes.nu else "the default, which --nu changes"
+    by_gamma = (
+        "from --gamma" if wishes.gamma else "1 / the scaled rows' total variance, which --gamma changes"
+    )
+    held_out = detection.held_out
+    lines = [
+        f"scale: {detection.scale}",
+        "search: none, as there are no labels. Every row is taken to be normal",
+        f"nu: {estimator.nu:g} ({by_nu}): about this share of the training rows is left outside",
+        f"gamma: {estimator.model_.kernel.gamma:.6g} ({by_gamma})",
+        f"gap: {estimator.gap_:.1e}, with {estimator.support_vectors_.shape[0]:,} support vectors",
+        "",
+        f"It flags {held_out.share:.1%} of {held_out.rows:,} held-out rows: expect that on new normal rows.",
+    ]
+    if held_out.share > 2 * estimator.nu:
+        lines.append("That is well above nu. More rows or a smaller --gamma bring it down.")
+    if test := detection.test:
+        lines.append(f"It flags {test.share:.1%} of the {test.rows:,} test rows.")
+    return "\n".join([*lines, ""])

@@ -1,4 +1,4 @@
-"""A classifier's class, named so that another process, or another machine, can import it."""
+"""An estimator's class, named so that another process, or another machine, can import it."""
 
 import hashlib
 import sys

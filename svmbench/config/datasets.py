@@ -7,7 +7,8 @@ from typing import Any
 from svmbench.config.axes import AXES, read_axes
 from svmbench.config.document import Node, check_keys, take
 from svmbench.config.schema import DatasetEntry, Design, Standing, Suites
-from svmbench.data.sources import Catalogued, Files, Generated, Source
+from svmbench.data.dataset import TaskName
+from svmbench.data.sources import Catalogued, Files, Generated, Source, load
 from svmbench.data.suites import expand, is_suite
 from svmbench.errors import InputError
 
@@ -16,19 +17,30 @@ KINDS = (Catalogued, Files, Generated, Design, Standing)
 KEYS = [*dict.fromkeys(key for kind in KINDS for key in kind.model_fields), *AXES]
 
 
-def read_datasets(nodes: list[Node], defaults: dict[str, Node]) -> tuple[dict[str, DatasetEntry], Suites]:
+def read_datasets(
+    nodes: list[Node], defaults: dict[str, Node], task: dict[str, Node]
+) -> tuple[dict[str, DatasetEntry], Suites]:
+    """`defaults` holds the config's own design and axes, and `task` its own `task`, if it has one."""
     datasets: dict[str, DatasetEntry] = {}
     suites = {}
     taken: set[str] = set()
     for node in nodes:
-        keys = _keys(node)
+        keys = task | _keys(node)
         standing = node.holding(take(keys, Standing.model_fields)).validated(Standing)
         said = defaults | take(keys, [*Design.model_fields, *AXES])
         axes = read_axes(take(said, AXES))
         suite = "train" in keys and bool(keys["train"].text) and is_suite(_path(keys["train"]))
         sources = _suite(node, keys) if suite else [_source(node, keys)]
         design = _design(node, said)
-        entries = [DatasetEntry(source, design, node.place, standing.statistics, axes) for source in sources]
+        entries = [
+            DatasetEntry(source, design, node.place, standing.statistics, axes, task=_task(source))
+            for source in sources
+        ]
+        if any(entry.task == "novelty" for entry in entries):
+            raise keys["task"].refusal(
+                "novelty detection has no labels to compare methods by. "
+                "Fit a detector with `svmbench tune FILE --task novelty`"
+            )
         datasets |= {entry.name: entry for entry in entries}
         names = [entry.name for entry in entries]
         if suite and "name" in keys and (name := keys["name"].text):
@@ -52,6 +64,18 @@ def _keys(node: Node) -> dict[str, Node]:
     if Path(node.text).suffix:
         raise node.refusal(f"write a file of your own as {{name: mine, train: {node.text}}}")
     return {"name": node}
+
+
+def _task(source: Source) -> TaskName | None:
+    """A file is read to find out. Its faults are left for the run, which may not need it."""
+    if source.task:
+        return source.task
+    if not isinstance(source, Files):
+        return source.own_task if isinstance(source, Generated) else source.entry.task
+    try:
+        return load(source.model_copy(update={"test": None})).task
+    except InputError:
+        return None
 
 
 def _design(node: Node, said: dict[str, Node]) -> Design:

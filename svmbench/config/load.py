@@ -7,27 +7,30 @@ from svmbench.config.axes import AXES, read_axes
 from svmbench.config.datasets import read_datasets, spelled
 from svmbench.config.document import Node, check_keys, take, unknown
 from svmbench.config.rows import MethodEntry
-from svmbench.config.schema import Design, Experiment, Row, Settings
+from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settings
 from svmbench.errors import InputError
+from svmbench.search.metrics import DEFAULT_METRICS, Metric, check_metric
 
 
 def load_experiment(file: Path) -> Experiment:
     root = document.read(file)
     keys = root.entries("a config")
-    check_keys(keys, [*Settings.model_fields, *AXES, "datasets", "methods"])
+    check_keys(keys, [*Settings.model_fields, *AXES, "task", "datasets", "methods"])
     for key in ("datasets", "methods"):
         if key not in keys or not keys[key].content:
             raise keys.get(key, root).refusal(f"a config needs `{key}`, with at least one entry")
     dataset_nodes = keys.pop("datasets").items()
     method_nodes = _by_name(keys.pop("methods"))
     defaults = {key: keys[key] for key in (*Design.model_fields, *AXES) if key in keys}
+    task = take(keys, ["task"])
     read_axes(take(keys, AXES))  # even if no data set takes them
     plots = _plots(keys.get("sensitivity"))
     settings = root.holding({"name": Node(file, 1, file.stem, file.stem)} | keys).validated(Settings)
 
-    datasets, suites = read_datasets(dataset_nodes, defaults)
+    datasets, suites = read_datasets(dataset_nodes, defaults, task)
+    settings = settings.model_copy(update={"metric": _metric(settings.metric, keys, datasets)})
     methods = [MethodEntry.read(name, node) for name, node in method_nodes.items()]
-    rows = {method.name: method.rows(list(datasets), suites, settings.seed) for method in methods}
+    rows = {method.name: method.rows(datasets, suites, settings.seed) for method in methods}
     table = [row for name in datasets for column in rows.values() for row in column if row.dataset == name]
     _check_near(table)
     _check_references(keys, list(rows))
@@ -41,6 +44,20 @@ def load_experiment(file: Path) -> Experiment:
         resolved["memory"] = f"{settings.memory / 1e6}MB"
     labels = {method.name: method.label for method in methods}
     return Experiment(settings, datasets, labels, table, resolved, suites)
+
+
+def _metric(asked: Metric | None, keys: dict[str, Node], datasets: dict[str, DatasetEntry]) -> Metric | None:
+    """None where the tasks differ, so that each has its own default."""
+    tasks = {name: entry.task for name, entry in datasets.items() if entry.task}
+    if asked is None:
+        defaults = {DEFAULT_METRICS[task] for task in tasks.values()}
+        return defaults.pop() if len(defaults) == 1 else None
+    for name, task in tasks.items():
+        try:
+            check_metric(asked, task)
+        except InputError as error:
+            raise keys["metric"].refusal(f"{name}: {error}. If it is not, set its `task`") from None
+    return asked
 
 
 def _by_name(methods: Node) -> dict[str, Node]:

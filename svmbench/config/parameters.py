@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 from svmbench.config.classes import Importable
 from svmbench.config.document import Node, unknown
 from svmbench.config.numbers import expand, number
+from svmbench.data.dataset import TaskName
 
 SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+KINDS = {"classification": "classifier", "regression": "regressor"}
+# Of our methods: the parameters that only one task has.
+OWN_TASK = dict.fromkeys(("class_weight", "multiclass", "probability"), "classification") | {
+    "epsilon": "regression"
+}
 TIE = re.compile(r"=\s*(\S.*)")
 
 
@@ -26,8 +32,13 @@ def read_parameters(
     written: dict[str, Node],
     entry: Node,
     others: list[str],
+    target: tuple[str, TaskName],
 ) -> Parameters:
-    """Each parameter's values, checked by the estimator. `others` are the entry's own keys."""
+    """Each parameter's values, checked by the estimator.
+
+    `others` are the entry's own keys, and `target` is the data set's name and task.
+    """
+    dataset, task = target
     signature = inspect.signature(estimator.load()).parameters
     leaders = _leaders(written)
     required = {}
@@ -38,9 +49,14 @@ def read_parameters(
                 raise entry.refusal(f"{estimator.name} needs a value for `{name}`")
             required[name] = listed_values(giver, written[giver], None)[0]
     base = implied | required
-    defaults = _classifier(estimator, base, entry).get_params()
+    built = _built(estimator, base, entry)
+    if (kind := built.__sklearn_tags__().estimator_type or "classifier") != KINDS[task]:
+        raise entry.refusal(f"{estimator.name} is a {kind}, not a {KINDS[task]}, and {dataset} is a {task}")
+    defaults = built.get_params()
     for name, node in written.items():
         if name not in defaults and name not in signature:
+            if OWN_TASK.get(name, task) != task:
+                raise node.refusal(f"`{name}` is for {OWN_TASK[name]}, and {dataset} is a {task}")
             raise node.refusal(unknown("parameter", name, [*defaults, *others]))
         if (tie := TIE.fullmatch(node.text or "")) and tie[1] not in defaults and tie[1] not in signature:
             raise node.refusal(f"`{name}: {node.text}`: {unknown('parameter', tie[1], defaults)}")
@@ -53,7 +69,7 @@ def read_parameters(
         values[name] = values.get(leader) or [(defaults | base).get(leader)]
     for name, node in written.items():
         for value in values[name]:
-            _check(_classifier(estimator, base | {name: value}, node), name, value, node)
+            _check(_built(estimator, base | {name: value}, node), name, value, node)
     tied = {name: leader for name, leader in leaders.items() if len(values[name]) > 1}
     return Parameters({name: values[name] for name in values if name not in tied}, tied, required)
 
@@ -74,7 +90,7 @@ def _leaders(written: dict[str, Node]) -> dict[str, str]:
     return leaders
 
 
-def _classifier(estimator: Importable, params: dict[str, Any], node: Node) -> Any:
+def _built(estimator: Importable, params: dict[str, Any], node: Node) -> Any:
     try:
         built = estimator.build(params)
     except Exception as error:
@@ -82,11 +98,9 @@ def _classifier(estimator: Importable, params: dict[str, Any], node: Node) -> An
     needed = ("fit", "predict", "get_params", "set_params", "__sklearn_tags__")
     if not all(hasattr(built, name) for name in needed):
         raise node.refusal(
-            f"{estimator.name} is not a scikit-learn classifier. "
-            "Derive it from ClassifierMixin and BaseEstimator, and give it `fit` and `predict`"
+            f"{estimator.name} is not a scikit-learn classifier or regressor. Derive it from "
+            "ClassifierMixin or RegressorMixin and BaseEstimator, and give it `fit` and `predict`"
         )
-    if (kind := built.__sklearn_tags__().estimator_type) not in (None, "classifier"):
-        raise node.refusal(f"{estimator.name} is a {kind}, not a classifier")
     return built
 
 

@@ -3,7 +3,7 @@
 import inspect
 import sys
 import traceback
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from typing import Any
 from svmbench.config.classes import Importable
 from svmbench.config.document import Node, unknown
 from svmbench.config.parameters import read_parameters
-from svmbench.config.schema import Row, Suites, Treatment
-from svmbench.methods import METHODS
+from svmbench.config.schema import DatasetEntry, Row, Suites, Treatment
+from svmbench.data.dataset import TaskName
+from svmbench.errors import InputError
+from svmbench.methods import METHODS, method_for
 
 MAX_CELLS = 20_000
 ENTRY_KEYS = ["method", "class", "label", "datasets", "per_dataset"]
@@ -25,9 +27,7 @@ class MethodEntry:
     node: Node
     origin: dict[str, str]  # its `method` or `class`
     label: str
-    estimator: Importable
-    implied: dict[str, Any]
-    default_grid: dict[str, list[Any]]
+    users_class: Importable | None = None
 
     @classmethod
     def read(cls, name: str, node: Node) -> "MethodEntry":
@@ -38,18 +38,15 @@ class MethodEntry:
                 raise keys["class"].refusal("give `method` or `class`, not both")
             written = keys["class"].text or ""
             origin = {"class": Path(written).name if Path(written).is_absolute() else written}
-            return cls(name, node, origin, label or name, _users_class(keys["class"]), {}, {})
+            return cls(name, node, origin, label or name, _users_class(keys["class"]))
         if "method" not in keys and name not in METHODS:
             advice = "A row of another name needs `method:` or `class:`"
             raise node.refusal(f"{unknown('method', name, METHODS).rstrip('.')}\n{advice}")
         known = keys["method"].one_of(METHODS, "method") if "method" in keys else name
-        method = METHODS[known]
-        estimator = Importable.of(method.estimator)
-        label = label or (method.label if known == name else name)
-        grid = {key: [_as_written(value) for value in values] for key, values in method.grid.items()}
-        return cls(name, node, {"method": known}, label, estimator, dict(method.fixed), grid)
+        label = label or (METHODS[known].label if known == name else name)
+        return cls(name, node, {"method": known}, label)
 
-    def rows(self, datasets: list[str], suites: Suites, seed: int) -> list[Row]:
+    def rows(self, datasets: dict[str, DatasetEntry], suites: Suites, seed: int) -> list[Row]:
         """A suite's name stands for each of its data sets, whose own settings come before the suite's."""
         keys = self.node.entries(self.name)
         names = {name: [name] for name in datasets}
@@ -65,11 +62,33 @@ class MethodEntry:
                 raise node.refusal(unknown("data set", name, known))
         common = self.node.holding({key: node for key, node in keys.items() if key not in ENTRY_KEYS})
         return [
-            self._row(dataset, [common, *filter(None, map(special.get, own))], seed)
+            self._row_on(datasets[dataset], [common, *filter(None, map(special.get, own))], seed)
             for dataset, own in names.items()
         ]
 
-    def _row(self, dataset: str, layers: list[Node], seed: int) -> Row:
+    def _row_on(self, dataset: DatasetEntry, layers: list[Node], seed: int) -> Row:
+        """Either task will do for a file that cannot be read, so that the run comes to say what is wrong."""
+        try:
+            return self._row(dataset.name, dataset.task or "classification", layers, seed)
+        except InputError:
+            with suppress(InputError):
+                if dataset.task is None:
+                    return self._row(dataset.name, "regression", layers, seed)
+            raise
+
+    def _defaults(self, dataset: str, task: TaskName) -> tuple[Importable, dict[str, Any], dict[str, list]]:
+        """The class for a task, the parameters that the method's name fixes, and its default grid."""
+        if self.users_class:
+            return self.users_class, {}, {}
+        try:
+            method = method_for(self.origin["method"], task)
+        except InputError as error:
+            raise self.node.refusal(f"on {dataset}: {error}. A method's `datasets` can limit it") from None
+        grid = {key: [_as_written(value) for value in values] for key, values in method.grid.items()}
+        return Importable.of(method.estimator), dict(method.fixed), grid
+
+    def _row(self, dataset: str, task: TaskName, layers: list[Node], seed: int) -> Row:
+        estimator, by_name, default_grid = self._defaults(dataset, task)
         said: dict[str, Node] = {}
         written: dict[str, Node] = {}
         for layer in layers:
@@ -82,25 +101,25 @@ class MethodEntry:
                     (said if key in Treatment.model_fields else written)[key] = node
         here = layers[-1]
         treatment = here.holding(said).validated(Treatment)
-        signature = inspect.signature(self.estimator.load()).parameters
-        implied = self.implied | ({"random_state": seed} if "random_state" in signature else {})
+        signature = inspect.signature(estimator.load()).parameters
+        implied = by_name | ({"random_state": seed} if "random_state" in signature else {})
         if treatment.engine != "native" and "engine" not in signature:
             raise said["engine"].refusal(f"`{self.name}` has no official engine. Leave `engine` out")
         if treatment.engine == "official":
             implied["engine"] = "official"
         values, tied, required = read_parameters(
-            self.estimator, implied, self.default_grid, written, here, KEYS
+            estimator, implied, default_grid, written, here, KEYS, (dataset, task)
         )
-        for name in self.implied.keys() & written.keys():
-            if values.get(name) != [self.implied[name]]:
+        for name in by_name.keys() & written.keys():
+            if values.get(name) != [by_name[name]]:
                 method = self.origin["method"]
                 raise written[name].refusal(
-                    f"`{method}` means `{name}: {self.implied[name]}`. See `svmbench methods`"
+                    f"`{method}` means `{name}: {by_name[name]}`. See `svmbench methods`"
                 )
         row = Row(
             dataset,
             self.name,
-            self.estimator,
+            estimator,
             implied | required,
             fixed={name: options[0] for name, options in values.items() if len(options) == 1},
             grid={name: list(options) for name, options in values.items() if len(options) > 1},

@@ -12,8 +12,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from svmbench.config.claims import Claim, Published
 from svmbench.config.classes import Importable
 from svmbench.config.numbers import BYTES, SECONDS, quantity
+from svmbench.data.dataset import TaskName
 from svmbench.data.sources import Source
-from svmbench.search.metrics import DEFAULT_METRIC, Metric
+from svmbench.search.metrics import Metric
 from svmbench.search.preprocessing import Scale
 from svmbench.search.strategies import Strategy
 
@@ -39,7 +40,7 @@ class Design(Section):
 class Settings(Design):
     name: str = Field(min_length=1, max_length=100)
     seed: int = Field(default=0, ge=0, lt=2**32)
-    metric: Metric = DEFAULT_METRIC
+    metric: Metric | None = None  # by default, that of each data set's task
     search: Strategy = "grid"
     best_of_grid: bool = False
     allow: list[Literal["not_converged", "timeout", "skipped", "unavailable", "failed"]] = []
@@ -75,6 +76,7 @@ class DatasetEntry:
     statistics: bool = True
     axes: dict[str, list[Any]] = field(default_factory=dict)
     level: dict[str, Any] = field(default_factory=dict)  # a value on each axis, in one of the `levels`
+    task: TaskName | None = "classification"  # None for a file that cannot be read
 
     @property
     def name(self) -> str:

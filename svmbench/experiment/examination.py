@@ -11,15 +11,19 @@ from svmbench.search.balance import class_shares, f1_class
 
 def examined(data: Dataset, positive_given: bool) -> Dataset:
     """With its copies marked, the class of its F1 chosen, and notes on what a reader of its scores needs."""
-    shares = class_shares(data.train)
-    if len(shares) < 2:
-        raise InputError(f"{data.name}: fewer than two classes have any weight, and a classifier needs two")
-    f1_of = 1 if positive_given else f1_class(data.train)
+    f1_of = None
+    notes = []
+    if data.task == "classification":
+        shares = class_shares(data.train)
+        if len(shares) < 2:
+            raise InputError(
+                f"{data.name}: fewer than two classes have any weight, and a classifier needs two"
+            )
+        f1_of = 1 if positive_given else f1_class(data.train)
+        if weightless := [name for label, name in enumerate(data.classes) if label not in shares]:
+            notes.append(f"Every row of {listing(weightless)} has a weight of zero, so no model predicts it.")
     train = replace(with_copies(data.train), f1_class=f1_of)
     test = replace(data.test, f1_class=f1_of) if data.test else None
-    notes = []
-    if weightless := [name for label, name in enumerate(data.classes) if label not in shares]:
-        notes.append(f"Every row of {listing(weightless)} has a weight of zero, so no model predicts it.")
     if copies := count_copies(train):
         notes.append(
             f"Copies: {copies:,} of the {len(train.y):,} rows repeat an earlier row. "

@@ -3,14 +3,17 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_regressor
 
 from svmbench.data.sample import Sample
+from svmbench.data.sampling import quantile_bins
 from svmbench.errors import InputError
-from svmbench.experiment.material import Material, Setup
+from svmbench.experiment.material import Material, Setup, takes_scaled_target
 from svmbench.experiment.surface import surface
 from svmbench.search.model import Model
+from svmbench.search.objective import Objective
 from svmbench.search.preprocessing import Preprocessor
-from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model, timed
+from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model, timed, with_probabilities
 from svmbench.search.splits import content_order, subsample
 
 WARM_UP_ROWS = 20  # of each class
@@ -29,30 +32,37 @@ class Refit(Fit, total=False):
 
 def warm_up(setup: Setup, material: Material) -> None:
     """Compile, and let every library do what it does on first use, before anything is timed."""
-    y = material.train.y
+    estimator = setup.build(setup.cells[0])
+    y = quantile_bins(material.train.y) if is_regressor(estimator) else material.train.y
     rows = np.concatenate([np.flatnonzero(y == label)[:WARM_UP_ROWS] for label in np.unique(y)[:3]])
     few = setup.stored(material.train.take(rows))
-    model, _ = fit_model(setup.build(setup.cells[0]), few, setup.scale)
+    model, _ = fit_model(estimator, few, setup.scale, scale_target=takes_scaled_target(estimator))
     _evaluate(model, few)
 
 
 def fit(
-    outer: int | None, rows: int | None, detailed: bool, keep_model: bool, setup: Setup, material: Material
+    objective: Objective,
+    outer: int | None,
+    rows: int | None,
+    detailed: bool,
+    keep_model: bool,
+    setup: Setup,
+    material: Material,
 ) -> Refit:
     """On an outer split's training rows, or on all of them; with `rows`, on a subsample of those."""
     train, scored = material.fitted_and_scored(outer)
     if rows:
-        train = train.take(subsample(train, rows))
+        train = train.take(subsample(objective.strata(train), rows))
     train = setup.stored(train)
-    model, fitted = fit_model(setup.build(setup.cells[0]), train, setup.scale)
+    estimator = setup.build(setup.cells[0])
+    if objective.about.needs == "probabilities":
+        estimator = with_probabilities(estimator)
+    model, fitted = fit_model(estimator, train, setup.scale, scale_target=objective.scale_target)
     refit = Refit(**fitted, rows=len(train.y))
     if scored is not None:
         refit["scored"] = _evaluate(model, setup.stored(scored))
-        if strangers := np.setdiff1d(refit["scored"]["predictions"], train.y).tolist():
-            raise InputError(
-                f"`predict` gave {strangers[0]!r}, which is not among the labels that `fit` was given"
-            )
-    if detailed:
+        _check_predictions(refit["scored"]["predictions"], train.y, objective)
+    if detailed and objective.task == "classification":
         refit["surface"] = surface(model, train, setup.scale)
         if len(train.y) <= SMALL:
             refit["train_metrics"] = evaluate(model, train)["metrics"]
@@ -68,6 +78,16 @@ def _evaluate(model: Model, sample: Sample) -> Evaluation:
         features, preparing = timed(lambda: model.features(sample.X))
         scored["seconds"] = preparing + model.estimator.official_predict_seconds(features)
     return scored
+
+
+def _check_predictions(predictions: list[Any], y: np.ndarray, objective: Objective) -> None:
+    if objective.task == "regression":
+        if not np.isfinite(predictions).all():
+            raise InputError("`predict` gave a value that is not a finite number")
+    elif strangers := np.setdiff1d(predictions, y).tolist():
+        raise InputError(
+            f"`predict` gave {strangers[0]!r}, which is not among the labels that `fit` was given"
+        )
 
 
 def count_passes(setup: Setup, material: Material) -> tuple[int, bool]:

@@ -4,12 +4,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import is_regressor
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.utils import get_tags
 
 from svmbench.config.classes import Importable
 from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Cell, Split
 from svmbench.experiment.levels import Level
 from svmbench.search.intake import dense_if_needed, prepares_rows
+from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
 
 
@@ -72,3 +76,11 @@ class Setup(NamedTuple):
         """Our reader chose sparse or dense rows, so a Pipeline that takes only dense ones gets those."""
         estimator = self.build({})
         return replace(sample, X=dense_if_needed(estimator, sample.X)) if prepares_rows(estimator) else sample
+
+
+def takes_scaled_target(estimator: Any) -> bool:
+    """Any regressor does, unless it needs positive targets or transforms them itself."""
+    last = Steps.of(estimator).last
+    if not is_regressor(estimator) or isinstance(last, TransformedTargetRegressor):
+        return False
+    return not get_tags(last).target_tags.positive_only

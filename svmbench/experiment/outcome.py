@@ -13,7 +13,7 @@ from svmbench.estimators.contract import Cell
 from svmbench.execution.tasks import Done
 from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
-from svmbench.experiment.plan import TABULATED, Plan
+from svmbench.experiment.plan import ACCURACY, Plan
 from svmbench.results.records import Official, Outcome, Predictions
 from svmbench.search.choice import Choice, Scored
 from svmbench.search.refit import Evaluation
@@ -71,7 +71,8 @@ def outcome_of(plan: Plan, findings: Findings) -> Outcome:
     if isinstance(findings.native, list):
         fields |= _refit_fields(plan, findings.native)
         if plan.settings.best_of_grid and not findings.searches and plan.partition.material.outer:
-            fields |= _best_of_grid_fields(fields["split_accuracies"], fields["status"] == "ok")
+            scores = split_scores(findings.native, plan.shown.metric)
+            fields |= _best_of_grid_fields(scores, fields["status"] == "ok") if scores else {}
         winners = [searched.choice.winner for searched in findings.searches.values()]
         if not all(all(winner.converged) for winner in winners if winner):
             fields["status"] = "not_converged"
@@ -136,7 +137,7 @@ def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
     }
     if winner := findings.main.choice.winner:
         fields["cv_score"] = winner.mean
-    tabulated = findings.main if plan.objective == TABULATED else findings.rescored
+    tabulated = findings.main if plan.objective == ACCURACY else findings.rescored
     if tabulated and (winner := tabulated.choice.winner):
         fields["cv_accuracy"] = winner.mean
     if findings.best_of_grid and findings.best_of_grid.choice.winner:
@@ -149,11 +150,12 @@ def _best_of_grid(plan: Plan, cells: list[Scored]) -> dict[str, Any]:
     partition = plan.partition
     rounds = 1 if partition.protocol == "holdout" else partition.design.repeats
     cells = [cell for cell in cells if cell.defined]
+    merit = plan.shown.on(partition.data.train).merit
     scores: list[float] = []
     converged = True
     for folds in np.array_split(range(len(cells[0].defined)), rounds):
         part = slice(folds[0], folds[-1] + 1)
-        merits = [TABULATED.merit(fmean(cell.defined[part])) for cell in cells]
+        merits = [merit(fmean(cell.defined[part])) for cell in cells]
         best = cells[np.argmax(merits)]
         scores += best.defined[part]
         converged &= all(best.converged[part])
@@ -190,9 +192,10 @@ def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]
 
 def _engine_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
     scores = split_scores(refits, plan.objective.metric)
+    accuracies = split_scores(refits, ACCURACY.metric)
     return {
         "status": "ok" if all(refit["converged"] for refit in refits) else "not_converged",
-        "accuracy": fmean(split_scores(refits, TABULATED.metric)),
+        "accuracy": fmean(accuracies) if accuracies else None,
         "score": fmean(scores) if scores else None,
         "train_seconds": refits[0]["train_seconds"],
         "predict_seconds": fmean(split["seconds"] for split in evaluations(refits)),
@@ -201,13 +204,13 @@ def _engine_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
 
 
 def _refit_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
-    accuracies = split_scores(refits, TABULATED.metric)
+    accuracies = split_scores(refits, ACCURACY.metric)
     names = dict.fromkeys(name for split in evaluations(refits) for name in split["metrics"])
     split_metrics = {name: split_scores(refits, name) for name in names}
     return _engine_fields(plan, refits) | {
         "accuracy_std": pstdev(accuracies) if len(accuracies) > 1 else None,
         "split_accuracies": accuracies,
-        "train_accuracy": refits[0].get("train_metrics", {}).get(TABULATED.metric),
+        "train_accuracy": refits[0].get("train_metrics", {}).get(ACCURACY.metric),
         "metrics": {name: fmean(scores) for name, scores in split_metrics.items()},
         "split_metrics": split_metrics,
         "predictions": _predictions(plan, refits),

@@ -50,6 +50,8 @@ class Partition:
         self.protocol: Protocol = self.design.protocol or ("nested_cv" if data.test is None else "test")
         if self.protocol == "test" and data.test is None:
             raise InputError(f"{self.subject} has no test set. Use the protocol nested_cv, cv or holdout")
+        with self.naming_errors():
+            objective.check_target(data.train)
         self._check_size(search_rows)
         outer_scope = Scope(holdouts=self.protocol == "holdout")
         outer = [] if self.protocol == "test" else self._split(data.train, outer_scope)
@@ -132,7 +134,7 @@ class Partition:
         if scale not in self._shapes:
             train, _ = self.material.fitted_and_scored(None)
             X = Preprocessor.fit(train.X, scale).transform(train.X)
-            self._shapes[scale] = Shape(X.shape[0], X.shape[1], nonzeros(X), len(self.data.classes))
+            self._shapes[scale] = Shape(X.shape[0], X.shape[1], nonzeros(X), len(self.data.classes) or 2)
         return self._shapes[scale]
 
     def info(self, credit: str) -> DatasetInfo:
@@ -162,8 +164,6 @@ class Partition:
 
     def _check_level(self, outer: list[Split]) -> None:
         train = self.data.train
-        if self.level.label_noise and self.data.task == "novelty":
-            raise InputError(f"{self.subject} trains on no labels. Leave `label_noise` out")
         if self.level.feature_noise and len(text_columns(train.X)) == train.X.shape[1]:
             raise InputError(f"{self.subject} has no column of numbers. Give it `feature_noise: null`")
         fewest = max(len(self.data.classes), 2)

@@ -14,7 +14,7 @@ from svmbench.estimators.contract import Cell, Shape, Sized, can_count_passes, m
 from svmbench.execution.tasks import Task
 from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
-from svmbench.experiment.material import Scope, Setup
+from svmbench.experiment.material import Scope, Setup, takes_scaled_target
 from svmbench.experiment.partition import Partition
 from svmbench.search.choice import Grid, Search
 from svmbench.search.grid import Tie, with_ties
@@ -22,13 +22,14 @@ from svmbench.search.intake import prepares_rows
 from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
+from svmbench.search.refit import with_probabilities
 from svmbench.search.strategies import begin_search
 from svmbench.search.work import Block
 
 # A worker holds the data as it arrived, a split's rows, those preprocessed, and the estimator's own copy.
 DATA_COPIES = 4
 SMALLEST_CACHE_MB = 16
-TABULATED = Objective()  # the score that a run's tables show, whichever metric chose the winner
+ACCURACY = Objective()
 OFFICIAL = {"engine": "official"}
 
 
@@ -49,11 +50,16 @@ class Plan:
         self.partition = partition
         self.settings = settings
         self.guide = guide  # the row whose winner this one searches near
-        self.objective = partition.objective
         self.strategy = row.treatment.search or settings.search
         self.budget = 0  # set once the executor is known
         self.fixed = row.implied | self._by_position(row.fixed)
         self.estimator = row.estimator.build(self.fixed)
+        self.objective = replace(partition.objective, scale_target=takes_scaled_target(self.estimator))
+        # What best of grid goes by. A classification's tables show accuracy, whichever metric chose.
+        self.shown = ACCURACY if self.objective.task == "classification" else self.objective
+        if self.objective.about.needs == "probabilities":
+            with partition.naming_errors():
+                with_probabilities(self.estimator)  # refuses a class that has none before any work
         steps = Steps.of(self.estimator)
         self.elastic = steps.is_ours and not steps.prefix  # others' sums may depend on the threads
         self._needs: dict[str, tuple[int, Cell]] = {}
@@ -65,7 +71,7 @@ class Plan:
         self.best_of_grid_scope = None
         if settings.best_of_grid and partition.protocol != "test" and row.grid and self.strategy == "grid":
             self.best_of_grid_scope = partition.scope(row, scored=True)
-            self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, TABULATED)]))
+            self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, self.shown)]))
         for scope, _ in self.searches:
             partition.prepare(scope)
         self.counts_passes = row.treatment.engine == "both" and can_count_passes(self.estimator)
@@ -104,10 +110,11 @@ class Plan:
     ) -> Task:
         """With `rows`, on about that many of the stage's training rows."""
         detailed = self.tabulated and outer == self.partition.stages[0]
-        work = partial(fitting.fit, outer, rows, detailed, self.keeps_model and outer is None)
+        work = partial(fitting.fit, self.objective, outer, rows, detailed, self.keeps_model and outer is None)
         # A time that goes into a table keeps to the threads that the table states.
         threads = self.settings.threads if self.tabulated else 1
-        inputs = self.partition.fit_digest(outer), rows, threads, detailed
+        calibrated = self.objective.about.needs == "probabilities"
+        inputs = self.partition.fit_digest(outer), rows, threads, detailed, calibrated
         limit = self.settings.official_time_limit if official else self.settings.time_limit
         task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), limit)
         return replace(task, threads=threads, unstored="model", elastic=self.elastic and not self.tabulated)

@@ -12,7 +12,7 @@ from svmbench.experiment.dispatch import Answer, Request
 from svmbench.experiment.fitting import Refit
 from svmbench.experiment.material import Scope
 from svmbench.experiment.outcome import Findings, Searched
-from svmbench.experiment.plan import TABULATED, Plan, near
+from svmbench.experiment.plan import ACCURACY, Plan, near
 from svmbench.search.adaptive import search_adaptive
 from svmbench.search.choice import Choice, Grid, Scored
 from svmbench.search.objective import Objective
@@ -62,7 +62,7 @@ class Trial:
         searched = dict(zip(plan.searches, await asyncio.gather(*planned), strict=True))
         findings = Findings({scope: searched[scope, plan.objective] for scope in plan.honest_scopes})
         if plan.best_of_grid_scope is not None:
-            findings.best_of_grid = searched[plan.best_of_grid_scope, TABULATED]
+            findings.best_of_grid = searched[plan.best_of_grid_scope, plan.shown]
         winners = {outer: cell for outer in stages if (cell := await self.winner(outer)) is not None}
         if len(winners) < len(stages):
             return findings
@@ -71,7 +71,7 @@ class Trial:
         native = self._refit(winners, False, findings.main.refit_rows if findings.searches else None)
         official = self._refit(winners, official=True) if plan.row.treatment.engine == "both" else None
         passes = self._request([plan.passes_task(winner)] if plan.counts_passes else [], keep_timeout=True)
-        rescores = findings.searches and plan.tabulated and plan.objective != TABULATED
+        rescores = findings.searches and plan.tabulated and plan.objective != plan.shown
         if rescores and (best := findings.main.choice.winner):
             findings.rescored = await self._rescore(best, plan.honest_scopes[0])
         findings.native = await native
@@ -111,12 +111,12 @@ class Trial:
         """The winner under the tables' metric, on the rows and folds that it reached."""
         only = {name: [value] for name, value in winner.params.items()}
         if winner.rows is None:
-            return await self._choose(only, scope, TABULATED)
+            return await self._choose(only, scope, ACCURACY)
         log = Log()
         rungs = plan_rungs(*self.plan.partition.material.searched(scope), self.plan.objective)
         reached = [rung for rung in rungs if rung.rows == winner.rows]
-        search = search_adaptive(self.plan.estimator, only, TABULATED, reached)
-        return log.searched(await self.drive(search, scope, TABULATED, log))
+        search = search_adaptive(self.plan.estimator, only, ACCURACY, reached)
+        return log.searched(await self.drive(search, scope, ACCURACY, log))
 
     async def drive(
         self,

@@ -49,8 +49,9 @@ class Race:
 
     async def _run(self, scope: Scope) -> dict[Trial, Searched]:
         plans = [trial.plan for trial in self.trials]
-        objective = plans[0].objective
-        rungs = plan_rungs(*plans[0].partition.material.searched(scope), objective)
+        sample, splits = plans[0].partition.material.searched(scope)
+        objective = plans[0].objective.on(sample)
+        rungs = plan_rungs(sample, splits, objective)
         runners = [
             Runner(trial, scope, Ascent(plan.estimator, plan.grid(scope.outer), objective, rungs, True))
             for trial, plan in zip(self.trials, plans, strict=True)

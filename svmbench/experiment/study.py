@@ -22,6 +22,7 @@ from svmbench.experiment.plan import Plan, Workload
 from svmbench.experiment.progress import Progress, Tally
 from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run, Status
 from svmbench.results.store import Store, assemble
+from svmbench.search.metrics import DEFAULT_METRICS
 from svmbench.search.objective import Objective
 from svmbench.search.work import Failure
 
@@ -118,9 +119,12 @@ class Study:
             return None
         rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
         search_rows = {row.treatment.search_rows for row in rows if row.grid}
-        partition = Partition(data, entry, settings.seed, Objective(settings.metric), search_rows)
+        partition = Partition(data, entry, settings.seed, Objective(self._metric(entry)), search_rows)
         self.infos[dataset] = partition.info(credit)
         return partition
+
+    def _metric(self, entry: DatasetEntry) -> str:
+        return self.experiment.settings.metric or DEFAULT_METRICS[entry.task or "classification"]
 
     def _read(self, entry: DatasetEntry, offline: bool) -> Dataset | None:
         source = entry.source
@@ -151,9 +155,8 @@ class Study:
             [class_code(row.estimator), own_code(fitting.__name__), own_code(scoring.__name__)],
             [row.implied, row.fixed, row.grid, row.treatment.model_dump(), entry.design.model_dump()],
             [row.tied, entry.level, entry.source.model_dump(exclude={"train", "test"})],
-            self.experiment.settings.model_dump(
-                include={"seed", "metric", "search", "best_of_grid", "threads"}
-            ),
+            self.experiment.settings.model_dump(include={"seed", "search", "best_of_grid", "threads"}),
+            self._metric(entry),
             near and self._recipe(self.rows[row.dataset, near]),
         )
 
@@ -239,7 +242,8 @@ def _not_run(name: Name, failure: Failure) -> Outcome:
 def _standing(entry: DatasetEntry) -> dict[str, Any]:
     """The fields of a DatasetInfo that the config alone settles, whether or not this run read the data."""
     base = entry.source.name if entry.level else None
-    return {"base": base, "level": entry.level, "statistics": entry.statistics}
+    task = {"task": entry.task} if entry.task else {}
+    return {"base": base, "level": entry.level, "statistics": entry.statistics} | task
 
 
 def _fingerprints(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:

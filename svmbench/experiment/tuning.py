@@ -1,6 +1,6 @@
 """`tune` as a study: one file, with the protocol, the scaling and the grids taken from its rows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from math import ceil, inf, log
 from typing import Any, NamedTuple
 
@@ -8,11 +8,9 @@ from svmbench.config.classes import Importable
 from svmbench.config.schema import DatasetEntry, Design, Experiment, Row, Settings, Treatment
 from svmbench.data.dataset import Dataset
 from svmbench.data.sources import Files
-from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.execution.tasks import Done, Executor, over_budget
 from svmbench.experiment import allowance
-from svmbench.experiment.allowance import Allowance
 from svmbench.experiment.fitting import Refit
 from svmbench.experiment.outcome import Findings, Searched
 from svmbench.experiment.partition import Partition
@@ -20,11 +18,12 @@ from svmbench.experiment.plan import Plan
 from svmbench.experiment.progress import Progress
 from svmbench.experiment.race import Race, RacingTrial
 from svmbench.experiment.study import Study
-from svmbench.methods import METHODS
+from svmbench.experiment.wishes import Wishes
+from svmbench.methods import METHODS, method_for
 from svmbench.results.records import Outcome, Protocol
 from svmbench.search import balance
 from svmbench.search.choice import Grid
-from svmbench.search.metrics import Metric
+from svmbench.search.metrics import DEFAULT_METRICS
 from svmbench.search.objective import Objective
 from svmbench.search.preprocessing import Scale
 from svmbench.search.profile import Profile, suitable_scales
@@ -37,38 +36,6 @@ THREE_FOLD_ROWS = 5000
 THREADED_ROWS = 10_000  # a fit with several threads has the pool to itself, which pays only if it is large
 WORTH_REFITTING = 1.3  # the least growth in rows for which a model is fitted again under --time
 CALIBRATION = 5  # a fit with probabilities costs about this many plain ones
-
-
-@dataclass(frozen=True)
-class Wishes:
-    """What the user asked for. Whatever is None is chosen to suit the rows."""
-
-    methods: tuple[str, ...]
-    insist: bool  # whether a method is run even if it will be slow
-    tabulated: bool  # whether the results are kept for a report
-    threads: int = 1  # for a large fit
-    metric: Metric | None = None
-    class_weight: str | None = None  # "balanced" or "none"
-    multiclass: str | None = None
-    probability: bool = False
-    scale: Scale | None = None
-    folds: int | None = None
-    search_rows: int | None = None
-    time: Allowance = field(default_factory=Allowance)
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        needs = [key for key in ("multiclass", "probability") if getattr(self, key)]
-        needs += ["class_weight"] if self.class_weight == "balanced" else []
-        for name in self.methods:
-            if name not in METHODS:
-                raise InputError(
-                    f"--methods: unknown method {name!r}; choose from {', '.join(METHODS)}. A class of your "
-                    "own cannot be saved in a model file: compare it with `svmbench run`"
-                )
-            for key in needs:
-                if key not in METHODS[name].build().get_params():
-                    raise InputError(f"--{key.replace('_', '-')} does not apply to {name}")
 
 
 class Suited(NamedTuple):
@@ -127,6 +94,9 @@ class TunedPartition(Partition):
     def _suit(self, outer: int | None) -> Suited:
         train, _ = self.material.fitted_and_scored(outer)
         scales = [self.design.scale] if self.design.scale else suitable_scales(train.X)
+        profiles = {scale: Profile.of(train, scale) for scale in scales}
+        if self.data.task == "regression":
+            return Suited(profiles, [None])
         # As in a config, classes are spelt as the file spells them.
         weights = [
             {self.data.classes[at]: w for at, w in value.items()} if isinstance(value, dict) else value
@@ -134,7 +104,7 @@ class TunedPartition(Partition):
                 self.objective.metric, train, self.wishes.class_weight
             )
         ]
-        return Suited({scale: Profile.of(train, scale) for scale in scales}, weights)
+        return Suited(profiles, weights)
 
 
 class TunedPlan(Plan):
@@ -156,7 +126,7 @@ class TunedPlan(Plan):
 
     def grid(self, outer: int | None) -> Grid:
         rows = self.partition.suited[outer]
-        method = METHODS[self.row.method]
+        method = method_for(self.row.method, self.objective.task)
         weights = (
             {"class_weight": rows.class_weights} if "class_weight" in self.estimator.get_params() else {}
         )
@@ -188,20 +158,22 @@ class Tuning(Study):
         self.race = Race(wishes.time)
         data = replace(data, train=balance.with_weight(data.train))
         experiment = _experiment(source, data, wishes)
-        objective = Objective(experiment.settings.metric)
+        objective = Objective(experiment.settings.metric or DEFAULT_METRICS[data.task])
         self.partition = TunedPartition(data, experiment.datasets[source.name], objective, wishes)
+        self.merit = objective.on(data.train).merit
         super().__init__(experiment, [(source.name, name) for name in wishes.methods], True, progress)
 
     def final_fit(self, standing: Standing, executor: Executor) -> Refit | Failure:
         """A method's winner with its `model`: on all the training rows, or on as many as time allows."""
         wishes = self.partition.wishes
         plan = self.plans[standing.outcome.dataset, standing.outcome.method]
-        cell = standing.outcome.params | ({"probability": True} if wishes.probability else {})
+        calibrate = wishes.probability and wishes.metric != "log_loss"  # whose every fit is calibrated
+        cell = standing.outcome.params | ({"probability": True} if calibrate else {})
         n_samples = self.partition.training_rows(None)
         last = standing.refits[0]
-        fit = last if "model" in last and not wishes.probability else None
+        fit = last if "model" in last and not calibrate else None
         while not fit or fit["rows"] < n_samples:
-            seconds = last["train_seconds"] * (CALIBRATION if wishes.probability and not fit else 1)
+            seconds = last["train_seconds"] * (CALIBRATION if calibrate and not fit else 1)
             rows = max(wishes.time.rows(allowance.FINAL, last["rows"], seconds), last["rows"])
             if fit and rows < min(WORTH_REFITTING * last["rows"], n_samples):
                 break
@@ -240,7 +212,7 @@ class Tuning(Study):
 
     def _rank(self, standing: Standing) -> tuple[bool, float, int]:
         """By the search's score, with the dropped last. A tie goes to the method that was named first."""
-        merit = self.partition.objective.merit(standing.outcome.cv_score or 0)
+        merit = self.merit(standing.outcome.cv_score or 0)
         return standing.searched.dropped, -merit, self.partition.wishes.methods.index(standing.outcome.method)
 
 
@@ -249,14 +221,16 @@ def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
     protocol: Protocol = "test" if data.test else "nested_cv" if n_samples <= NESTED_ROWS else "holdout"
     folds = wishes.folds or (3 if min(n_samples, wishes.search_rows or inf) > THREE_FOLD_ROWS else 5)
     design = Design(protocol=protocol, folds=folds, scale=wishes.scale)
-    metric = wishes.metric or balance.suitable_metric(data.train)
+    metric = wishes.metric or (
+        balance.suitable_metric(data.train) if data.classes else DEFAULT_METRICS[data.task]
+    )
     threads = wishes.threads if n_samples > THREADED_ROWS else 1
     settings = Settings(name=source.train.stem[:100], metric=metric, search="adaptive", threads=threads)
     settings = settings.model_copy(update={"seed": wishes.seed})  # unchecked, as --seed has no upper limit
-    entry = DatasetEntry(source, design, place=str(source.train))
+    entry = DatasetEntry(source, design, place=str(source.train), task=data.task)
     treatment = Treatment(search_rows=wishes.search_rows)
     fixed = {"multiclass": wishes.multiclass} if wishes.multiclass else {}
-    methods = {name: METHODS[name] for name in wishes.methods}
+    methods = {name: method_for(name, data.task) for name in wishes.methods}
     rows = [
         Row(
             source.name,

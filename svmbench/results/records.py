@@ -1,4 +1,4 @@
-"""What a results folder stores: all that a report needs. Scores are percentages."""
+"""What a results folder stores: all that a report needs. search/metrics.py gives each score's unit."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -83,6 +83,7 @@ class Outcome(BaseModel):
     cv_score: float | None = None
     # The papers' optimistic figure: the best grid point on the outer splits' own held-out rows.
     # Each repeat of a cross-validation has its own best point, and this is their mean.
+    # It is an accuracy or, in a regression, a score in `metric`.
     best_of_grid: float | None = None
     best_of_grid_std: float | None = None
     best_of_grid_splits: list[float] = []  # one for each outer split; none if a subsample was searched

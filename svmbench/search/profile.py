@@ -11,7 +11,7 @@ from svmbench.data.sample import Sample, numeric_part, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Shape
 from svmbench.linalg.rows import nonzeros
-from svmbench.search.preprocessing import Preprocessor, Scale, skewed_columns
+from svmbench.search.preprocessing import Preprocessor, Scale, skewed_columns, target_scaling
 from svmbench.search.splits import content_order
 
 PROBES = 64  # rows whose nearest neighbours are found; their median need only be right within a factor of two
@@ -25,6 +25,7 @@ class Profile:
     squared_length: float  # the mean ‖x‖²
     squared_spread: float  # the mean ‖x − mean‖²
     squared_gap: float  # the median ‖x − z‖² from a row to the nearest that differs from it
+    usual_target: float = 1.0  # of a regression: about 1, or less if a few far targets inflate the deviation
 
     @classmethod
     def of(cls, sample: Sample, scale: Scale) -> "Profile":
@@ -33,9 +34,20 @@ class Profile:
         spread = length - float((X.mean(axis=0) ** 2).sum()) if sparse.issparse(X) else X.var(axis=0).sum()
         if not length < 1e100:
             raise InputError("the values are too large to be used as they are: scale them")
-        shape = Shape(X.shape[0], X.shape[1], nonzeros(X), len(np.unique(sample.y)))
+        regression = sample.y.dtype.kind == "f"
+        shape = Shape(X.shape[0], X.shape[1], nonzeros(X), 2 if regression else len(np.unique(sample.y)))
         length, spread = (float(value) if value > 1e-100 else 1.0 for value in (length, spread))
-        return cls(shape, length, spread, _squared_gap(X, content_order(sample)[:PROBES]) or spread)
+        gap = _squared_gap(X, content_order(sample)[:PROBES]) or spread
+        return cls(shape, length, spread, gap, _usual_target(sample) if regression else 1.0)
+
+
+def _usual_target(sample: Sample) -> float:
+    """The distance from the median that two thirds of the other targets keep within, in deviations."""
+    distances = abs(sample.y - np.median(sample.y))
+    if not distances.any():
+        return 1.0
+    usual = np.quantile(distances[distances > 0], 2 / 3) / target_scaling(sample.y, sample.weights)[1]
+    return float(np.clip(usual, 1e-12, 1))
 
 
 def _squared_gap(X: Any, probes: np.ndarray) -> float | None:

@@ -14,7 +14,8 @@ from svmbench.data.sample import Sample
 from svmbench.data.sources import Files
 from svmbench.estimators.contract import Shape
 from svmbench.experiment.progress import Progress
-from svmbench.experiment.tuning import Tuning, Wishes
+from svmbench.experiment.tuning import Tuning
+from svmbench.experiment.wishes import Wishes
 from svmbench.methods import METHODS
 from svmbench.search.profile import Profile, suitable_scale
 
