@@ -100,7 +100,7 @@ class Ledger:
 def identity(cell: Cell) -> tuple:
     """A value may be neither hashable nor comparable, but the grid keeps it alive."""
     return tuple(
-        (name, value if isinstance(value, Real | str) else (id(value),))
+        (name, type(value), value if isinstance(value, Real | str) else id(value))
         for name, value in sorted(cell.items())
     )
 

@@ -7,11 +7,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sklearn.model_selection import ParameterGrid
+
 from svmbench.data.sample import numeric_part, text_columns
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.linalg.rows import nonzeros
 from svmbench.search.agenda import Job
-from svmbench.search.choice import Grid, drive
+from svmbench.search.choice import Choice, Grid, drive
 from svmbench.search.cv_results import Ledger, identity
 from svmbench.search.parallel import run_jobs
 from svmbench.search.pipelines import Steps
@@ -38,8 +40,15 @@ class GridSearches:
         with TemporaryDirectory(prefix="svmbench-") if shares_steps else nullcontext() as folder:
             score = partial(self._score, folder)
             rows = work.given.sample, work.splits
-            searches = (begin_search(strategy, work.estimator, grid, work.objective, *rows) for grid in grids)
-            choices = [drive(search, score) for search in searches]
+
+            def choose(grid: Grid) -> Choice:
+                return drive(begin_search(strategy, work.estimator, grid, work.objective, *rows), score)
+
+            choices = list(map(choose, grids))
+            # A strategy takes 1 and 1.0 for one value, but to some estimators they are a count and a share.
+            known = {identity(cell.params) for choice in choices for cell in choice.cells}
+            merged = (cell for cell in ParameterGrid(grids) if identity(cell) not in known)
+            choices += [choose({name: [value] for name, value in cell.items()}) for cell in merged]
             score(self._play_off([choice.winner.params for choice in choices if choice.winner]))
         return [cell.params for choice in choices for cell in choice.cells]
 

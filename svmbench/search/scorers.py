@@ -21,11 +21,16 @@ from svmbench.search.truth import Answers, Target, Truth
 
 SINGLE = "score"  # the name of the only scorer, as in `mean_test_score`
 LOSSES = {"rmse": "neg_root_mean_squared_error", "mae": "neg_mean_absolute_error", "log_loss": "neg_log_loss"}
+AVERAGED = [
+    "precision",
+    "recall",
+    *(f"{name}_{mean}" for name in ("precision", "recall", "f1") for mean in ("macro", "weighted")),
+]
 # The scorers that truth.py computes too. scikit-learn's checks can cost more than a cell of a small sweep.
 METRIC_OF = {
     **{name: name for name in METRICS if name not in LOSSES},
     "matthews_corrcoef": "mcc",
-    "f1_macro": "f1",
+    **dict.fromkeys(AVERAGED, "f1"),
     "neg_mean_squared_error": "rmse",
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
@@ -73,15 +78,21 @@ class OwnScorer:
     def on(self, y: Any, weights: np.ndarray | None, classes: np.ndarray | None) -> Score:
         about = METRICS[self.metric]
         y = np.ravel(y)
+        measure, _, average = self.name.partition("_")
         truth: Target | Truth = (
-            Target(y, weights) if about.task == "regression" else self._truth(y, weights, classes)
+            Target(y, weights)
+            if about.task == "regression"
+            else Truth(y, np.unique(y) if classes is None else classes, weights, self.positive)
         )
 
         def score(estimator: Any, X: Any) -> float:
-            answers = Answers(
-                estimator.predict(X), decisions_of(estimator, X) if about.needs == "decisions" else None
-            )
-            value = truth.score(self.metric, answers) if truth.weights.any() else None
+            if not truth.weights.any():
+                return np.nan
+            predictions = estimator.predict(X)
+            if isinstance(truth, Truth) and self.name in AVERAGED:
+                return float(truth.averaged(measure, average, predictions))
+            decisions = decisions_of(estimator, X) if about.needs == "decisions" else None
+            value = truth.score(self.metric, Answers(predictions, decisions))
             if value is None:  # scikit-learn has its own conventions for the R² of a constant target
                 return (
                     get_scorer("r2")(estimator, X, y, sample_weight=weights) if self.name == "r2" else np.nan
@@ -90,11 +101,6 @@ class OwnScorer:
             return float(value if about.larger_is_better else -value)
 
         return score
-
-    def _truth(self, y: np.ndarray, weights: np.ndarray | None, classes: np.ndarray | None) -> Truth:
-        truth = Truth(y, np.unique(y) if classes is None else classes, weights, self.positive)
-        truth.f1_classes |= self.name == "f1_macro"
-        return truth
 
 
 @dataclass(frozen=True)
@@ -121,8 +127,11 @@ class Scorer:
         if y is None or about is None or (about.task == "regression") != (task == "regression"):
             return cls(check_scoring(estimator, scoring))
         classes = np.unique(y).tolist()
-        has_one = len(classes) == 2 and 1 in classes  # scikit-learn's F1 and average precision are of label 1
-        own = OwnScorer(scoring, 1 if has_one and scoring in ("f1", "average_precision") else None)
+        has_one = len(classes) == 2 and 1 in classes  # scikit-learn's positive class is the label 1
+        if scoring in ("precision", "recall") and not has_one:
+            return cls(get_scorer(scoring))
+        of_one = has_one and scoring in ("precision", "recall", "f1", "average_precision")
+        own = OwnScorer(scoring, 1 if of_one else None)
         only_ours = {"mcc", "gmean"}
         if not has_one:
             only_ours |= {"f1", "average_precision", "roc_auc"}

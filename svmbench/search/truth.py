@@ -79,7 +79,7 @@ class Truth:
             return None if decisions is None else self._ranking(_area, decisions)
         if metric == "average_precision":
             return None if decisions is None else self._ranking(_average_precision, decisions)
-        confusion = self._confusion(np.ravel(predictions))
+        confusion = self._confusion(self._codes(np.ravel(predictions)))
         if metric == "f1":
             return _f1(confusion, np.r_[self.f1_classes, False])
         if metric == "accuracy":
@@ -88,6 +88,17 @@ class Truth:
             return _mcc(confusion)
         recalls = _recalls(confusion)
         return (recalls ** (1 / len(recalls))).prod() if metric == "gmean" else recalls.mean()
+
+    def averaged(self, measure: str, average: str, predictions: np.ndarray) -> float:
+        """scikit-learn's precision, recall or F1: a "macro" or "weighted" mean, or for "" of one class."""
+        predicted = self._codes(predictions)
+        confusion = self._confusion(predicted)
+        actual = confusion.sum(axis=1)
+        claimed = confusion.sum(axis=0)
+        totals = {"precision": claimed, "recall": actual, "f1": (actual + claimed) / 2}[measure]
+        present = np.bincount(np.r_[self.y, predicted], minlength=len(actual)) > 0
+        shares = {"macro": present, "weighted": actual, "": np.r_[self.f1_classes, False]}[average]
+        return shares @ (confusion.diagonal() / np.where(totals, totals, 1)) / shares.sum()
 
     def guesses(self) -> list[Answers]:
         """Always the commonest class, or else the rarest, with the classes' shares as probabilities."""
@@ -108,11 +119,14 @@ class Truth:
             return self.y
         return np.where(np.isin(self.y, self.known), np.searchsorted(self.known, self.y), -1)
 
-    def _confusion(self, predictions: np.ndarray) -> np.ndarray:
+    def _codes(self, predictions: np.ndarray) -> np.ndarray:
         """A last, extra class takes the predictions that are no label, such as a refusal to answer."""
         k = len(self.labels)
         nearest = np.minimum(np.searchsorted(self.labels, predictions), k - 1)
-        predicted = np.where(self.labels[nearest] == predictions, nearest, k)
+        return np.where(self.labels[nearest] == predictions, nearest, k)
+
+    def _confusion(self, predicted: np.ndarray) -> np.ndarray:
+        k = len(self.labels)
         return np.bincount(self.y * (k + 1) + predicted, self.weights, (k + 1) ** 2).reshape(k + 1, k + 1)
 
     def _ranking(self, measure: Callable[..., float | None], decisions: np.ndarray) -> float | None:

@@ -18,6 +18,7 @@ from sklearn.neighbors import KernelDensity
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
+from sklearn.tree import DecisionTreeClassifier
 
 from svmbench import KernelSVM, KernelSVR, LinearSVM, OneClassSVM, SweepSearchCV, load_model, save_model
 from svmbench.errors import InputError
@@ -93,6 +94,14 @@ def test_three_named_classes(scoring, fits):
     assert len(fits) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.* is ill-defined")
+def test_means_over_classes_count_one_that_is_never_predicted_or_has_no_weight():
+    scoring = [f"{name}_{mean}" for name in ("precision", "recall", "f1") for mean in ("macro", "weighted")]
+    for weights in (WEIGHTS, WEIGHTS * (THREE < 2)):
+        options = {"scoring": scoring, "refit": False, "fit": {"sample_weight": weights}}
+        agreed(SVM, {"C": [0.01, 4]}, X, THREE, **options)
+
+
 def test_names_that_scikit_learn_refuses_on_these_labels_have_a_meaning():
     names = np.array(["no", "yes"])[y]
     ours = SweepSearchCV(SVM, GRID, cv=CV, scoring=["f1", "mcc", "gmean"], refit="f1").fit(X, names)
@@ -142,6 +151,10 @@ def test_a_list_of_grids(capsys):
     search.set_params(verbose=2).fit(X, y)
     first, *lines = capsys.readouterr().out.splitlines()
     assert "3 folds for each of 8 candidates" in first and len(lines) == 3 * 7
+
+
+def test_a_count_and_a_share_of_one_are_two_cells():
+    agreed(DecisionTreeClassifier(random_state=0), {"max_features": [1, 1.0]}, X, y)
 
 
 def test_adaptive_winners_of_several_grids_meet_on_equal_rows():
@@ -213,9 +226,14 @@ def test_bad_input_is_refused_by_its_cause(estimator, data, options, cause):
         SweepSearchCV(estimator, {"C": [1]}, **options).fit(*data)
 
 
-def test_a_kernel_matrix_is_cut_by_rows_and_columns():
+@pytest.mark.parametrize("kind", [SVC, KernelSVM])
+def test_a_kernel_matrix_is_cut_by_rows_and_columns(kind):
+    rows, labels = make_classification(1800, 5, random_state=0)
+    grid = {"C": [1e-4, 1]}
+    search = SweepSearchCV(kind(kernel="precomputed"), grid, cv=3, search="adaptive")
+    assert search.fit(rbf_kernel(rows), labels).best_score_ > 0.85
     kernel = rbf_kernel(X)
-    search = agreed(SVC(kernel="precomputed"), {"C": [0.5, 4]}, kernel, y, return_train_score=True)
+    search = agreed(kind(kernel="precomputed", tol=1e-9), {"C": [0.5, 4]}, kernel, y, return_train_score=True)
     assert search.predict(kernel[:3]).shape == (3,)
     assert cross_val_score(search, kernel, y, cv=2).min() > 0.5
 
