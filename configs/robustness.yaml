@@ -14,7 +14,13 @@ datasets:
   - robustness-data/
   - {name: wdbc, dataset: wdbc-sklearn, scale: standard}
   - {name: clouds, generator: dense, rows: 1200, label_noise: null, train_rows: [50, 200, 800]}
-  - {name: cross, generator: crossplanes, rows: 150, noise: 0.2, label_noise: null, feature_noise: [0, 0.3, 0.6]}
+  - name: cross
+    generator: crossplanes
+    rows: 150
+    noise: 0.2
+    label_noise: null
+    feature_noise: [0, 0.3, 0.6]
+    statistics: false
   - {name: picture, generator: blobs, rows: 150, label_noise: 0.3, statistics: false}
 
 methods:

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 from click.testing import CliRunner
 from sklearn.base import clone
@@ -43,3 +46,10 @@ def test_the_examples_sweep_gives_its_cold_fits():
     plain = TSVM().fit(X, y).decision_function(X)
     assert not np.allclose(model.fit(X, y).decision_function(X), plain, atol=0.05)
     np.testing.assert_allclose(model.set_params(power=0).fit(X, y).decision_function(X), plain)
+
+
+def test_the_walk_through_quotes_the_config():
+    page = (Path(__file__).parents[2] / "docs" / "study.md").read_text("utf-8")
+    quoted = re.findall(r"```yaml\n(.*?)```", page, re.S)
+    assert len(quoted) == 3
+    assert [part for part in quoted if part not in find_config("robustness").read_text("utf-8")] == []
