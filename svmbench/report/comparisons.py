@@ -59,13 +59,19 @@ def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str
     def against(method: str, rival: str) -> Estimate:
         if claim.measure == "plane_distance":
             return Estimate(measures.plane_distance(outcomes.get(method), outcomes.get(rival)))
-        value = (measures.ratio if claim.is_ratio else measures.difference)(read(method), read(rival))
-        if not {method, rival} <= outcomes.keys() or (claim.is_lead and not value.known):
-            return Estimate(value)
+        ours = read(method)
+        theirs = read(rival)
+        if claim.is_ratio:
+            timed = claim.measure.endswith("seconds")
+            spread = noise.of_timings(min(ours.low, theirs.low)) if timed else None
+            return Estimate(measures.ratio(ours, theirs), spread)
+        lead = measures.difference(ours, theirs)
+        if not lead.known:
+            return Estimate(lead)
         pair = claim.measure, outcomes[method], outcomes[rival]
-        room = _ceiling(claim, run, info) - read(rival).low if claim.is_lead else math.inf
         spread = noise.of_pair(*pair, info.train_rows or 0)
-        return Estimate(value, spread, room, tuple(noise.leads_by_repeat(*pair)))
+        room = _ceiling(claim, run, info) - theirs.low
+        return Estimate(lead, spread, room, tuple(noise.leads_by_repeat(*pair)))
 
     for method in claim.of:
         if claim.source:

@@ -75,14 +75,19 @@ def _cost(measure: Measure, amount: float | None, status: Status) -> Range:
 
 
 def difference(first: Range, second: Range) -> Range:
-    basis = f"{first.basis} − {second.basis}"
-    return Range(first.low - second.high, first.high - second.low, basis, first.cause or second.cause)
+    return _joined(first.low - second.high, first.high - second.low, first, "−", second)
 
 
 def ratio(first: Range, second: Range) -> Range:
     low = first.low / second.high if second.high else 0
     high = first.high / second.low if second.low else math.inf
-    return Range(low, high, f"{first.basis} / {second.basis}", first.cause or second.cause)
+    return _joined(low, high, first, "/", second)
+
+
+def _joined(low: float, high: float, first: Range, sign: str, second: Range) -> Range:
+    cause = first.cause or second.cause
+    basis = cause if first.basis == second.basis == cause else f"{first.basis} {sign} {second.basis}"
+    return Range(low, high, basis, cause)
 
 
 def _planes(surface: Surface) -> dict[str, np.ndarray]:

@@ -14,6 +14,7 @@ from svmbench.results.records import Outcome
 LEVEL = 0.975  # the quantile at the upper end of an interval
 # A judgement of how far two timings of the same work differ on a quiet machine. One timing cannot tell.
 TIMING_FACTOR = 1.3
+TIMING_JITTER = 0.001  # seconds, on top of that
 FINEST = 1e-6  # scores that tie on every split still do not prove that the methods are equal
 
 _ROWS = (
@@ -28,7 +29,10 @@ _SETS = (
     "a 95% interval from Student's t over the data sets, which covers all that differs between them: "
     "the seed, the rows, the kind of data and any noise in timing"
 )
-_TIMING = f"a factor of {TIMING_FACTOR:g} either way on a ratio of times, which is a judgement of their noise"
+_TIMING = (
+    f"a factor of {TIMING_FACTOR:g} either way on a ratio of times, and {1000 * TIMING_JITTER:g} ms on the "
+    "shorter one, which is a judgement and no 95% interval"
+)
 
 
 class Noise(NamedTuple):
@@ -37,9 +41,7 @@ class Noise(NamedTuple):
 
 
 def of_pair(measure: Measure, ours: Outcome, theirs: Outcome, n_rows: int) -> Noise | None:
-    """On a data set of `n_rows` training rows. None where the records give no way to tell."""
-    if measure.endswith("seconds"):
-        return Noise(math.log(TIMING_FACTOR), _TIMING)
+    """On a lead, on a data set of `n_rows` training rows. None where the records give no way to tell."""
     leads = _split_leads(measure, ours, theirs)
     if len(leads) > 1 and ours.predictions:
         held_out = len(ours.predictions.row) / len(leads)
@@ -47,6 +49,11 @@ def of_pair(measure: Measure, ours: Outcome, theirs: Outcome, n_rows: int) -> No
         # Splits share their training rows, so more of them cannot shrink the variance to nothing.
         return _student(leads, 1 / len(leads) + held_out / (n_rows - held_out), _SPLITS)
     return _paired_rows(ours, theirs) if measure == "accuracy" else None
+
+
+def of_timings(shorter: float) -> Noise | None:
+    """On the ratio of two times, each of which was measured once."""
+    return Noise(math.log(TIMING_FACTOR * (1 + TIMING_JITTER / shorter)), _TIMING) if shorter > 0 else None
 
 
 def across_sets(values: Sequence[float]) -> Noise:

@@ -1,6 +1,7 @@
 """The verdicts on a config's claims, in words and tables."""
 
 import math
+from itertools import groupby
 
 from svmbench.config.claims import ACCURACIES, Claim
 from svmbench.report.comparisons import Estimate, interval
@@ -54,7 +55,8 @@ def _spell(claim: Claim, estimate: Estimate) -> str:
 
 def _described(claim: Claim, subject: str, estimate: Estimate) -> str:
     cause = f" ({estimate.value.cause})" if estimate.value.cause else ""
-    text = f"{subject} is {_spell(claim, estimate)}{cause}."
+    bare = ", with no interval" if claim.is_lead and estimate.value.known and not estimate.noise else ""
+    text = f"{subject} is {_spell(claim, estimate)}{cause}{bare}."
     if len(estimate.by_repeat) > 1:
         least, most = (_number(claim, end(estimate.by_repeat)) for end in (min, max))
         text += f" Its {len(estimate.by_repeat)} repeats give {least} to {most}."
@@ -74,23 +76,23 @@ def _tally(verdict: Verdict) -> str:
     parts = [f"Met on {rulings.count(Ruling.HELD)} of {len(rulings)}"]
     for ruling, words in _ON_A_SET.items():
         names = [name for name, found in verdict.by_set.items() if found == ruling]
+        listed = ", ".join(names)
         if ruling == Ruling.UNTESTABLE:
-            names = [f"{name}: {causes[name]}" for name in names]
+            alike = groupby(sorted(names, key=causes.__getitem__), causes.get)
+            listed = "; ".join(f"{', '.join(group)}: {cause}" for cause, group in alike)
         if names and ruling != Ruling.HELD:
-            parts.append(f"{words} on {len(names)} ({', '.join(names)})")
+            parts.append(f"{words} on {len(names)} ({listed})")
     return ", ".join(parts) + "."
 
 
 def finding(verdict: Verdict) -> str:
+    if verdict.mean and (rest := verdict.on_those_run) and rest.mean:
+        return _described(verdict.claim, "On the sets that were run, the mean", rest.mean)
     if verdict.mean:
-        text = _described(verdict.claim, "The mean", verdict.mean)
-    elif len(verdict.comparisons) == 1:
-        text = _described(verdict.claim, "The value", verdict.comparisons[0].estimate)
-    else:
-        return _tally(verdict)
-    if rest := verdict.on_those_run:
-        text += f" On the sets that were run: {finding(rest)}"
-    return text
+        return _described(verdict.claim, "The mean", verdict.mean)
+    if len(verdict.comparisons) == 1:
+        return _described(verdict.claim, "The value", verdict.comparisons[0].estimate)
+    return _tally(verdict)
 
 
 def outcome_words(verdict: Verdict) -> str:

@@ -55,10 +55,10 @@ def test_missing_sets_settle_nothing_unless_they_could_not_matter(leads, sets, r
 def test_a_claim_left_open_says_how_it_stands_on_the_sets_that_were_run():
     part = verdict(leading_by(1, 2, 3, 4), datasets=SIX, at_least=1.5, average=True)
     assert outcome_words(part) == "not testable here; on the 4 sets that were run, held"
-    assert finding(part).endswith("The mean is +2.50.")
+    assert finding(part) == "On the sets that were run, the mean is +2.50, with no interval."
     counted = verdict(leading_by(1, 1, -1, -1), datasets=SIX, above=0, sets=4)
     assert outcome_words(counted).endswith("on the 4 sets that were run (needing 3), not held")
-    assert "missed on 2 (c, d), unknown on 2 (e: unavailable, f: not in this run)" in finding(counted)
+    assert "missed on 2 (c, d), unknown on 2 (f: not in this run; e: unavailable)" in finding(counted)
 
 
 @pytest.mark.parametrize(("bound", "ruling"), [(-1, HELD), (1, TOO_CLOSE), (2, TOO_CLOSE), (3, NOT_HELD)])
@@ -94,7 +94,7 @@ def test_weighted_rows_get_no_interval_and_the_report_says_so():
     outcomes = on_test_rows(3, 0)
     outcomes[1].accuracy = 97.0
     _, evidence = claim_tables(run_of(outcomes, claims=[CLAIM | {"above": 0}]))
-    assert "The value is +3.00. A value with no interval" in evidence.caption
+    assert "The value is +3.00, with no interval. A value with no interval" in evidence.caption
 
 
 @pytest.mark.parametrize("measure", ["accuracy", "best_of_grid"])
@@ -125,6 +125,11 @@ def test_folds_get_the_corrected_interval_and_each_repeats_lead(measure):
 def test_one_timing_cannot_tell_a_ratio_near_one(seconds, ruling):
     outcomes = [outcome("a", "x", 80, train_seconds=seconds), outcome("a", "y", 80)]
     assert verdict(outcomes, measure="train_seconds", below=1).ruling is ruling
+
+
+def test_nor_can_timings_of_a_millisecond_tell_a_factor_of_two():
+    outcomes = [outcome("a", "x", 80, train_seconds=0.001), outcome("a", "y", 80, train_seconds=0.002)]
+    assert verdict(outcomes, measure="train_seconds", below=1).ruling is NO_DIFFERENCE
 
 
 @pytest.mark.parametrize(
@@ -196,7 +201,10 @@ def test_the_levels_of_a_set_must_all_meet_a_claim_and_count_as_one_set():
     claim = CLAIM | {"datasets": ["noisy", "f"], "above": 0}
     assert judge(Claim(**claim), run).by_set == {"noisy": NOT_HELD, "f": HELD}
     for names in (["noisy", "f"], SIX):
-        assert finding(judge(Claim(**claim | {"datasets": names}, average=True), run)) == "The mean is +2.60."
+        assert (
+            finding(judge(Claim(**claim | {"datasets": names}, average=True), run))
+            == "The mean is +2.60, with no interval."
+        )
 
 
 def test_a_regression_has_no_accuracy_to_claim_but_its_times_count():
@@ -215,7 +223,10 @@ def test_a_verdict_shows_the_readings_that_change_it():
     readings = {"Stricter": {"above": 1}, "Another rival": {"against": ["z"]}}
     overview, _, others = claim_tables(run_of(outcomes, claims=[CLAIM | {"above": 0, "readings": readings}]))
     assert overview.rows[0][-1].text == "Survives 1 of 2. Another rival: not held."
-    assert [row[-1].text for row in others.rows] == ["The value is +2.00.", "The value is -1.00."]
+    assert [row[-1].text for row in others.rows] == [
+        "The value is +2.00, with no interval.",
+        "The value is -1.00, with no interval.",
+    ]
 
 
 def test_a_winner_from_an_incomplete_grid_settles_nothing():
