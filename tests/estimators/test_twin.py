@@ -8,7 +8,9 @@ import pytest
 from scipy import linalg, sparse
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
 
+from benchmarks import twin_means
 from svmbench import GEPSVM, LPTSVM, LSTSVM, PTSVM, TSVM, HullSVM
 from svmbench.data.generators import crossplanes, dense, moons
 from svmbench.estimators.training import twin as twin_trainer
@@ -140,6 +142,15 @@ def test_kernel_planes_are_the_linear_ones_on_the_papers_map(method):
     assert method.fit(X, y).decision_function(unseen) == pytest.approx(
         second - first, abs=3e-3 * second.max()
     )
+
+
+@pytest.mark.parametrize("singular", ["pca", "ridge"])
+def test_linear_tsvms_best_of_grid_score_is_cvxpys(singular):
+    X, y = overlapping(90, 4)
+    X = np.c_[X, np.where(y > 0, 1.0, X[:, 0] > 0)]  # one class does not vary here
+    y = (y > 0).astype(int)
+    study = X, y, list(StratifiedKFold(3).split(X, y)), [0.01, 1, 100], singular
+    assert twin_means.by_svmbench(*study) == pytest.approx(twin_means.by_cvxpy(*study))
 
 
 def test_the_gap_is_the_worse_planes():
