@@ -156,6 +156,8 @@ def _readings(number: int, readings: dict[str, Verdict]) -> Table:
 def _survival(verdict: Verdict, readings: dict[str, Verdict]) -> str:
     if not readings:
         return ""
+    if all(outcome_words(one) == Ruling.UNTESTABLE for one in (verdict, *readings.values())):
+        return "None is testable either."
     changed = [
         f"{name}: {outcome_words(other).removeprefix(f'{verdict.ruling}; ')}."
         for name, other in readings.items()

@@ -187,6 +187,14 @@ def test_the_figure_crosses_each_capped_fit():
     assert "lower bound" in drawing.caption
 
 
+def test_the_figure_shows_a_regression_by_its_own_metric():
+    refit = Official(status="ok", score=0.6, train_seconds=7)
+    row = outcome("a", "x", metric="rmse", score=0.5, train_seconds=2, official=refit)
+    (drawing,) = tradeoff(run_of([row]))
+    (ax,) = drawing.figure.axes
+    assert (ax.get_ylabel(), ax.lines[0].get_xydata().tolist()) == ("RMSE", [[2, 0.5], [7, 0.6]])
+
+
 def test_our_predictors_time_does_not_pass_for_the_librarys():
     fit = Official(status="ok", own_predict_seconds=0.04)
     result = verdict(refits(fit, fit), measure="official_predict_seconds", at_least=5)

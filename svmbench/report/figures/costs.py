@@ -1,4 +1,4 @@
-"""What accuracy costs: training time, and passes over the data."""
+"""What a score costs: training time, and passes over the data."""
 
 import math
 from collections.abc import Iterator
@@ -11,14 +11,29 @@ from matplotlib.ticker import LogLocator
 
 from svmbench.report.crosstab import by_dataset, method_labels
 from svmbench.report.figures.canvas import Drawing, family, legend_below, method_styles, panels
+from svmbench.report.scores import chosen_metrics, heading, score_of
 from svmbench.report.text import figure_text
-from svmbench.results.records import Run
+from svmbench.results.records import Outcome, Run, Status
 
 _CAPPED: dict[str, Any] = {"linestyle": "", "marker": "x", "color": "black", "markersize": 11}
 
 
+def _fits(outcome: Outcome, metric: str) -> list[tuple[float, float, Status]]:
+    """The time, score and status of a row's own fit, and then of any official refit."""
+    score = score_of(outcome, metric)
+    if score is None or not outcome.train_seconds:
+        return []
+    fits = [(outcome.train_seconds, score, outcome.status)]
+    if official := outcome.official:
+        theirs = official.accuracy if metric == "accuracy" else official.score
+        if theirs is not None and official.train_seconds:
+            fits.append((official.train_seconds, theirs, official.status))
+    return fits
+
+
 def tradeoff(run: Run) -> Iterator[Drawing]:
-    groups = by_dataset(row for row in run.outcomes if row.accuracy is not None and row.train_seconds)
+    metrics = chosen_metrics(run)
+    groups = by_dataset(row for row in run.outcomes if _fits(row, metrics[row.dataset]))
     if not groups:
         return
     labels = method_labels(run)
@@ -27,24 +42,21 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     legend: dict[str, Artist] = {}
     refits = False
     capped = False
-    for ax, outcomes in zip(axes, groups.values(), strict=True):
+    for ax, (dataset, outcomes) in zip(axes, groups.items(), strict=True):
         for outcome in outcomes:
             style = styles[outcome.method]
-            official = outcome.official
             legend[labels[outcome.method]] = Line2D([], [], linestyle="", **style)
-            points: list[tuple[Any, Any]] = [(outcome.train_seconds, outcome.accuracy)]
-            statuses = [outcome.status]
-            if official and official.accuracy is not None and official.train_seconds:
-                points.append((official.train_seconds, official.accuracy))
-                statuses.append(official.status)
-                ax.plot(*zip(*points, strict=True), linewidth=0.7, markerfacecolor="white", **style)
+            fits = _fits(outcome, metrics[dataset])
+            seconds, scores, _ = zip(*fits, strict=True)
+            if len(fits) > 1:
+                ax.plot(seconds, scores, linewidth=0.7, markerfacecolor="white", **style)
                 refits = True
-            ax.plot(*zip(points[0]), **style)
-            for point, status in zip(points, statuses, strict=True):
+            ax.plot(seconds[:1], scores[:1], **style)
+            for *point, status in fits:
                 if status == "not_converged":
-                    ax.plot(*zip(point), **_CAPPED)
+                    ax.plot(*point, **_CAPPED)
                     capped = True
-        ax.set(xscale="log", xlabel="training time (s)", ylabel="accuracy (%)")
+        ax.set(xscale="log", xlabel="training time (s)", ylabel=heading(metrics[dataset]))
         ax.margins(0.12)
         low, high = ax.get_xlim()
         if high < 100 * low:  # too narrow to be sure of two ticks
@@ -56,12 +68,10 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     if refits:
         hollow = Line2D([], [], linestyle="", marker="o", color="grey", markerfacecolor="white")
         legend["official engine"] = hollow
-    caption = "Accuracy against the time of one cold fit. Up and left is better."
+    caption = "Each method's score against the time of one cold fit."
     if capped:
         legend["stopped at its cap"] = Line2D([], [], **_CAPPED)
-        caption += (
-            " A crossed fit stopped at its cap: its time is a lower bound, and its accuracy is not final."
-        )
+        caption += " A crossed fit stopped at its cap: its time is a lower bound, and its score is not final."
     legend_below(figure, legend)
     yield Drawing("tradeoff", caption, figure)
 
