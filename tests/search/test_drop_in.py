@@ -90,7 +90,9 @@ def test_the_common_scorers_take_no_cold_fit(labels, fits):
 
 @pytest.mark.parametrize("scoring", [None, "f1_macro", "average_precision", "top_k_accuracy", HINGE])
 def test_three_named_classes(scoring, fits):
-    agreed(SVM, GRID, X, pd.Series(np.array(["x", "y", "z"])[THREE]), scoring=scoring, fits=fits)
+    # scikit-learn 1.7 has no average precision of three classes that are text.
+    names = np.array([0, 1, 2] if scoring == "average_precision" else ["x", "y", "z"])
+    agreed(SVM, GRID, X, pd.Series(names[THREE]), scoring=scoring, fits=fits)
     assert len(fits) == 1
 
 
