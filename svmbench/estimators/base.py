@@ -153,6 +153,8 @@ class SVM(BaseEstimator, ABC):
         if not self.converged_:
             reached = "" if self.gap_ is None else f", with a duality gap of {self.gap_:.2g}"
             message = f"{self.solver_} did not converge{reached}. Scaling the features may help"
+            if self.n_iter_ == getattr(self, "max_iter", None):
+                message += ", or a larger max_iter"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     def _checked_rows(self, X: Any) -> Any:

@@ -91,6 +91,11 @@ class Classifier(ClassifierMixin, SVM):
             [platt.coupled(part, self.sigmoids_, len(self.classes_)) for part in self._decisions(X)]
         )
 
+    @available_if(lambda self: self.probability)
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
+        return np.log(self.predict_proba(X))
+
     def sweep(
         self,
         X: Any,

@@ -76,11 +76,11 @@ class KernelMethod(TwoEngines, HasGamma):
         How many of them each class has.
     support_vectors_ : array or sparse array of shape (n_support, n_features)
         Those rows. It is empty for a precomputed kernel.
-    dual_coef_ : ndarray of shape (n_machines, n_support)
+    dual_coef_ : array or sparse array of shape (n_machines, n_support)
         Each machine's coefficient on each of them.
     intercept_ : ndarray of shape (n_machines,)
         Each machine's bias.
-    coef_ : ndarray of shape (n_machines, n_features)
+    coef_ : array or sparse array of shape (n_machines, n_features)
         For the linear kernel alone, each machine's w.
     """
 
@@ -222,11 +222,11 @@ class KernelMethod(TwoEngines, HasGamma):
         return self.model_.support
 
     @property
-    def dual_coef_(self) -> np.ndarray:
+    def dual_coef_(self) -> Any:
         beta = self.model_.coefficients
         if self._by_pair():
-            return -multiclass.by_other_class(beta)[1]
-        return self._units()[1] * (beta.toarray() if sparse.issparse(beta) else beta).T
+            return self._like_rows(-multiclass.by_other_class(beta)[1])
+        return self._like_rows(self._units()[1] * beta.T)
 
     @property
     def intercept_(self) -> np.ndarray:
@@ -234,14 +234,20 @@ class KernelMethod(TwoEngines, HasGamma):
         return centre + (-unit if self._by_pair() else unit) * self.model_.intercepts
 
     @property
-    def coef_(self) -> np.ndarray:
+    def coef_(self) -> Any:
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         model = self.model_
         normals = model.normals if hasattr(model, "normals") else model.coefficients.T @ model.support
-        normals = (-1 if self._by_pair() else self._units()[1]) * as_stored(normals).dense()
-        normals.flags.writeable = False  # it is a copy, so a change would be lost
-        return normals
+        return self._like_rows((-1 if self._by_pair() else self._units()[1]) * normals)
+
+    def _like_rows(self, matrix: Any) -> Any:
+        """Sparse if the training rows were, as in scikit-learn; and read-only, since it is a copy."""
+        matrix = (
+            sparse.csr_array(matrix) if sparse.issparse(self.model_.support) else as_stored(matrix).dense()
+        )
+        (matrix.data if sparse.issparse(matrix) else matrix).flags.writeable = False
+        return matrix
 
     def _by_pair(self) -> bool:
         """Whether there are several pairs of classes. scikit-learn's are then positive for the earlier."""
@@ -263,7 +269,7 @@ class KernelSVM(KernelMethod, Classifier):
 
     Attributes
     ----------
-    dual_coef_ : ndarray of shape (n_classes - 1, n_support)
+    dual_coef_ : array or sparse array of shape (n_classes - 1, n_support)
         Each support vector's coefficient against each other class, as in `SVC`. Of several pairs, each is
         positive for its earlier class, here and in `intercept_` and `coef_`. Under "ovr" there is a row for
         each class.

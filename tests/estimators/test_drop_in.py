@@ -129,3 +129,10 @@ def test_random_state_deals_the_folds_of_the_probabilities_alone():
 def test_an_infinite_c_is_the_hard_margin():
     fitted = KernelSVM(kernel="linear", C=np.inf).fit([[0.0], [1], [3], [4]], [0, 0, 1, 1])
     assert fitted.decision_function([[1], [3]]) == pytest.approx([-1, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), PAIRS)
+def test_sparse_rows_give_sparse_coefficients(ours, theirs):
+    fitted, peer = (kind(kernel="linear", tol=1e-10).fit(sparse.csr_array(X), Y) for kind in (ours, theirs))
+    for name in "support_vectors_", "dual_coef_", "coef_":
+        assert getattr(fitted, name).toarray() == pytest.approx(getattr(peer, name).toarray(), abs=0.01)

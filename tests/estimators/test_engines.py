@@ -77,7 +77,10 @@ def test_other_kernels_against_their_precomputed_matrix(kernel, matrix, store):
     peer = SVC(kernel="precomputed", tol=1e-6).fit(matrix(X, X), Y)
     expected = peer.decision_function(matrix(UNSEEN, X))
     assert ours.decision_function(store(UNSEEN)) == pytest.approx(expected, abs=0.01)
-    support, beta = sparse.csr_array(ours.support_vectors_).toarray()[:, :6], ours.dual_coef_[0]
+    support, beta = (
+        sparse.csr_array(ours.support_vectors_).toarray()[:, :6],
+        sparse.csr_array(ours.dual_coef_).toarray()[0],
+    )
     objective = hinge_objective(
         beta @ matrix(support, support) @ beta, ours.decision_function(store(X)), Y, 1
     )

@@ -45,3 +45,9 @@ def test_the_answers_are_libsvms(rows, engine):
 def test_equal_rows_are_all_inside():
     model = OneClassSVM().fit(np.ones((20, 2)))
     assert model.converged_ and model.predict([[1, 1], [1, 2]]).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("rows", [300, 4500])
+def test_rows_that_surround_the_origin_have_no_plane(rows):
+    model = OneClassSVM(kernel="linear").fit(X[:rows] - 2)
+    assert model.converged_ and abs(model.coef_).max() < 1e-4

@@ -15,7 +15,7 @@ import numpy as np
 from svmbench.linalg.jit import jit
 from svmbench.linalg.lazy_matrix import LazyMatrix, Source, Sources, compute_row, open_matrix
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.kernel.dual import filled, measured, raise_box
+from svmbench.solvers.kernel.dual import filled, lowering, measured, raise_box
 from svmbench.solvers.kernel.smo import MOST_ROWS, move_pairs
 from svmbench.solvers.problem import Pack, can_stretch, may_move, primal_value
 from svmbench.solvers.ranking import ranking_tolerance, spread_of
@@ -40,7 +40,8 @@ def solve_batch(
 ) -> Batch:
     """`Cs` rise, and `scale` is as in dual.py. `work` caps each problem's work for each C, as in smo.py.
 
-    Float32 comes first, and float64 where its rounding is in the way. An unsolved problem has zeros.
+    Float32 comes first, and float64 where its rounding is in the way. Where w cannot be stretched, that is
+    usual at large C, so float64 goes on from float32's answers. An unsolved problem has zeros.
     """
     sizes = np.diff(pack.starts)
     shape = len(Cs), len(sizes)
@@ -56,7 +57,9 @@ def solve_batch(
         float(pack.tube),
         work,
     )
-    for dtype in (np.float32, np.float64)[budget.tolerance < SINGLE_DOWN_TO :]:
+    # A sum that is held away from zero makes the objective that much larger beside its rounding.
+    single = budget.tolerance * max(abs(pack.total), 1) >= SINGLE_DOWN_TO
+    for dtype in (np.float32, np.float64) if single else (np.float64,):
         if (states == ROUNDED).any():
             source, epsilon = sources.get(dtype)
             room = np.empty((min(sizes.max(), LARGEST) + 1) ** 2, dtype)
@@ -92,18 +95,28 @@ def _solve_all(
         K = open_matrix(source, index, own_scale, room)
         beta, f = np.zeros(size + extra), np.zeros(size + extra)
         lows, highs = np.full(size + extra, -np.inf), np.full(size + extra, np.inf)
+        lowered = lowering(np.sqrt(np.abs(K.diagonal)), Cs[0] * total)
+        box = targets[start:stop] - lowered, lows[:size], highs[:size], tube
+        resumed = batch.beta[:, start:stop].any()
+        batch.states[p] = SOLVED
         for c in range(len(Cs)):
-            box = targets[start:stop], lows[:size], highs[:size], tube
             raise_box(beta[:size], f, box[1], box[2], low[start:stop], high[start:stop], Cs[c], total != 0)
-            if total and c == 0:
-                beta[:] = filled(highs if total > 0 else lows, Cs[c] * total)
-                _follow(K, np.zeros(size), beta, f)
-            state, stretch, bias, gap, steps = _ascend(K, box, lows, highs, beta, f, limits, work[p])
-            batch.states[p] = state
+            if resumed or (total and c == 0):
+                before = beta[:size].copy()
+                ends = highs if total > 0 else lows
+                first = batch.beta[c, start:stop] if resumed else filled(ends, Cs[c] * total)
+                for j in range(size):
+                    beta[j] = first[j]
+                _follow(K, before, beta, f)
+            state, stretch, bias, gap, steps = _ascend(
+                K, box, lows, highs, beta, f, limits, work[p], batch.steps[c, p]
+            )
             if state != SOLVED:
+                batch.states[p] = state
+            if state == STALLED or (state == ROUNDED and (room.itemsize == 8 or can_stretch(box))):
                 batch.beta[:, start:stop] = batch.biases[:, p] = batch.gaps[:, p] = batch.steps[:, p] = 0
                 break
-            batch.biases[c, p], batch.gaps[c, p], batch.steps[c, p] = stretch * bias, gap, steps
+            batch.biases[c, p], batch.gaps[c, p], batch.steps[c, p] = stretch * bias + lowered, gap, steps
             for j in range(size):
                 batch.beta[c, start + j] = stretch * beta[j]
 
@@ -118,12 +131,13 @@ def _ascend(
     f: np.ndarray,
     limits: tuple,
     work: float,
+    earlier_steps: float,
 ) -> tuple[int, float, float, float, int]:
     """Rounds of steps in the matrix's precision, with f and the gap in float64 between them."""
     tolerance, ranked, epsilon, most_steps = limits
     size = len(box[0])
     ones, r, before = np.ones(size), np.zeros(len(f), K.store.dtype), np.empty(len(f))
-    steps, moved = 0, 1
+    steps, moved = int(earlier_steps), 1
     while True:
         residuals, bias, squared_norm, value, bias_term = measured(
             box, ones, beta[:size], f[:size], size == len(f)

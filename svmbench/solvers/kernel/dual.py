@@ -111,6 +111,11 @@ class Dual:
         """A mask of the rows that are free, or are violators, or nearly are."""
         return _active(self.box, self.beta, self.residuals, near)
 
+    def violation(self) -> float:
+        """How far a typical free row's residual is from where it belongs."""
+        free = (self.low < self.beta) & (self.beta < self.high) & (self.beta != 0)
+        return abs(abs(self.residuals[free]) - self.tube).mean() if free.any() else np.inf
+
     def assign(self, index: np.ndarray, beta: np.ndarray) -> None:
         change = beta - self.beta[index]
         moved = np.flatnonzero(change)
@@ -155,6 +160,16 @@ class Dual:
         kept = self.newest[free][: BLOCK // 2]
         self.newest = _violators(self.box, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2)
         return np.sort(np.r_[kept, self.newest])
+
+
+@jit
+def lowering(sizes: np.ndarray, total: float) -> float:
+    """How far to lower all targets where Σβ is held away from zero. That moves the bias and nothing else.
+
+    One class that surrounds the origin has the optimum w = 0, and no gap is small beside an objective of 0.
+    This adds a millionth of the objective that rows of these sizes would have if they all pointed one way.
+    """
+    return 1e-6 / 2 * total * sizes.mean() ** 2 if total else 0.0
 
 
 @jit

@@ -17,7 +17,7 @@ from svmbench.linalg.kernels import Kernel
 from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import blas_on_one_thread
 from svmbench.solvers.budget import RANKING, Budget
-from svmbench.solvers.kernel.dual import BLOCK, Dual
+from svmbench.solvers.kernel.dual import BLOCK, Dual, lowering
 from svmbench.solvers.problem import Problem, Solution, can_stretch, refuse_overflow
 from svmbench.solvers.ranking import tighten
 
@@ -31,6 +31,10 @@ NEAR = 0.1  # the residual within which a row counts as active
 STORING_COST = 2.5  # in sparse multiplications
 FRESH_ENTRIES = 2**26  # a smaller cache is likely to get memory that is already mapped
 READ_COST = 0.3  # of one cached entry, in sparse multiplications
+
+# A regression's residuals may all be small, so its rows are near within this many typical violations. Of 2, 5
+# and no such limit, 2 was the quickest or level on two sets of 7,000 and 8,000 rows.
+NEAR_VIOLATIONS = 2
 
 PROBES = 16  # rows whose float32 decision values are checked in float64
 HOPELESS_ERROR = 0.02  # in a decision value, a fifth of NEAR; float32 is given up beyond it
@@ -67,12 +71,15 @@ class KernelPath:
     @blas_on_one_thread()
     def solve(self, problem: Problem, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """A solution's decisions cover the rows outside the problem too."""
+        if problem.total and self.kernel.slope != 0:  # w may cancel to nothing, and leave only the rounding
+            self.dtype = float
         if self.cache.store.dtype != self.dtype:  # an earlier problem gave float32 up
             self._open_cache(self.edges, self.dtype)
         box = np.zeros((3, len(self.order)))
         box[:, self.place[problem.rows]] = problem.targets, problem.low, problem.high
         targets, low, high = box
-        dual = self.dual_kind(self.cache, targets, self.scale, float(problem.tube))
+        lowered = lowering(self.sizes, float(min(Cs) * problem.total))
+        dual = self.dual_kind(self.cache, targets - lowered, self.scale, float(problem.tube))
         # However short a row is, it costs its share of a block's steps.
         work = SEARCH_PASSES * max(np.maximum(self.cache.length, 4 * BLOCK)[high > low].sum(), SMALLEST_PASS)
         self.repeats = 0.0
@@ -95,14 +102,16 @@ class KernelPath:
                     dual.spread,
                     partial(self._solve_to, dual, None, stop, budget.tolerance),
                 )
-            solutions[C] = self._solution(dual, problem, budget.tolerance, dual.steps - steps)
+            solutions[C] = self._solution(dual, problem, budget.tolerance, dual.steps - steps, lowered)
         return [solutions[C] for C in Cs]
 
-    def _solution(self, dual: Dual, problem: Problem, tolerance: float, steps: int) -> Solution:
+    def _solution(
+        self, dual: Dual, problem: Problem, tolerance: float, steps: int, lowered: float
+    ) -> Solution:
         # A decision value is a sum of terms βⱼ k(xᵢ, xⱼ), each of which is rounded.
         sizes = self.sizes * dual.scale
         gap = dual.gap_within(np.finfo(float).eps * sizes * (abs(dual.beta) @ sizes))
-        stretch, bias = dual.stretch, dual.stretch * dual.bias
+        stretch, bias = dual.stretch, dual.stretch * dual.bias + lowered
         if dual.is_constant(problem.constant):
             stretch, bias = 0.0, problem.constant
         beta = stretch * dual.beta[self.place[problem.rows]]
@@ -136,12 +145,14 @@ class KernelPath:
         n_rows = len(dual.beta)
         seen = 0.0
         moving = True
+        regresses = (dual.low < 0).any() and ((dual.low < 0) == (dual.high > 0)).all()
         if not dual.beta.any() and n_rows > 16 * BLOCK:
             # The first violators are arbitrary, and most would get a long row for nothing. The rows come
             # shuffled, so a solved sample is a far better guide.
             self._ascend_among(dual, np.flatnonzero(dual.high > dual.low)[::16], tolerance, stop)
         while dual.relative_gap > tolerance and dual.work < stop and moving:
-            active = dual.active(NEAR) if active is None else active
+            if active is None:
+                active = dual.active(min(NEAR, NEAR_VIOLATIONS * dual.violation()) if regresses else NEAR)
             index = np.flatnonzero(active)
             dual.cache.make_room(active)
             apart = self.shrinking and n_rows > max(BLOCK, 2 * len(index)) and max(self.repeats, seen) > 2
