@@ -125,10 +125,15 @@ class KernelMethod(TwoEngines, HasGamma):
         )
 
     def _checked_rows(self, X: Any) -> Any:
-        if self.kernel == "precomputed":
-            check_is_fitted(self)
-            precomputed.check_width(X, self)
-        return super()._checked_rows(X)
+        check_is_fitted(self)
+        try:
+            return super()._checked_rows(X)
+        except ValueError as error:
+            if self.kernel != "precomputed":
+                raise
+            raise InputError(
+                f"{error} A precomputed kernel matrix has one column for each training row"
+            ) from None
 
     def _path_values(self, cell: Cell) -> Cell:
         values = super()._path_values(cell)

@@ -25,12 +25,3 @@ def checked(X: Any) -> np.ndarray:
             "a precomputed kernel matrix must be symmetric; (K + K.T) / 2 is the nearest that is"
         )
     return K
-
-
-def check_width(X: Any, fitted: Any) -> None:
-    shape = np.shape(X)
-    if len(shape) == 2 and shape[1] != fitted.n_features_in_:
-        raise InputError(
-            f"X has {shape[1]} features, but {type(fitted).__name__} is expecting {fitted.n_features_in_} "
-            "features as input: a precomputed kernel matrix has one column for each training row"
-        )

@@ -85,7 +85,7 @@ KERNELS = {
 def test_kernels_of_differences(kernel, case):
     X, y, weights, store = case
     model = KernelSVM(kernel=kernel, gamma=0.5, C=4).fit(store(X), y, weights)
-    support, (beta,) = dense(model.support_vectors_), dense(model.dual_coef_)
+    support, (beta,) = dense(model.support_vectors_), sparse.csr_array(model.dual_coef_).toarray()
     decisions = KERNELS[kernel](X, support) @ beta + model.intercept_
     assert model.decision_function(store(X)) == pytest.approx(decisions, abs=1e-8)
     objective = hinge_objective(beta @ KERNELS[kernel](support, support) @ beta, decisions, y, 4 * weights)
@@ -97,7 +97,7 @@ def test_kernels_of_differences(kernel, case):
 def test_the_linear_kernel(case):
     X, y, weights, store = case
     model = KernelSVM(kernel="linear").fit(store(X), y, weights)
-    w = (dense(model.support_vectors_) - X.min(axis=0)).T @ dense(model.dual_coef_)[0]
+    w = (dense(model.support_vectors_) - X.min(axis=0)).T @ sparse.csr_array(model.dual_coef_).toarray()[0]
     objective = hinge_objective(w @ w, model.decision_function(store(X)), y, weights)
     assert_truthful(model, objective, linear_optimum(X, y, weights, free_bias=True))
 
@@ -266,7 +266,7 @@ def test_the_intercept_goes_with_the_support_vectors_as_they_were_given():
     for kernel, matrix in [("linear", X @ X.T), ("0.5 * linear + rbf", X @ X.T / 2 + KERNELS["rbf"](X, X))]:
         model = KernelSVM(kernel=kernel, gamma=0.5).fit(X, y)
         support = cdist(model.support_vectors_, X).argmin(axis=1)
-        expected = matrix[:, support] @ dense(model.dual_coef_)[0] + model.intercept_
+        expected = matrix[:, support] @ sparse.csr_array(model.dual_coef_).toarray()[0] + model.intercept_
         assert model.decision_function(X) == pytest.approx(expected, abs=1e-4)
 
 
