@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from svmbench.report.cohorts import Cohort, cohorts
-from svmbench.report.crosstab import Crosstab, Facet
+from svmbench.report.crosstab import Crosstab, Facet, dataset_label
 from svmbench.report.exports import params_json
 from svmbench.report.facets import (
     STATUS_NOTES,
@@ -15,7 +15,7 @@ from svmbench.report.facets import (
     published_facets,
     spoken,
 )
-from svmbench.report.footers import with_footer
+from svmbench.report.footers import uneven_sets, with_footer
 from svmbench.report.formats import Table, TableCell
 from svmbench.report.scores import (
     direction,
@@ -54,10 +54,11 @@ def _score(metric: str, infos: dict[str, DatasetInfo], outcome: Outcome) -> Tabl
     return TableCell(text, score, footnotes(outcome))
 
 
-def _best_of_grid(outcome: Outcome) -> TableCell | None:
-    if outcome.best_of_grid is None:
+def _best_of_grid(metric: str, outcome: Outcome) -> TableCell | None:
+    measured = outcome.metric if METRICS[outcome.metric].task == "regression" else "accuracy"
+    if outcome.best_of_grid is None or metric != measured:
         return None
-    text = spell("accuracy", outcome.best_of_grid, outcome.best_of_grid_std)
+    text = spell(metric, outcome.best_of_grid, outcome.best_of_grid_std)
     notes = () if outcome.best_of_grid_converged else (STATUS_NOTES["not_converged"],)
     return TableCell(text, outcome.best_of_grid, notes)
 
@@ -84,19 +85,18 @@ def _shown_metrics(chosen_by: str) -> list[str]:
 
 def _crosstab(run: Run, metric: str) -> Crosstab:
     score = partial(_score, metric, {info.name: info for info in run.manifest.datasets})
+    grid = partial(_best_of_grid, metric)
     best = max if direction(metric) > 0 else min
     # In the CSV, accuracy's columns have no prefix.
     key, prefix = ("", "") if metric == "accuracy" else (metric, f"{metric}_")
     facets = [
         Facet(key, _protocol, score, best),
         for_scripts(f"{prefix}std", partial(spread_of, metric=metric)),
+        Facet(f"{prefix}best_of_grid", "best of grid", grid, best),
+        for_scripts(f"{prefix}best_of_grid_std", lambda row: row.best_of_grid_std if grid(row) else None),
         Facet(f"{prefix}official", "official engine", partial(_official, metric)),
     ]
     if metric == "accuracy":
-        facets[2:2] = [
-            Facet("best_of_grid", "best of grid", _best_of_grid, best),
-            for_scripts("best_of_grid_std", lambda outcome: outcome.best_of_grid_std),
-        ]
         facets += published_facets(run, "accuracy", "{:.2f}".format)
     return Crosstab(run, heading(metric), "", facets)
 
@@ -113,7 +113,7 @@ def _caption(run: Run, cohort: Cohort, metric: str) -> Iterator[str]:
             if row.protocol == protocol
         )
         yield _PROTOCOLS[protocol][1].format(spread if has_spread else "")
-    if metric == "accuracy" and any(row.best_of_grid is not None for row in outcomes):
+    if any(_best_of_grid(metric, row) for row in outcomes):
         yield _BEST_OF_GRID
     if metric != cohort.metric:
         yield f"Parameters were chosen by {named(cohort.metric)}."
@@ -122,7 +122,7 @@ def _caption(run: Run, cohort: Cohort, metric: str) -> Iterator[str]:
 def _table(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Table:
     names = {
         info.name: TableCell(
-            (info.base if cohort.level else None) or info.name,
+            (info.base if cohort.level else None) or dataset_label(info),
             notes=() if info.statistics else (_NOT_COUNTED,),
         )
         for info in cohort.datasets
@@ -135,13 +135,15 @@ def _methods_on(run: Run, datasets: Sequence[str]) -> set[str]:
     return {row.method for row in run.outcomes if row.dataset in datasets}
 
 
-def _level_tables(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Iterator[Table]:
+def _level_tables(
+    run: Run, cohort: Cohort, metric: str, crosstab: Crosstab, uneven: list[str]
+) -> Iterator[Table]:
     """Sets outside the statistics get their own table if they would add columns with no footer."""
     counted = [info for info in cohort.datasets if info.statistics]
     excused = [info for info in cohort.datasets if not info.statistics]
     apart = counted and _methods_on(run, [info.name for info in excused]) - _methods_on(run, cohort.counted)
     main = cohort._replace(datasets=counted) if apart else cohort
-    yield with_footer(_table(run, main, metric, crosstab), run, main, metric)
+    yield with_footer(_table(run, main, metric, crosstab), run, main, metric, uneven)
     if apart:
         table = _table(run, cohort._replace(datasets=excused), metric, crosstab)
         yield replace(table, title=f"{table.title}, outside the statistics")
@@ -149,9 +151,10 @@ def _level_tables(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> 
 
 def _tables(run: Run, groups: Sequence[Cohort], metric: str, crosstab: Crosstab) -> Iterator[Table]:
     """A table for each level with several sets. The other levels are lines of one table, with no footer."""
+    uneven = uneven_sets(run, groups, metric)
     for cohort in groups:
         if len(cohort.datasets) > 1:
-            yield from _level_tables(run, cohort, metric, crosstab)
+            yield from _level_tables(run, cohort, metric, crosstab, uneven)
     if alone := [cohort.datasets[0] for cohort in groups if len(cohort.datasets) == 1]:
         table = _table(run, Cohort(groups[0].metric, {}, alone), metric, crosstab)
         yield replace(table, title=f"{table.title}, other levels") if len(alone) < len(groups) else table
@@ -164,12 +167,15 @@ def _parameters(outcome: Outcome) -> TableCell | None:
     return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
 
 
-def score_tables(run: Run) -> tuple[list[Table], list[Crosstab]]:
-    """The tables to read, and the crosstabs that hold their plain values."""
+def score_tables(run: Run, brief: bool = False) -> tuple[list[Table], list[Crosstab]]:
+    """The tables to read, and the crosstabs that hold their plain values.
+
+    If `brief`, the tables are only those of the metrics that chose the parameters.
+    """
     crosstabs: dict[str, Crosstab] = {}
     tables: list[Table] = []
     for chosen_by, groups in cohorts(run).items():
-        for metric in _shown_metrics(chosen_by):
+        for metric in [chosen_by] if brief else _shown_metrics(chosen_by):
             crosstab = crosstabs[metric] = crosstabs.get(metric) or _crosstab(run, metric)
             tables += _tables(run, groups, metric, crosstab)
     facets = [
@@ -179,4 +185,4 @@ def score_tables(run: Run) -> tuple[list[Table], list[Crosstab]]:
     ]
     caption = "The final model's: those that were searched, or all where there was no search."
     chosen = Crosstab(run, "Parameters", caption, [Facet("params", "", _parameters)])
-    return [*tables, chosen.side_by_side()], [Crosstab(run, "", "", facets), chosen]
+    return tables if brief else [*tables, chosen.side_by_side()], [Crosstab(run, "", "", facets), chosen]

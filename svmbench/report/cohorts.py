@@ -1,7 +1,7 @@
 """Which data sets may be averaged, ranked and tested together: those at one level, judged by one metric."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from svmbench.report.crosstab import method_labels
 from svmbench.report.scores import chosen_metrics, direction, in_target_units, score_of
-from svmbench.report.text import AXES
+from svmbench.report.text import AXES, level_text
 from svmbench.results.records import DatasetInfo, Run
 
 
@@ -23,11 +23,19 @@ class Cohort(NamedTuple):
         return [info.name for info in self.datasets if info.statistics]
 
     def titled(self, title: str) -> str:
-        return ", ".join(filter(None, (title, level_text(self.level))))
+        """A noise of 0 goes unsaid unless a set that counts has that axis."""
+        infos = [info for info in self.datasets if info.statistics] or self.datasets
+        used = {axis for info in infos for axis in info.level}
+        level = {axis: value for axis, value in self.level.items() if value or axis in used}
+        return ", ".join(filter(None, (title, level_text(level))))
 
 
-def level_text(level: Mapping[str, int | float]) -> str:
-    return ", ".join(f"{AXES[axis]} {value:,}".removesuffix(".0") for axis, value in level.items())
+def by_base(datasets: Iterable[DatasetInfo]) -> dict[str, list[DatasetInfo]]:
+    """Each of the config's data sets, with its levels."""
+    bases: dict[str, list[DatasetInfo]] = {}
+    for info in datasets:
+        bases.setdefault(info.base or info.name, []).append(info)
+    return bases
 
 
 def varied_axes(datasets: Iterable[DatasetInfo]) -> list[str]:

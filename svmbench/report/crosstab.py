@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from svmbench.report.formats import Table, TableCell
-from svmbench.results.records import Outcome, Run
+from svmbench.report.text import level_text
+from svmbench.results.records import DatasetInfo, Outcome, Run
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,10 @@ def by_dataset(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
     return groups
 
 
+def dataset_label(info: DatasetInfo) -> str:
+    return f"{info.base}, {level_text(info.level)}" if info.level else info.name
+
+
 def method_labels(run: Run) -> dict[str, str]:
     """The heading of each method that has a row. Rows that share a heading go by their own names."""
     present = {outcome.method for outcome in run.outcomes}
@@ -44,6 +49,7 @@ class Crosstab:
         self.facets = facets
         self.outcomes = {(outcome.dataset, outcome.method): outcome for outcome in run.outcomes}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in self.outcomes))
+        self.names = {info.name: dataset_label(info) for info in run.manifest.datasets}
         self.labels = method_labels(run)
         self.cells = {
             (*place, facet.key): cell
@@ -99,8 +105,8 @@ class Crosstab:
         columns = [(method, facet) for method, facet in self._columns() if facet.label is not None]
         headings = ["Data set", *(self.labels[method] for method, _ in columns)]
         below = [self._label(f, [(dataset, method) for dataset in self.datasets]) for method, f in columns]
-        lines = {name: self._line(name, columns) for name in self.datasets}
-        rows = [[TableCell(name), *cells] for name, cells in lines.items() if any(c.text for c in cells)]
+        lines = [(self.names[dataset], self._line(dataset, columns)) for dataset in self.datasets]
+        rows = [[TableCell(name), *cells] for name, cells in lines if any(cell.text for cell in cells)]
         return Table(self.title, self.caption, headings, rows, ["", *below] if any(below) else ())
 
     def values(self) -> list[list[Any]]:

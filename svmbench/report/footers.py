@@ -1,6 +1,6 @@
 """The last lines of a table of scores: means, mean ranks, and wins, ties and losses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -34,7 +34,15 @@ def _lines(block: Block, control: str | None) -> dict[tuple[str, str], dict[str,
     return lines
 
 
-def with_footer(table: Table, run: Run, cohort: Cohort, metric: str) -> Table:
+def uneven_sets(run: Run, levels: Sequence[Cohort], metric: str) -> list[str]:
+    """The data sets that the footers of some levels cover, and those of others do not."""
+    bases = {info.name: info.base or info.name for info in run.manifest.datasets}
+    scored = (score_frame(run, cohort, metric).dropna().index for cohort in levels)
+    covered = [{bases[name] for name in names} for names in scored if len(names) > 1]
+    return sorted(set.union(*covered) - set.intersection(*covered)) if covered else []
+
+
+def with_footer(table: Table, run: Run, cohort: Cohort, metric: str, uneven: Sequence[str]) -> Table:
     """The table, whose columns after the first two are methods, with a footer if its sets allow one."""
     if len(cohort.counted) < 2:
         return table
@@ -54,4 +62,6 @@ def with_footer(table: Table, run: Run, cohort: Cohort, metric: str) -> Table:
     note += f", leaving out those with none: {absent}." if absent else "."
     if block.means is None:
         note += " It has no mean, as each set has its own units."
+    if uneven:
+        note += f" Footers of different levels cannot be compared, as only some cover {', '.join(uneven)}."
     return replace(table, caption=f"{table.caption} {note}", footer=footer) if footer else table

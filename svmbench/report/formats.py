@@ -14,7 +14,7 @@ from tabulate import tabulate
 from svmbench.files import replacing_text
 from svmbench.report.text import latex, markdown, spreadsheet
 
-_ROWS_A_PAGE = 40
+_LINES_A_PAGE = 34  # of the 45 on a page of LaTeX's article class, which leaves room for a caption
 _LATEX_FLOAT = Template(Path(__file__).with_name("table.tex").read_text("utf-8"))
 
 
@@ -81,10 +81,11 @@ def to_latex(table: Table, label: str = "") -> str:
     """Floats of at most a page each, which need the packages booktabs and graphicx."""
     if not table.rows:
         return latex(f"{table.title}. {table.caption}") + "\n"
-    if len(table.rows) <= _ROWS_A_PAGE:
+    n_rows = max(1, _LINES_A_PAGE // max(cell.text.count("\n") + 1 for row in table.rows for cell in row))
+    if len(table.rows) <= n_rows:
         return _latex_float(table, label)
-    page = replace(table, rows=table.rows[:_ROWS_A_PAGE], footer=())
-    rest = replace(table, rows=table.rows[_ROWS_A_PAGE:], caption="Continued.")
+    page = replace(table, rows=table.rows[:n_rows], footer=())
+    rest = replace(table, rows=table.rows[n_rows:], caption="Continued.")
     return _latex_float(page, label) + to_latex(rest)
 
 

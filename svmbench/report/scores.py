@@ -7,9 +7,9 @@ from svmbench.results.records import DatasetInfo, Outcome, Run
 from svmbench.search.metrics import DEFAULT_METRIC, DEFAULT_METRICS, METRICS
 
 
-def heading(metric: str) -> str:
-    """The metric's name with its unit, to start a title."""
-    name = named(metric)
+def heading(metric: str, kind: str = "") -> str:
+    """The metric's name with its unit, to start a title. `kind` is a word to put before it."""
+    name = f"{kind} {named(metric)}".strip()
     return name[0].upper() + name[1:] + (" (%)" if is_percent(metric) else "")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from svmbench.report.cohorts import Block, Cohort, cohorts, control_label, score_frame
+from svmbench.report.cohorts import Block, Cohort, by_base, cohorts, control_label, score_frame
 from svmbench.report.crosstab import by_dataset, method_labels
 from svmbench.report.formats import Table, TableCell
 from svmbench.report.scores import in_target_units, named, spell
@@ -66,7 +66,7 @@ def _left_out(run: Run, cohort: Cohort, block: Block) -> Iterator[str]:
     lacking += [label for label in tried if label not in block.scores]
     if lacking:
         yield f"Left out for want of a score: {', '.join(lacking)}."
-    if excused := [info.name for info in cohort.datasets if not info.statistics]:
+    if excused := [info.base or info.name for info in cohort.datasets if not info.statistics]:
         yield f"Left out by the config: {', '.join(excused)}."
 
 
@@ -137,7 +137,7 @@ def _control_table(block: Block, control: str) -> Table:
         "z": [TableCell.of(value, "z.2f") for value in z],
         "p": [_p_cell(value, corrected=False) for value in p],
         "Holm p": [_p_cell(value) for value in holm(p)],
-        "Wilcoxon p": signed_rank,
+        "Wilcoxon Holm p": signed_rank,
     }
     rows = [
         [*_pair_row(pair, block.record(*pair)), *cells]
@@ -213,7 +213,7 @@ def statistics_sheet(run: Run, analyses: Sequence[Analysis]) -> tuple[list[Table
         too_few = "Too few to tell: ranks need two methods with scores on two data sets."
         if any(info.level for info in run.manifest.datasets):
             too_few += " The levels of one set do not count as several."
-        if excused := [info.name for info in run.manifest.datasets if not info.statistics]:
+        if excused := by_base(info for info in run.manifest.datasets if not info.statistics):
             too_few += f" Left out by the config: {', '.join(excused)}."
         tables.append(Table("Mean ranks", too_few, [], []))
     if (mcnemar := _mcnemar_table(run)).rows:

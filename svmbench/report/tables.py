@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 from svmbench.files import write_text
 from svmbench.report import accuracy, exports, timing
+from svmbench.report.cohorts import by_base
 from svmbench.report.crosstab import Crosstab
 from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv
-from svmbench.report.text import file_stem, slug
+from svmbench.report.text import AXES, file_stem, slug
 from svmbench.results.records import DatasetInfo, Run
+
+_MOST_SETS_PRINTED = 12  # sets or levels; with more, all the tables would fill several screens
 
 
 class Sheet(NamedTuple):
@@ -19,25 +22,38 @@ class Sheet(NamedTuple):
     values: list[list[Any]]
 
 
-def _data_row(info: DatasetInfo) -> list[TableCell]:
+def _levels(infos: list[DatasetInfo]) -> TableCell:
+    axes = {axis: dict.fromkeys(info.level[axis] for info in infos) for axis in infos[0].level}
+    lines = [f"{AXES[axis]} {', '.join(f'{value:.10g}' for value in axes[axis])}" for axis in axes]
+    return TableCell(";\n".join(lines))
+
+
+def _data_row(name: str, infos: list[DatasetInfo]) -> list[TableCell]:
+    """Levels differ only in their training rows, of which the most are shown."""
+    info = max(infos, key=lambda level: level.train_rows or 0)
     counts = (info.train_rows, info.test_rows, info.features)
+    classes = TableCell.of(len(info.classes) or None, ",")
+    notes = (info.credit, "" if info.fingerprint else "Not loaded in this run.")
     return [
-        TableCell(info.name, info.name, () if info.fingerprint else ("Not loaded in this run.",)),
+        TableCell(name, name, tuple(filter(None, notes))),
         TableCell.of(info.credit),
         *(TableCell.of(count or None, ",") for count in counts),
-        TableCell.of(len(info.classes) or None, ",")
-        if info.task == "classification"
-        else TableCell(info.task),
+        classes if info.task == "classification" else TableCell(info.task),
         TableCell.of(info.mean_nonzeros, ",.1f"),
     ]
 
 
 def _data_sheet(run: Run) -> Sheet:
-    headings = ["Data set", "Credit", "Training rows", "Test rows", "Features", "Classes", "Non-zeros a row"]
+    headings = ["Data set", "Training rows", "Test rows", "Features", "Classes", "Non-zeros a row"]
     keys = ["dataset", "credit", "train_rows", "test_rows", "features", "classes", "mean_nonzeros"]
-    rows = [_data_row(info) for info in run.manifest.datasets]
-    table = Table("Data sets", "", headings, rows, text_columns=2)
-    return Sheet([table], [keys, *([cell.value for cell in row] for row in rows)])
+    sets = by_base(run.manifest.datasets)
+    rows = [_data_row(name, infos) for name, infos in sets.items()]
+    values: list[list[Any]] = [keys, *([cell.value for cell in row] for row in rows)]
+    rows = [[name, *shape] for name, _, *shape in rows]  # a column of credits would be too wide for print
+    if any(info.level for info in run.manifest.datasets):
+        headings.append("Levels")
+        rows = [[*row, _levels(infos)] for row, infos in zip(rows, sets.values(), strict=True)]
+    return Sheet([Table("Data sets", "", headings, rows)], values)
 
 
 def _values(crosstabs: list[Crosstab]) -> list[list[Any]]:
@@ -78,4 +94,7 @@ def write_tables(run: Run, folder: Path, *, raw: bool = True) -> str:
     if raw:
         exports.write_cells(run, folder)
         exports.write_predictions(run, folder)
+    if len(run.manifest.datasets) > _MOST_SETS_PRINTED:
+        scores = [to_markdown(table) for table in accuracy.score_tables(run, brief=True)[0] if table.rows]
+        return "\n".join([*scores, "The other tables are in accuracy.md and timing.md.\n"])
     return f"{pages['accuracy']}\n{pages['timing']}"

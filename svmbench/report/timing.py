@@ -69,7 +69,7 @@ def prediction_table(run: Run) -> Crosstab:
 
 def search_table(run: Run) -> Crosstab:
     facet = Facet("search", "", partial(_measured, "search_seconds"))
-    return Crosstab(run, "Search time (s)", "The whole grid on every fold, summed over the workers.", [facet])
+    return Crosstab(run, "Search time (s)", "Every fit of the search, summed over the workers.", [facet])
 
 
 def _passes(count: int | None, complete: bool) -> TableCell | None:

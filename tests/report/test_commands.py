@@ -1,4 +1,4 @@
-"""The examples of docs/reports.md, through the real commands."""
+"""The examples of docs/reports.md and verdicts.md, through the real commands."""
 
 import os
 import re
@@ -10,11 +10,11 @@ from click.testing import CliRunner
 
 from svmbench.cli import main
 
-DOC = (Path(__file__).parents[2] / "docs" / "reports.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def example(language):
-    return re.search(f"```{language}\n(.*?)```", DOC, re.DOTALL)[1]
+def example(page, language):
+    return re.search(f"```{language}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)[1]
 
 
 def contents(folder):
@@ -22,8 +22,8 @@ def contents(folder):
 
 
 def test_run_compare_and_publish(svmbench, tmp_path):
-    (tmp_path / "study.yaml").write_text(example("yaml"))
-    script = f'svmbench() {{ "{sys.executable}" -m svmbench "$@"; }}\n{example("sh")}'
+    (tmp_path / "study.yaml").write_text(example("verdicts.md", "yaml"))
+    script = f'svmbench() {{ "{sys.executable}" -m svmbench "$@"; }}\n{example("reports.md", "sh")}'
     variables = os.environ | {"SVMBENCH_DATA": str(tmp_path / "cache")}
     check = subprocess.run(
         ["sh", "-ec", script], cwd=tmp_path, env=variables, capture_output=True, text=True, check=False
@@ -40,7 +40,9 @@ def test_run_compare_and_publish(svmbench, tmp_path):
         for name in ("accuracy", "timing", "data", "statistics")
         for kind in ("csv", "md", "tex")
     ]
-    figures = [f"figures/{name}.svg" for name in ("tradeoff", "grid-moons", "boundaries-moons")]
+    figures = [
+        f"figures/{name}.svg" for name in ("tradeoff", "grid-moons", "sensitivity-moons", "boundaries-moons")
+    ]
     assert set(published) == {*tables, *figures, "summary.csv", "claims.md", "report.html"}
     assert b"not testable here" in published["claims.md"]
     assert b"unknown on 1 (a9a: not in this run)" in published["claims.md"]

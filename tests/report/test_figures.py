@@ -1,18 +1,20 @@
 """What the curves, sensitivity plots and regression plots show."""
 
 from dataclasses import replace
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pytest
 
 from svmbench.report.figures import write_figures
+from svmbench.report.figures.costs import tradeoff
 from svmbench.report.figures.curves import curves
 from svmbench.report.figures.grids import sensitivity
 from svmbench.report.figures.regression import predicted_against_true
+from svmbench.report.figures.surfaces import boundaries
 from svmbench.report.sensitivity import grid_scores, views
 from svmbench.results.records import CellScore, Predictions
-from tests.report.runs import at_level, outcome, regressed, run_of, searched
+from tests.report.runs import CROSS, at_level, outcome, regressed, run_of, searched, surface
 
 
 def search(points, score, **fields):
@@ -88,6 +90,39 @@ def test_two_axes_give_a_panel_for_each_level_of_the_other():
     lines = [line.get_xydata().tolist() for line in panels["label noise 0"].lines]
     assert [[100, 10], [200, 20], [400, 40]] in lines
     assert [[200, 18], [200, 22]] in lines
+
+
+def test_a_suites_mean_covers_the_same_sets_at_each_level():
+    scores = {"a": (90, 80), "b": (70, 50), "half": (10, None)}
+    about = dict(at_level(base, label_noise=noise) for base in scores for noise in (0, 0.2))
+    outcomes = [outcome(name, "x", score) for name, score in zip(about, chain(*scores.values()), strict=True)]
+    mean, _ = curves(run_of(outcomes, about=about))
+    (ax,) = mean.figure.axes
+    assert (mean.name, ax.get_title()) == ("mean-label_noise", "mean of 2 data sets")
+    assert ax.lines[0].get_xydata().tolist() == [[0, 80], [0.2, 65]]
+
+
+def test_the_tradeoff_has_a_panel_for_each_set_and_goes_on_in_another_figure():
+    about = dict(at_level(f"s{n}", label_noise=noise) for n in range(13) for noise in (0.1, 0.2))
+    first, second = tradeoff(run_of([outcome(name, "x", 90) for name in about], about=about))
+    assert (len(first.figure.axes), second.name) == (12, "tradeoff.2")
+    assert [ax.get_title() for ax in second.figure.axes] == ["s12, label noise 0.1"]
+
+
+def test_levels_share_a_figure_of_validation_scores():
+    about = dict(at_level("a", label_noise=noise) for noise in (0, 0.2))
+    outcomes = [outcome(name, "x", 90, **searched()) for name in about]
+    (drawing,) = sensitivity(run_of(outcomes, about=about, sensitivity=["C"]))
+    clean, noisy = drawing.figure.axes
+    assert (noisy.get_title(), noisy.get_ylabel()) == ("X, label noise 0.2", "Validation accuracy (%)")
+    assert [tick.get_text() for tick in clean.get_xticklabels()] == ["1", "4", "16"]
+    assert "carry the level's noise" in drawing.caption
+
+
+def test_a_plane_outside_the_picture_is_named():
+    far = surface(CROSS | {"plane 2": [[9, -9], [9, 9]]})
+    (drawing,) = boundaries(run_of([outcome("a", "x", 90, surface=far)]))
+    assert drawing.caption.endswith("Outside the picture of X: plane 2.")
 
 
 def test_predictions_are_drawn_against_the_truth():

@@ -94,7 +94,7 @@ def test_a_control_on_the_example_of_demsar():
 
 
 def test_a_control_is_corrected_for_its_own_pairs_and_is_never_the_method_left_out():
-    assert analyse(ordered(8), control="z")[2][None, "Z", "X", "control_wilcoxon_p"] == pytest.approx(
+    assert analyse(ordered(8), control="z")[2][None, "Z", "X", "control_wilcoxon_holm_p"] == pytest.approx(
         4 / 2**8
     )
     rare = [outcome(f"set{n}", "rare", 99) for n in range(2)]

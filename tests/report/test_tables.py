@@ -158,6 +158,36 @@ def test_each_level_has_its_table_and_the_levels_of_one_set_have_no_footer(tmp_p
     assert (last["base_dataset"], last["label_noise"], last["train_rows"]) == ("b", "0.2", "")
 
 
+def test_titles_name_the_axes_in_use_and_footers_say_if_they_cover_other_sets(tmp_path):
+    about = dict(at_level(base, label_noise=noise) for base in "ab" for noise in (0, 0.2))
+    about |= dict(at_level("c", feature_noise=noise) for noise in (0, 0.5))
+    page = write_tables(run_of([outcome(n, m, 90) for n in about for m in "xy"], about=about), tmp_path)
+    assert "## Accuracy (%), label noise 0.2\n" in page
+    assert page.count("cannot be compared, as only some cover c.") == 2
+    assert lines_of(page)[-1][0] == "c, feature noise 0.5"
+    data = lines_of((tmp_path / "data.md").read_text(encoding="utf-8"))[2:]
+    assert [(line[0], line[-1]) for line in data][1:] == [
+        ("b", "label noise 0, 0.2"),
+        ("c", "feature noise 0, 0.5"),
+    ]
+
+
+def test_latex_goes_on_to_another_page_by_lines_and_not_by_rows(tmp_path):
+    write_tables(run_of([outcome(f"set{n}", "x", 90, **searched()) for n in range(20)]), tmp_path)
+    assert (tmp_path / "accuracy.tex").read_text(encoding="utf-8").count("Continued") == 1
+
+
+def test_of_many_sets_only_the_scores_are_printed(tmp_path):
+    page = write_tables(run_of([regressed(f"set{n}", "x", 1.0) for n in range(13)]), tmp_path)
+    assert [line for line in page.splitlines() if line.startswith("## ")] == ["## RMSE"]
+    assert "## MAE" in (tmp_path / "accuracy.md").read_text(encoding="utf-8")
+
+
+def test_a_regression_shows_its_best_of_grid_in_the_metric_that_chose(tmp_path):
+    page = write_tables(run_of([regressed("a", "x", 2.0, best_of_grid=1.5)]), tmp_path)
+    assert [["", "best of grid", "1.500"] in lines_of(t) for t in page.split("## ")[1:3]] == [True, False]
+
+
 def test_a_published_figure_stands_only_beside_the_level_without_noise(tmp_path):
     about = dict(at_level("a", label_noise=noise) for noise in (0, 0.2))
     write_tables(

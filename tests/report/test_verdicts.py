@@ -184,7 +184,7 @@ def test_the_figure_crosses_each_capped_fit():
         line.get_xydata().tolist() for line in drawing.figure.axes[0].lines if line.get_marker() == "x"
     ]
     assert crosses == [[[7, 79]]]
-    assert "lower bound" in drawing.caption
+    assert "stopped at its cap" in drawing.caption
 
 
 def test_the_figure_shows_a_regression_by_its_own_metric():

@@ -2,9 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,12 +12,15 @@ from matplotlib.figure import Figure
 
 from svmbench.report.crosstab import method_labels
 from svmbench.report.scores import heading, is_percent
-from svmbench.report.text import figure_text
-from svmbench.results.records import Run
+from svmbench.report.text import figure_text, file_stem, level_text
+from svmbench.results.records import Outcome, Run
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 MOST_VECTOR_POINTS = 300  # more are stored as a bitmap, which keeps the file small
+MOST_PANELS = 12  # about a page
+
+Plot = TypeVar("Plot")
 
 
 class Drawing(NamedTuple):
@@ -34,6 +37,28 @@ def panels(titles: Sequence[str], width: float = 3.0, height: float = 2.6) -> tu
     letters = int(11 * figure.get_figwidth() / columns)  # about as many as fit over a panel
     wrapped = ("\n".join(map(figure_text, textwrap.wrap(title, letters))) for title in titles)
     return figure, [figure.add_subplot(rows, columns, n, title=title) for n, title in enumerate(wrapped, 1)]
+
+
+def pages(name: str, plots: Sequence[Plot]) -> Iterator[tuple[str, Sequence[Plot]]]:
+    """The plots of the figures NAME, NAME.2, NAME.3 and so on."""
+    for page, start in enumerate(range(0, len(plots), MOST_PANELS), 1):
+        yield f"{name}.{page}" if start else name, plots[start : start + MOST_PANELS]
+
+
+def pages_by_set(
+    run: Run, kind: str, plots: Iterable[tuple[Outcome, Plot]]
+) -> Iterator[tuple[str, str, list[str], list[tuple[Outcome, Plot]]]]:
+    """Each figure's name, data set, titles and plots. The levels of a set share its figures."""
+    infos = {info.name: info for info in run.manifest.datasets}
+    labels = method_labels(run)
+    sets: dict[str, list[tuple[Outcome, Plot]]] = {}
+    for row, plot in plots:
+        sets.setdefault(infos[row.dataset].base or row.dataset, []).append((row, plot))
+    for dataset, own in sets.items():
+        own.sort(key=lambda pair: list(labels).index(pair[0].method))
+        for name, page in pages(f"{kind}-{file_stem(dataset)}", own):
+            parts = [(labels[row.method], level_text(infos[row.dataset].level)) for row, _ in page]
+            yield name, dataset, [", ".join(filter(None, part)) for part in parts], list(page)
 
 
 def score_axis(ax: Axes, metric: str) -> None:

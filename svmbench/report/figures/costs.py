@@ -1,7 +1,7 @@
 """What a score costs: training time, and passes over the data."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from matplotlib.artist import Artist
@@ -9,11 +9,20 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
-from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import Drawing, family, legend_below, method_styles, panels
-from svmbench.report.scores import chosen_metrics, heading, score_of
+from svmbench.report.cohorts import by_base
+from svmbench.report.crosstab import by_dataset, dataset_label, method_labels
+from svmbench.report.figures.canvas import (
+    Drawing,
+    family,
+    legend_below,
+    method_styles,
+    pages,
+    panels,
+    score_axis,
+)
+from svmbench.report.scores import chosen_metrics, score_of
 from svmbench.report.text import figure_text
-from svmbench.results.records import Outcome, Run, Status
+from svmbench.results.records import DatasetInfo, Outcome, Run, Status
 
 _CAPPED: dict[str, Any] = {"linestyle": "", "marker": "x", "color": "black", "markersize": 11}
 
@@ -31,22 +40,34 @@ def _fits(outcome: Outcome, metric: str) -> list[tuple[float, float, Status]]:
     return fits
 
 
+def _plainness(info: DatasetInfo) -> list[float]:
+    return [value if axis == "train_rows" else -value for axis, value in info.level.items()]
+
+
 def tradeoff(run: Run) -> Iterator[Drawing]:
+    """A set with levels is shown at its least noise and its most rows."""
     metrics = chosen_metrics(run)
     groups = by_dataset(row for row in run.outcomes if _fits(row, metrics[row.dataset]))
-    if not groups:
-        return
+    sets = by_base(info for info in run.manifest.datasets if info.name in groups)
+    for name, infos in pages("tradeoff", [max(levels, key=_plainness) for levels in sets.values()]):
+        yield _tradeoff_page(run, name, infos, groups)
+
+
+def _tradeoff_page(
+    run: Run, name: str, infos: Sequence[DatasetInfo], groups: dict[str, list[Outcome]]
+) -> Drawing:
+    metrics = chosen_metrics(run)
     labels = method_labels(run)
     styles = method_styles(run)
-    figure, axes = panels(list(groups))
+    figure, axes = panels([dataset_label(info) for info in infos])
     legend: dict[str, Artist] = {}
     refits = False
     capped = False
-    for ax, (dataset, outcomes) in zip(axes, groups.items(), strict=True):
-        for outcome in outcomes:
+    for ax, info in zip(axes, infos, strict=True):
+        for outcome in groups[info.name]:
             style = styles[outcome.method]
             legend[labels[outcome.method]] = Line2D([], [], linestyle="", **style)
-            fits = _fits(outcome, metrics[dataset])
+            fits = _fits(outcome, metrics[info.name])
             seconds, scores, _ = zip(*fits, strict=True)
             if len(fits) > 1:
                 ax.plot(seconds, scores, linewidth=0.7, markerfacecolor="white", **style)
@@ -56,14 +77,14 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
                 if status == "not_converged":
                     ax.plot(*point, **_CAPPED)
                     capped = True
-        ax.set(xscale="log", xlabel="training time (s)", ylabel=heading(metrics[dataset]))
+        ax.set(xscale="log", xlabel="training time (s)")
         ax.margins(0.12)
         low, high = ax.get_xlim()
         if high < 100 * low:  # too narrow to be sure of two ticks
             ax.set_xlim(0.9 * 10 ** math.floor(math.log10(low)), 1.1 * 10 ** math.ceil(math.log10(high)))
         ax.xaxis.set_major_locator(LogLocator(numticks=5))
         ax.xaxis.set_major_formatter("{x:g}")
-        ax.ticklabel_format(axis="y", useOffset=False)
+        score_axis(ax, metrics[info.name])
         ax.grid(alpha=0.25)
     if refits:
         hollow = Line2D([], [], linestyle="", marker="o", color="grey", markerfacecolor="white")
@@ -71,9 +92,11 @@ def tradeoff(run: Run) -> Iterator[Drawing]:
     caption = "Each method's score against the time of one cold fit."
     if capped:
         legend["stopped at its cap"] = Line2D([], [], **_CAPPED)
-        caption += " A crossed fit stopped at its cap: its time is a lower bound, and its score is not final."
+        caption += (
+            " A cross marks a result in which a fit stopped at its cap, so its score and time are not final."
+        )
     legend_below(figure, legend)
-    yield Drawing("tradeoff", caption, figure)
+    return Drawing(name, caption, figure)
 
 
 def passes(run: Run) -> Iterator[Drawing]:

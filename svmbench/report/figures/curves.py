@@ -12,11 +12,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 from matplotlib.transforms import ScaledTranslation
 
-from svmbench.report.cohorts import level_text, varied_axes
+from svmbench.report.cohorts import by_base, varied_axes
 from svmbench.report.crosstab import method_labels
-from svmbench.report.figures.canvas import Drawing, legend_below, method_styles, panels, score_axis
+from svmbench.report.figures.canvas import Drawing, legend_below, method_styles, pages, panels, score_axis
+from svmbench.report.means import suite_means
 from svmbench.report.scores import chosen_metrics, score_of, spread_of, wilson_interval
-from svmbench.report.text import AXES, file_stem
+from svmbench.report.text import AXES, file_stem, level_text
 from svmbench.results.records import DatasetInfo, Outcome, Run
 
 _SHIFT = 2.5  # points between methods at one level, so that their bars do not hide each other
@@ -47,12 +48,8 @@ def _time(outcome: Outcome, info: DatasetInfo) -> _Point:
 
 def _figures_along(run: Run, axis: str) -> dict[str, _Series]:
     """The panels of each figure. Sets share one, unless another axis gives a set several panels."""
-    bases: dict[str, list[DatasetInfo]] = {}
-    for info in run.manifest.datasets:
-        if info.base and axis in info.level:
-            bases.setdefault(info.base, []).append(info)
     figures: dict[str, _Series] = {}
-    for base, infos in bases.items():
+    for base, infos in by_base(run.manifest.datasets).items():
         if axis not in (varied := varied_axes(infos)):
             continue
         for info in sorted(infos, key=lambda info: [info.level[name] for name in varied]):
@@ -142,12 +139,20 @@ def _remarks(run: Run, series: _Series, measure: _Measure) -> Iterator[str]:
         yield "A hollow point did not converge, or comes from an unfinished search."
 
 
+def _along(run: Run, axis: str, measure: _Measure, kind: str, subject: str) -> Iterator[Drawing]:
+    for base, all_series in _figures_along(run, axis).items():
+        stem = f"{kind}-{axis}-{file_stem(base)}" if base else f"{kind}-{axis}"
+        opening = f"{subject} against {AXES[axis]}{f' on {base}' if base else ''}."
+        for name, page in pages(stem, list(all_series.items())):
+            if figure := _figure(run, dict(page), axis, measure, one_set=bool(base)):
+                yield Drawing(name, " ".join([opening, *_remarks(run, dict(page), measure)]), figure)
+
+
 def curves(run: Run) -> Iterator[Drawing]:
-    score = partial(_score, chosen_metrics(run))
-    kinds: list[tuple[str, str, _Measure, str]] = [("curve", axis, score, "The score") for axis in AXES]
-    for kind, axis, measure, subject in [*kinds, ("time", "train_rows", _time, "The time of one cold fit")]:
-        for base, series in _figures_along(run, axis).items():
-            if figure := _figure(run, series, axis, measure, one_set=bool(base)):
-                name = f"{kind}-{axis}-{file_stem(base)}" if base else f"{kind}-{axis}"
-                opening = f"{subject} against {AXES[axis]}{f' on {base}' if base else ''}."
-                yield Drawing(name, " ".join([opening, *_remarks(run, series, measure)]), figure)
+    for axis in AXES:
+        means = suite_means(run, axis)
+        yield from _along(
+            means, axis, partial(_score, chosen_metrics(means)), "mean", "The mean score of the same sets"
+        )
+        yield from _along(run, axis, partial(_score, chosen_metrics(run)), "curve", "The score")
+    yield from _along(run, "train_rows", _time, "time", "The time of one cold fit")

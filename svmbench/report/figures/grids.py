@@ -1,7 +1,7 @@
 """Sensitivity: the cross-validation score along one searched parameter, or over two."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,10 @@ from matplotlib.collections import PatchCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 
-from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import COLOURS, Drawing, panels, score_axis
+from svmbench.report.figures.canvas import COLOURS, Drawing, pages_by_set, panels, score_axis
 from svmbench.report.scores import direction, heading
 from svmbench.report.sensitivity import Dimension, dimensions, grid_scores, is_number, views
-from svmbench.report.text import figure_text, file_stem, parameter
+from svmbench.report.text import figure_text, parameter
 from svmbench.results.records import Outcome, Run
 
 _CHOSEN: dict[str, Any] = {"marker": "*", "color": "red", "mec": "white", "mew": 0.5, "ms": 11, "zorder": 4}
@@ -23,8 +22,14 @@ _CAPPED: dict[str, Any] = {"marker": ".", "color": "white", "mec": "black", "mew
 _LONGEST_TICK = 24  # characters; a longer value would squeeze its panel away
 
 
+class _Plot(NamedTuple):
+    view: list[Dimension]
+    grid: pd.DataFrame
+
+
 def _tick_labels(values: Sequence[Any]) -> list[str]:
-    if len(values) > 2 and all(is_number(value) and value > 0 for value in values):
+    positive = all(is_number(value) and value > 0 for value in values)
+    if len(values) > 2 and positive and not all(1 <= value <= 100 for value in values):
         for base in (2, 10):
             powers = np.emath.logn(base, np.array(values, dtype=float))
             if np.allclose(powers, powers.round(), rtol=0, atol=1e-9):
@@ -59,7 +64,8 @@ def _heat_map(ax: Axes, outcome: Outcome, view: list[Dimension], grid: pd.DataFr
     palette = "viridis" if rising else "viridis_r"
     image = PatchCollection(tiles, norm=colours, cmap=palette, array=grid["score"], ec="face", lw=0.3)
     ax.add_collection(image)
-    bar = ax.figure.colorbar(image, ax=ax, extend="min" if rising else "max", label=heading(outcome.metric))
+    bar = ax.figure.colorbar(image, ax=ax, extend="min" if rising else "max")
+    bar.set_label(heading(outcome.metric, "Validation"))
     bar.formatter.set_useOffset(False)  # type: ignore[attr-defined]
     ax.plot(*grid.loc[grid["capped"], ["x", "y"]].to_numpy().T, **_CAPPED)
     if None not in (chosen := [dimension.place(outcome.params) for dimension in view]):
@@ -80,6 +86,7 @@ def _profile(ax: Axes, outcome: Outcome, view: list[Dimension], grid: pd.DataFra
     ax.plot(*grid.loc[grid["capped"], ["x", "score"]].to_numpy().T, **_CAPPED)
     ax.plot(*grid.loc[grid["x"] == dimension.place(outcome.params), ["x", "score"]].to_numpy().T, **_CHOSEN)
     score_axis(ax, outcome.metric)
+    ax.set_ylabel(heading(outcome.metric, "Validation"))
     ax.grid(alpha=0.25)
 
 
@@ -89,27 +96,32 @@ _KINDS = {
 }
 
 
+def _remarks(run: Run, plots: list[tuple[Outcome, _Plot]], mark: str) -> Iterator[str]:
+    noisy = {
+        i.name for i in run.manifest.datasets if i.level.get("label_noise") or i.level.get("feature_noise")
+    }
+    if any(row.dataset in noisy and row.protocol != "cv" for row, _ in plots):
+        yield "Validation rows carry the level's noise, while the tables' scores are on clean rows."
+    if any(len(dimensions(row)) > len(plot.view) for row, plot in plots):
+        yield f"At each {mark}, the other searched parameters take their best values."
+    if any(plot.grid["capped"].any() for _, plot in plots):
+        yield "A white dot marks an unconverged cell."
+    if any(plot.grid["rows"].any() for _, plot in plots):
+        yield f"An adaptive search scored the larger {mark}s on more rows, and skipped the gaps."
+
+
 def sensitivity(run: Run) -> Iterator[Drawing]:
-    labels = method_labels(run)
     requests = run.manifest.config.get("sensitivity") or []
-    for dataset, outcomes in by_dataset(row for row in run.outcomes if row.cells).items():
-        plots = [(row, view, grid_scores(row, view)) for row in outcomes for view in views(row, requests)]
-        for size, (name, draw, remark, mark) in _KINDS.items():
-            drawn = [(row, view, grid) for row, view, grid in plots if len(view) == size and len(grid)]
-            if not drawn:
-                continue
-            figure, axes = panels([labels[row.method] for row, _, _ in drawn], width=3.3, height=2.3)
-            for ax, (row, view, grid) in zip(axes, drawn, strict=True):
+    plots = [
+        (row, _Plot(view, grid_scores(row, view))) for row in run.outcomes for view in views(row, requests)
+    ]
+    for size, (kind, draw, remark, mark) in _KINDS.items():
+        drawn = [(row, plot) for row, plot in plots if len(plot.view) == size and len(plot.grid)]
+        for name, dataset, titles, page in pages_by_set(run, kind, drawn):
+            figure, axes = panels(titles, width=3.3, height=2.3)
+            for ax, (row, (view, grid)) in zip(axes, page, strict=True):
                 draw(ax, row, view, grid)
                 ax.set_xlim(-0.5, len(view[0].values) - 0.5)
                 _label_axis(ax.xaxis, view[0])
-            caption = [f"The cross-validation score on {dataset}. The star is the chosen cell.", remark]
-            if any(len(dimensions(row)) > size for row, _, _ in drawn):
-                caption.append(f"At each {mark}, the other searched parameters take their best values.")
-            if any(grid["capped"].any() for _, _, grid in drawn):
-                caption.append("A white dot marks an unconverged cell.")
-            if any(grid["rows"].any() for _, _, grid in drawn):
-                caption.append(
-                    f"An adaptive search scored the larger {mark}s on more rows, and skipped the gaps."
-                )
-            yield Drawing(f"{name}-{file_stem(dataset)}", " ".join(caption), figure)
+            opening = f"The cross-validation score on {dataset}. The star is the chosen cell."
+            yield Drawing(name, " ".join([opening, remark, *_remarks(run, page, mark)]), figure)

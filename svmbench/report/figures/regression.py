@@ -4,22 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import MOST_VECTOR_POINTS, Drawing, method_styles, panels
+from svmbench.report.figures.canvas import MOST_VECTOR_POINTS, Drawing, method_styles, pages_by_set, panels
 from svmbench.report.scores import named, spell
-from svmbench.report.text import file_stem
 from svmbench.results.records import Run
 
 
 def predicted_against_true(run: Run) -> Iterator[Drawing]:
-    labels = method_labels(run)
     styles = method_styles(run)
     regressions = {info.name for info in run.manifest.datasets if info.task == "regression"}
-    for dataset, outcomes in by_dataset(row for row in run.outcomes if row.dataset in regressions).items():
-        answered = [(row, row.predictions) for row in outcomes if row.predictions]
-        if not answered:
-            continue
-        figure, axes = panels([labels[row.method] for row, _ in answered], height=2.9)
+    plots = ((row, row.predictions) for row in run.outcomes if row.dataset in regressions and row.predictions)
+    for figure_name, dataset, titles, answered in pages_by_set(run, "predicted", plots):
+        figure, axes = panels(titles, height=2.9)
         # Every panel takes in all the values, on both axes, so that the panels can be compared.
         values = np.concatenate([[*answers.label, *answers.prediction] for _, answers in answered])
         ends = [values.min(), values.max()]
@@ -44,4 +39,4 @@ def predicted_against_true(run: Run) -> Iterator[Drawing]:
             f"Predicted against true values on the scored rows of {dataset}, in the target's units. "
             "A perfect prediction lies on the line. The scores are those of the tables."
         )
-        yield Drawing(f"predicted-{file_stem(dataset)}", caption, figure)
+        yield Drawing(figure_name, caption, figure)

@@ -7,10 +7,17 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.transforms import Bbox
 
-from svmbench.report.crosstab import by_dataset, method_labels
-from svmbench.report.figures.canvas import COLOURS, MOST_VECTOR_POINTS, Drawing, legend_below, panels
-from svmbench.report.text import file_stem
+from svmbench.report.figures.canvas import (
+    COLOURS,
+    MOST_VECTOR_POINTS,
+    Drawing,
+    legend_below,
+    pages_by_set,
+    panels,
+)
 from svmbench.results.records import Run, Surface
 
 _BOUNDARY: dict[str, Any] = {"color": "#555555", "linewidth": 0.8}
@@ -49,19 +56,23 @@ def _draw(ax: Axes, surface: Surface, classes: list[str]) -> dict[str, Artist]:
     return legend
 
 
+def _is_out_of_view(surface: Surface, line: list[list[float]]) -> bool:
+    view = Bbox.from_extents(surface.xs[0], surface.ys[0], surface.xs[-1], surface.ys[-1])
+    return not Path(np.reshape(line, (-1, 2))).intersects_bbox(view, filled=False)
+
+
 def boundaries(run: Run) -> Iterator[Drawing]:
-    labels = method_labels(run)
     classes = {info.name: info.classes for info in run.manifest.datasets}
-    for dataset, outcomes in by_dataset(run.outcomes).items():
-        surfaces = {labels[outcome.method]: outcome.surface for outcome in outcomes if outcome.surface}
-        if not surfaces:
-            continue
-        figure, axes = panels(list(surfaces))
+    surfaces = ((row, row.surface) for row in run.outcomes if row.surface)
+    for name, dataset, titles, plots in pages_by_set(run, "boundaries", surfaces):
+        figure, axes = panels(titles)
         legend: dict[str, Artist] = {}
-        for ax, surface in zip(axes, surfaces.values(), strict=True):
-            legend |= _draw(ax, surface, classes[dataset])
-        legend_below(figure, legend)
-        caption = (
+        caption = [
             f"The final models on {dataset}, over their training rows. Each region has its class's tint."
-        )
-        yield Drawing(f"boundaries-{file_stem(dataset)}", caption, figure)
+        ]
+        for ax, title, (row, surface) in zip(axes, titles, plots, strict=True):
+            legend |= _draw(ax, surface, classes[row.dataset])
+            if far := [kind for kind, line in surface.outlines.items() if _is_out_of_view(surface, line)]:
+                caption.append(f"Outside the picture of {title}: {', '.join(far)}.")
+        legend_below(figure, legend)
+        yield Drawing(name, " ".join(caption), figure)
