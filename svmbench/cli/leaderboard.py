@@ -19,6 +19,7 @@ from svmbench.search.objective import Objective
 from svmbench.search.truth import Answers
 
 HEADINGS = {"test": "test", "nested_cv": "nested CV", "holdout": "held-out"}
+OUTLYING = 0.2  # most targets lie within so few deviations only if some are far out; a judgement
 
 
 def plan(tuning: Tuning) -> str:
@@ -106,6 +107,11 @@ def _guessed(partition: Partition, metric: str) -> list[float]:
 def _regression_notes(tuning: Tuning) -> list[str]:
     best = tuning.standings[0].outcome
     notes = ["RMSE and MAE are in the target's units. C and epsilon are for the standardised target."]
+    if best.metric != "mae" and tuning.partition.main.profile.usual_target < OUTLYING:
+        notes.append(
+            f"A few far targets decide the {named(best.metric)}, and so the choice. "
+            "If they are errors, --metric mae fits the other rows better."
+        )
     guessed = _guessed(tuning.partition, best.metric)
     if best.score is not None and guessed and tuning.merit(best.score) <= tuning.merit(fmean(guessed)):
         notes.append(f"{best.method} does no better than always guessing the mean.")

@@ -14,7 +14,7 @@ from svmbench.data.sources import Files, load
 from svmbench.errors import InputError
 from svmbench.execution.tasks import DIED, Executor
 from svmbench.experiment.examination import examined
-from svmbench.experiment.novelty import Detection, detect
+from svmbench.experiment.novelty import TOLERATED, Detection, detect
 from svmbench.experiment.tuning import Tuning
 from svmbench.experiment.wishes import Wishes
 from svmbench.model_files.encoding import save_model
@@ -95,21 +95,22 @@ def _save(
 def _about(detection: Detection, wishes: Wishes) -> str:
     estimator = detection.model.estimator
     by_nu = "from --nu" if wishes.nu else "the default, which --nu changes"
-    by_gamma = (
-        "from --gamma" if wishes.gamma else "1 / the scaled rows' total variance, which --gamma changes"
-    )
+    by_gamma = "from --gamma"
+    if not wishes.gamma:
+        fewer = f", divided by {2**detection.halvings} to flag fewer held-out rows" * bool(detection.halvings)
+        by_gamma = f"1 / the scaled rows' total variance{fewer}; --gamma sets it"
     held_out = detection.held_out
     lines = [
         f"scale: {detection.scale}",
         "search: none, as there are no labels. Every row is taken to be normal",
         f"nu: {estimator.nu:g} ({by_nu}): about this share of the training rows is left outside",
-        f"gamma: {estimator.model_.kernel.gamma:.6g} ({by_gamma})",
+        f"gamma: {estimator.gamma:.6g} ({by_gamma})",
         f"gap: {estimator.gap_:.1e}, with {estimator.support_vectors_.shape[0]:,} support vectors",
         "",
-        f"It flags {held_out.share:.1%} of {held_out.rows:,} held-out rows: expect that on new normal rows.",
+        f"It flags {held_out.share:.1%} of {held_out.rows:,} held-out rows: expect about that on new normal rows.",
     ]
-    if held_out.share > 2 * estimator.nu:
-        lines.append("That is well above nu. More rows or a smaller --gamma bring it down.")
+    if held_out.share > TOLERATED * estimator.nu:
+        lines.append("This is well above nu. More rows, fewer features or a smaller --gamma lower it.")
     if test := detection.test:
         lines.append(f"It flags {test.share:.1%} of the {test.rows:,} test rows.")
     return "\n".join([*lines, ""])

@@ -38,7 +38,8 @@ def test_a_study_scales_each_folds_target_and_scores_in_its_units(desk):
         table = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "w": weights, "target": y * factor})
         table.to_csv(desk.folder / f"{name}.csv", index=False)
     desk.write(STUDY)
-    desk.run()
+    tables = desk.run().out
+    assert "best of grid" in tables.partition("## RMSE")[2].partition("##")[0]
 
     summary = desk.table().set_index(["dataset", "method"])
     assert summary["metric"].tolist() == ["rmse"] * 5 + ["accuracy"]

@@ -80,7 +80,7 @@ def test_a_detector_flags_few_normal_rows_and_the_far_ones(command):
     new.loc[:9, "area"] = 900
     new.to_csv("new.csv", index=False)
     tuned = command("tune", "normal.csv", "--task", "novelty", "-o", "m").stdout
-    assert "nu: 0.05 (the default" in tuned and "gamma: 0.5 (1 / " in tuned
+    assert "nu: 0.05 (the default" in tuned and "(1 / the scaled rows' total variance" in tuned
     assert 2 < float(re.search(r"flags (\S+)% of 200 held-out", tuned)[1]) < 20
 
     answers = pd.read_csv(io.StringIO(command("predict", "m", "new.csv").stdout))
@@ -92,6 +92,17 @@ def test_a_detector_flags_few_normal_rows_and_the_far_ones(command):
     sharp = command("tune", "normal.csv", "--task", "novelty", "--gamma", 100, "--nu", 0.1, "-o", "m").stdout
     assert "well above nu" in sharp
     assert load_model("m").estimator.nu == 0.1
+
+
+def test_the_default_detector_widens_its_kernel_where_it_would_flag_many_normal_rows(command):
+    rows = np.random.default_rng(0).standard_t(5, (1150, 20))
+    table = pd.DataFrame(rows).add_prefix("x")
+    table[:150].to_csv("normal.csv", index=False)
+    flagged = []
+    for options in (("--gamma", 1 / 20), ()):
+        command("tune", "normal.csv", "--task", "novelty", "-o", "m", *options)
+        flagged.append(np.mean(load_model("m").predict(table[150:]) < 0))
+    assert flagged[1] < 0.15 < flagged[0]
 
 
 def test_log_loss_saves_the_probabilities_that_it_scored(command, churn):
@@ -112,6 +123,7 @@ def test_log_loss_saves_the_probabilities_that_it_scored(command, churn):
         ("flats.csv --class-weight none", "--class-weight is for a classification"),
         ("flats.csv --multiclass ovr", "--multiclass is for a classification"),
         ("flats.csv --task regression --positive 1", "positive"),
+        ("flats.csv --positive 1", "`positive` is for classes"),
         ("flats.csv --metric f1", "f1 is a metric of classification, but this is a regression"),
         ("flats.csv --methods tsvm", "tsvm only classifies"),
         ("flats.csv --nu 0.1", "--nu is for novelty detection"),

@@ -28,6 +28,8 @@ def target_layout(
         if column and "" in labels.spellings:
             cause = "this row has no label. If the cell holds a real value, set `missing`"
             raise labels.fault("", f"column {quote(column)}: {cause}")
+        if options.positive and not options.task:
+            hint = f". `positive` is for classes: leave it out for a regression{hint}"
         classes = labels.classes(options.positive, hint)
         values = labels.values(classes)
         return {"task": task, "classes": list(classes), "label_values": values, "notes": notes}
