@@ -107,7 +107,7 @@ def _about(detection: Detection, wishes: Wishes) -> str:
         f"gamma: {estimator.gamma:.6g} ({by_gamma})",
         f"gap: {estimator.gap_:.1e}, with {estimator.support_vectors_.shape[0]:,} support vectors",
         "",
-        f"It flags {held_out.share:.1%} of {held_out.rows:,} held-out rows: expect about that on new normal rows.",
+        f"It flags {held_out.share:.1%} of {held_out.rows:,} held-out rows. Expect that of new normal rows.",
     ]
     if held_out.share > TOLERATED * estimator.nu:
         lines.append("This is well above nu. More rows, fewer features or a smaller --gamma lower it.")
