@@ -19,12 +19,12 @@ from svmbench.experiment.wishes import Wishes
 from svmbench.methods import METHODS
 from svmbench.search.profile import Profile, suitable_scale
 
-DOC = (Path(__file__).parents[2] / "docs" / "own-data.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 VERSION_1 = Path(__file__).parent / "version1"
 
 
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", DOC, re.DOTALL)
+def examples(language, page="own-data.md"):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def scores(output):
@@ -56,7 +56,8 @@ def test_the_documented_commands_work_on_a_messy_table(svmbench, churn, tmp_path
 
 def test_the_documented_python_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    [code], names = examples("python"), {}
+    [code] = examples("python", "search.md")
+    names = {}
     exec(code, names)
     assert names["search"].best_score_ > 0.95
 
