@@ -1,11 +1,12 @@
 """Regression and novelty detection against scikit-learn and Intel, on one core and at equal objective.
 
 A peer starts at a loose tolerance, which is tightened until its objective is within our `tol` of ours. Only
-that last fit is timed. Name the parts to measure, or none for all.
+that last fit is timed. Where it never gets there, its last fit that gained anything is timed, and the ratio
+is a lower bound. Name the parts to measure, or none for all.
 """
 
 import logging
-from functools import cache
+from functools import cache, partial
 from statistics import geometric_mean
 
 import click
@@ -20,13 +21,13 @@ from threadpoolctl import threadpool_limits
 from svmbench import GaussSVR, KernelSVR, LinearSVR, OneClassSVM, Poly2SVR, SweepSearchCV
 from svmbench.data.sources import Catalogued, load
 from svmbench.estimators.training.kernel import KernelModel
+from svmbench.linalg.rows import nonzeros
 from svmbench.peers import CACHE_MB, dense_if_quicker
 from svmbench.search.refit import timed
 
 TOLERANCES = (0.1, 0.03, 0.01, 0.001, 0.0001)  # of a peer; scikit-learn's defaults are the last two
-PATIENCE = 5  # seconds of one fit, after which a peer's tolerance is tightened no further
-LIBLINEAR_PASSES = 10_000
-SCIKIT_ROWS = 10_000  # above which SVR takes minutes, and is far behind Intel's
+PATIENCE = 3  # seconds of one fit, after which a peer's tolerance is tightened no further
+SCIKIT_WORK = 2e9  # rows times non-zeros, above which SVR is too slow to run, and Intel's is the only peer
 COLUMNS = {"pendigits": 0, "ijcnn1": 16, "covtype": 0, "mnist38": 406}  # the one that serves as the target
 GRID = {"C": [0.25, 1.0, 4.0, 16.0, 64.0], "epsilon": [0.03, 0.1, 0.3]}
 WIDTHS = [1 / 16, 1 / 4, 1, 4]  # γ, as multiples of the default
@@ -80,7 +81,7 @@ def kernel_objective(ours, fitted, X, y):
 
 
 def kernel_peers(ours, X, y):
-    """For each peer, a fit at some tolerance; and the way to a fit's objective."""
+    """For each peer, a fit at some tolerance."""
     settings = {"kernel": ours.kernel, "gamma": ours.gamma, "cache_size": CACHE_MB}
     rows = dense_if_quicker(X, 0.3)
     if isinstance(ours, OneClassSVM):  # Intel has none
@@ -91,7 +92,7 @@ def kernel_peers(ours, X, y):
     settings |= {"C": ours.C, "epsilon": ours.epsilon}
     single = X.astype(np.float32), y.astype(np.float32)  # on which it is quickest
     peers = {"Intel": lambda tol: SVR(tol=tol, n_jobs=1, **settings).fit(*single)}
-    if len(y) <= SCIKIT_ROWS:
+    if len(y) * nonzeros(X) <= SCIKIT_WORK:
         peers["scikit-learn"] = lambda tol: svm.SVR(tol=tol, **settings).fit(rows, y)
     return peers
 
@@ -101,7 +102,7 @@ def map_peers(ours, X, y):
 
     def fit(tol):
         mapped = dense_if_quicker(ours.model_.features.rows(X).stored(), 0.9)
-        settings = {"C": ours.C, "epsilon": ours.epsilon, "max_iter": LIBLINEAR_PASSES, "random_state": 0}
+        settings = {"C": ours.C, "epsilon": ours.epsilon, "random_state": 0}
         return svm.LinearSVR(tol=tol, fit_intercept=False, **settings).fit(mapped, y - ours.centre_)
 
     return {"scikit-learn": fit}
@@ -114,20 +115,24 @@ def value_of(ours, fitted, X, y):
     return objective(ours, (w @ w / 2, 0), ours.centre_ + ours.model_.features.rows(X).dot(w), y)
 
 
-def matched(ours, X, y, repeat=least):
-    """Of the fastest peer that reaches our objective: its name, seconds, and objective over ours."""
+def matched(ours, X, y, repeated=True):
+    """The fastest peer at our objective: its name, its seconds, and how far its objective is above ours."""
     own = value_of(ours, ours, X, y)
-    results = []
+    best = "", np.inf, np.inf
     for name, fit in (kernel_peers if hasattr(ours, "kernel") else map_peers)(ours, X, y).items():
+        tries = []
         for tol in TOLERANCES:
-            fitted, seconds = timed(lambda fit=fit, tol=tol: fit(tol))
+            fitted, seconds = timed(partial(fit, tol))
             excess = (value_of(ours, fitted, X, y) - own) / abs(own)
-            if excess <= ours.tol or seconds > PATIENCE:
+            tries.append((tol, seconds, excess))
+            if excess <= ours.tol or seconds > min(PATIENCE, 2 * best[1]):
                 break
-        if seconds < 1:
-            seconds = repeat(lambda fit=fit, tol=tol: timed(lambda: fit(tol))[1])
-        results.append((name, seconds, excess))
-    return min(results, key=lambda result: result[1])
+        enough = ours.tol if excess <= ours.tol else excess + ours.tol
+        tol, seconds, excess = next(one for one in tries if one[2] <= enough)
+        if repeated and seconds < 1:
+            seconds = least(lambda fit=fit, tol=tol: timed(partial(fit, tol))[1])
+        best = min(best, (name, seconds, excess), key=lambda result: result[1])
+    return best
 
 
 def line(name, rows, ours):
@@ -212,7 +217,7 @@ def grids():
         seconds = timed(lambda search=search, X=X, y=y: search.fit(X, y))[1]
         train, _ = next(folds.split(X))
         sampled = [
-            matched(ours.set_params(**cell).fit(X[train], y[train]), X[train], y[train], lambda once: once())
+            matched(ours.set_params(**cell).fit(X[train], y[train]), X[train], y[train], repeated=False)
             for cell in cells[3::7]
         ]
         peer_seconds = FOLDS * len(cells) * np.mean([seconds for _, seconds, _ in sampled])

@@ -23,6 +23,9 @@ from svmbench.solvers.ranking import ranking_tolerance, spread_of
 LARGEST = MOST_ROWS - 1  # rows of one problem
 SOLVED, STALLED, ROUNDED = range(3)
 SINGLE_DOWN_TO = 1e-4  # the tolerance below which float32's seven digits are not worth a try
+# A regression's steps are lengthened, and the more once it has taken LATE_AFTER for each row. On 16 problems
+# from four sets, 1.6 saved up to half the steps of the hard ones, and took up to thrice as many on easy ones.
+EARLY, LATE, LATE_AFTER = 1.25, 1.6, 3
 
 
 class Batch(NamedTuple):
@@ -166,7 +169,9 @@ def _ascend(
             before[j] = beta[j]
         # The gap falls roughly as the worst violation does.
         shrink = min(max(4 * wanted / gap if steps == 0 else 0.7 * wanted / gap, 0.02), 0.5)
-        moved, spent = move_pairs(K, r, beta, low, high, box[3], shrink, work)
+        regresses = low[0] < 0 < high[0]
+        relaxation = 1.0 if not regresses else EARLY if steps < LATE_AFTER * size else LATE
+        moved, spent = move_pairs(K, r, beta, low, high, box[3], shrink, work, relaxation)
         work -= spent
         steps += moved
         _follow(K, before[:size], beta, f)

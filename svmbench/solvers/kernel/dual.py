@@ -133,7 +133,9 @@ class Dual:
         K = self._adjusted(matrix_of(index), index)
         block = K, self.residuals[index].astype(K.dtype), self.beta[index], self.low[index], self.high[index]
         if self.free_bias:
-            steps, _ = smo.move_pairs(whole(K), *block[1:], self.tube, SHRINK, allowed * (len(K) + 150.0))
+            steps, _ = smo.move_pairs(
+                whole(K), *block[1:], self.tube, SHRINK, allowed * (len(K) + 150.0), 1.0
+            )
         else:
             steps = smo.move_singles(*block, self.tube, SHRINK, allowed)
         if steps == STEPS and K.dtype == float:

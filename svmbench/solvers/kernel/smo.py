@@ -41,9 +41,11 @@ def move_pairs(
     tube: float,
     shrink: float,
     work: float,
+    relaxation: float,
 ) -> tuple[int, float]:
     """Step until the worst violation has fallen by `shrink`, or `work` is spent. Changes r and β.
 
+    A step is `relaxation` times the best one. Any factor below 2 still gains, and one above 1 damps zigzags.
     Returns the steps taken and the work done, counted as the entries of one step or of one kernel row.
     """
     kind, count = r.dtype.type, len(r)
@@ -89,7 +91,7 @@ def move_pairs(
         floor = 0.0 if fall_toll[j] < 0 else low[j]
         rise, fall = ceiling - beta[i], beta[j] - floor
         curvature = max(own + diagonal[j] - 2 * store[first, j], FLAT)
-        moved = min((top - r[j] - fall_toll[j]) / curvature, rise, fall)
+        moved = min(relaxation * (top - r[j] - fall_toll[j]) / curvature, rise, fall)
         beta[i] = ceiling if moved == rise else beta[i] + moved
         beta[j] = floor if moved == fall else beta[j] - moved
         for k in (i, j):
