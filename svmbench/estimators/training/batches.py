@@ -79,7 +79,9 @@ class BatchTrainer(Trainer):
         if not self.batched or not len(small):
             return False
         self.sources = self.sources or Sources(self.kernel, self.kernel_rows())
-        return self.sources.choose(small.max(), n_cells * self.batch_work(small).sum())
+        # One class takes so few steps that a whole stored matrix would not repay its cost.
+        one_class = len(problems.sizes) == 1 and next(problems.each()).total
+        return self.sources.choose(small.max(), 0 if one_class else n_cells * self.batch_work(small).sum())
 
     def _solve_all(self, problems: Problems, cells: Sequence[Cell], budget: Budget) -> Paths:
         Cs, places = np.unique([float(cell["C"]) for cell in cells], return_inverse=True)
