@@ -88,9 +88,9 @@ def _crosstab(run: Run, metric: str) -> Crosstab:
     grid = partial(_best_of_grid, metric)
     best = max if direction(metric) > 0 else min
     # In the CSV, accuracy's columns have no prefix.
-    key, prefix = ("", "") if metric == "accuracy" else (metric, f"{metric}_")
+    prefix = "" if metric == "accuracy" else f"{metric}_"
     facets = [
-        Facet(key, _protocol, score, best),
+        Facet(prefix.removesuffix("_"), _protocol, score, best),
         for_scripts(f"{prefix}std", partial(spread_of, metric=metric)),
         Facet(f"{prefix}best_of_grid", "best of grid", grid, best),
         for_scripts(f"{prefix}best_of_grid_std", lambda row: row.best_of_grid_std if grid(row) else None),
@@ -131,17 +131,14 @@ def _table(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Table:
     return replace(crosstab.stacked(names), title=cohort.titled(crosstab.title), caption=caption)
 
 
-def _methods_on(run: Run, datasets: Sequence[str]) -> set[str]:
-    return {row.method for row in run.outcomes if row.dataset in datasets}
-
-
 def _level_tables(
     run: Run, cohort: Cohort, metric: str, crosstab: Crosstab, uneven: list[str]
 ) -> Iterator[Table]:
     """Sets outside the statistics get their own table if they would add columns with no footer."""
+    names = [info.name for info in cohort.datasets]
     counted = [info for info in cohort.datasets if info.statistics]
     excused = [info for info in cohort.datasets if not info.statistics]
-    apart = counted and _methods_on(run, [info.name for info in excused]) - _methods_on(run, cohort.counted)
+    apart = counted and crosstab.methods_on(cohort.counted) != crosstab.methods_on(names)
     main = cohort._replace(datasets=counted) if apart else cohort
     yield with_footer(_table(run, main, metric, crosstab), run, main, metric, uneven)
     if apart:

@@ -70,21 +70,15 @@ def _read_summary(folder: Path) -> dict[tuple[str, str], _Row]:
 
 def _refuse_unlike(old: _Row, new: _Row) -> None:
     """A row with no score says nothing of its protocol or metric, and absent data has no fingerprint."""
-    for axis, words in AXES.items():
-        if (getattr(old, axis) or 0) != (getattr(new, axis) or 0):
-            raise InputError(
-                f"the runs cannot be compared: they used different {words} on {old.dataset}. "
-                "If that is meant, make a new baseline."
-            )
     aspects = {"data_fingerprint": "data", "splits_fingerprint": "folds"}
     if old.score is not None and new.score is not None:
         aspects |= {"protocol": "protocols", "metric": "metrics"}
-    for field, aspect in aspects.items():
-        before, after = getattr(old, field), getattr(new, field)
-        if before and after and before != after:
+    for field, aspect in (AXES | aspects).items():
+        before, after = (getattr(row, field) or (0 if field in AXES else None) for row in (old, new))
+        if None not in (before, after) and before != after:
             raise InputError(
                 f"the runs cannot be compared: they used different {aspect} on {old.dataset} "
-                f"({before[:20]} in the baseline, {after[:20]} now). If that is meant, make a new baseline."
+                f"({before!s:.20} in the baseline, {after!s:.20} now). If that is meant, make a new baseline."
             )
 
 

@@ -75,20 +75,13 @@ def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str
 
     for method in claim.of:
         if claim.source:
-            figure = measures.accuracy(_published(run, claim.source, method).get(info.name), "not published")
-            yield (
-                f"{labels[method]} against {claim.source}",
-                Estimate(measures.difference(read(method), figure)),
-            )
+            figure, _ = published(run, "accuracy").get((claim.source, method, info.name), (None, ""))
+            lead = measures.difference(read(method), measures.accuracy(figure, "not published"))
+            yield f"{labels[method]} against {claim.source}", Estimate(lead)
         elif not claim.against:
             yield labels[method], Estimate(read(method))
         for rival in claim.against:
             yield f"{labels[method]} against {labels[rival]}", against(method, rival)
-
-
-def _published(run: Run, source: str, method: str) -> dict[str, float]:
-    entries = (entry for entry in published(run) if (entry.source, entry.method) == (source, method))
-    return {dataset: figure for entry in entries for dataset, figure in entry.accuracy.items()}
 
 
 def _ceiling(claim: Claim, run: Run, info: DatasetInfo) -> float:

@@ -1,7 +1,7 @@
 """Data sets down and methods across, with several facets of each result: built once, laid out three ways."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -86,9 +86,12 @@ class Crosstab:
                 cells[place] = replace(cells[place], bold=shown[place] == winner)
         return cells
 
+    def methods_on(self, datasets: Collection[str]) -> list[str]:
+        return [method for method in self.labels if any((name, method) in self.outcomes for name in datasets)]
+
     def stacked(self, names: Mapping[str, TableCell]) -> Table:
         """A line for each facet of some data sets, which go by the names given."""
-        methods = [method for method in self.labels if any((name, method) in self.outcomes for name in names)]
+        methods = self.methods_on(names)
         rows = []
         for dataset, name in names.items():
             for facet in self.facets:

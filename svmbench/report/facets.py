@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from svmbench.config.claims import Published
 from svmbench.report.cohorts import varied_axes
@@ -43,13 +42,19 @@ def for_scripts(key: str, value: Callable[[Outcome], float | str | None]) -> Fac
     return Facet(key, None, lambda outcome: TableCell.of(value(outcome)))
 
 
-def published(run: Run) -> list[Published]:
-    return [Published.model_validate(entry) for entry in run.manifest.config.get("published") or []]
+def published(run: Run, measure: str) -> dict[tuple[str, str, str], tuple[float, str]]:
+    """Each published figure with its note, by source, method and data set."""
+    entries = map(Published.model_validate, run.manifest.config.get("published") or [])
+    return {
+        (entry.source, entry.method, dataset): (figure, entry.note)
+        for entry in entries
+        for dataset, figure in getattr(entry, measure).items()
+    }
 
 
 def published_facets(run: Run, measure: str, spell: Callable[[float], str]) -> list[Facet]:
     """One facet for each source, under that source's name."""
-    entries = published(run)
+    figures = published(run, measure)
     # A published figure stands beside no level but the one without noise, and on no learning curve.
     plain = {
         info.name: info.base or info.name
@@ -59,13 +64,10 @@ def published_facets(run: Run, measure: str, spell: Callable[[float], str]) -> l
     }
 
     def figure(source: str, outcome: Outcome) -> TableCell | None:
-        dataset = plain.get(outcome.dataset, "")
-        for entry in entries:
-            figures: dict[str, Any] = getattr(entry, measure)
-            if (entry.source, entry.method) == (source, outcome.method) and dataset in figures:
-                value = figures[dataset]
-                return TableCell(spell(value), value, (f"{source}: {entry.note}",) if entry.note else ())
-        return None
+        value, note = figures.get((source, outcome.method, plain.get(outcome.dataset, "")), (None, ""))
+        return (
+            None if value is None else TableCell(spell(value), value, (f"{source}: {note}",) if note else ())
+        )
 
-    sources = dict.fromkeys(entry.source for entry in entries)
+    sources = dict.fromkeys(source for source, _, _ in figures)
     return [Facet(f"published ({source})", source, partial(figure, source)) for source in sources]

@@ -25,6 +25,7 @@ from svmbench.report.text import figure_text
 from svmbench.results.records import DatasetInfo, Outcome, Run, Status
 
 _CAPPED: dict[str, Any] = {"linestyle": "", "marker": "x", "color": "black", "markersize": 11}
+_HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "color": "grey", "markerfacecolor": "white"}
 
 
 def _fits(outcome: Outcome, metric: str) -> list[tuple[float, float, Status]]:
@@ -61,8 +62,7 @@ def _tradeoff_page(
     styles = method_styles(run)
     figure, axes = panels([dataset_label(info) for info in infos])
     legend: dict[str, Artist] = {}
-    refits = False
-    capped = False
+    keys: dict[str, Artist] = {}  # what follows the methods in the legend
     for ax, info in zip(axes, infos, strict=True):
         for outcome in groups[info.name]:
             style = styles[outcome.method]
@@ -71,12 +71,12 @@ def _tradeoff_page(
             seconds, scores, _ = zip(*fits, strict=True)
             if len(fits) > 1:
                 ax.plot(seconds, scores, linewidth=0.7, markerfacecolor="white", **style)
-                refits = True
+                keys["official engine"] = Line2D([], [], **_HOLLOW)
             ax.plot(seconds[:1], scores[:1], **style)
             for *point, status in fits:
                 if status == "not_converged":
                     ax.plot(*point, **_CAPPED)
-                    capped = True
+                    keys["stopped at its cap"] = Line2D([], [], **_CAPPED)
         ax.set(xscale="log", xlabel="training time (s)")
         ax.margins(0.12)
         low, high = ax.get_xlim()
@@ -86,16 +86,12 @@ def _tradeoff_page(
         ax.xaxis.set_major_formatter("{x:g}")
         score_axis(ax, metrics[info.name])
         ax.grid(alpha=0.25)
-    if refits:
-        hollow = Line2D([], [], linestyle="", marker="o", color="grey", markerfacecolor="white")
-        legend["official engine"] = hollow
     caption = "Each method's score against the time of one cold fit."
-    if capped:
-        legend["stopped at its cap"] = Line2D([], [], **_CAPPED)
+    if "stopped at its cap" in keys:
         caption += (
             " A cross marks a result in which a fit stopped at its cap, so its score and time are not final."
         )
-    legend_below(figure, legend)
+    legend_below(figure, legend | dict(sorted(keys.items())))
     return Drawing(name, caption, figure)
 
 
