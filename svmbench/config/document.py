@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -73,7 +75,8 @@ class Node:
                 node, steps = self._follow(error["loc"])
                 if error["type"] in MENDABLE and node.text and steps not in mended:
                     mended.add(steps)
-                    _assign(values, steps, [node.text] if error["type"] == "list_type" else node.content)
+                    parent = reduce(getitem, steps[:-1], values)
+                    parent[steps[-1]] = [node.text] if error["type"] == "list_type" else node.content
             if len(mended) == before:
                 raise self._explained(errors[0], model)
 
@@ -184,12 +187,6 @@ def _typed(text: str) -> Any:
     """YAML's own rules would read `1e-3` as text, `no` as false and `-5:15:2` as −18902."""
     value = number(text)
     return WORDS.get(text.lower(), text) if value is None else value
-
-
-def _assign(values: Any, steps: tuple[str | int, ...], value: Any) -> None:
-    for step in steps[:-1]:
-        values = values[step]
-    values[steps[-1]] = value
 
 
 def _keys(annotation: Any, location: tuple[str | int, ...]) -> list[str]:

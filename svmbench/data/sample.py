@@ -24,15 +24,9 @@ class Sample:
     binned: np.ndarray | None = None  # a continuous target, if `y` holds its bins for a split to go by
 
     def take(self, rows: np.ndarray) -> "Sample":
-        return replace(
-            self,
-            X=take_rows(self.X, rows),
-            y=self.y[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            weights=None if self.weights is None else self.weights[rows],
-            copies=None if self.copies is None else self.copies[rows],
-            binned=None if self.binned is None else self.binned[rows],
-        )
+        columns = {name: getattr(self, name) for name in ("y", "groups", "weights", "copies", "binned")}
+        taken = {name: values[rows] for name, values in columns.items() if values is not None}
+        return replace(self, X=take_rows(self.X, rows), **taken)
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
@@ -58,9 +52,8 @@ def as_pandas(X: Any) -> Any:
 
 def _values(column: Any) -> np.ndarray:
     """NumPy would hold decimals, and truth values with gaps, as objects, which count as text."""
-    return (
-        column.cast(float) if column.dtype.is_numeric() or column.dtype.to_python() is bool else column
-    ).to_numpy()
+    numeric = column.dtype.is_numeric() or column.dtype.to_python() is bool
+    return (column.cast(float) if numeric else column).to_numpy()
 
 
 def text_columns(X: Any) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from svmbench.data.readers.text import OPENERS
+from svmbench.data.readers.text import unpacked_name
 from svmbench.data.sources import Files
 from svmbench.errors import InputError
 
@@ -61,18 +61,14 @@ def _data_files(pattern: Path) -> list[Path]:
     for wanted in ("*", "**/*") if root == pattern else (str(pattern.relative_to(root)),):
         # Unlike Path.glob, this skips hidden files and folders.
         found = [root / match for match in glob.glob(wanted, root_dir=root, recursive=True)]  # noqa: PTH207
-        named = (path for path in found if not NOT_DATA.fullmatch(_unpacked(path)))
+        named = (path for path in found if not NOT_DATA.fullmatch(unpacked_name(path)))
         if paths := [path for path in named if path.is_file() and not path.name.startswith("~$")]:
             return sorted(paths, key=lambda path: _natural(str(path)))
     return []
 
 
-def _unpacked(path: Path) -> str:
-    return path.stem if path.suffix.lower() in OPENERS else path.name
-
-
 def _stem(path: Path) -> str:
-    return FORMAT.sub("", _unpacked(path))
+    return FORMAT.sub("", unpacked_name(path))
 
 
 def _fold(path: Path) -> str | None:

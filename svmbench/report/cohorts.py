@@ -1,6 +1,5 @@
 """Which data sets may be averaged, ranked and tested together: those at one level, judged by one metric."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -40,9 +39,8 @@ def by_base(datasets: Iterable[DatasetInfo]) -> dict[str, list[DatasetInfo]]:
 
 def varied_axes(datasets: Iterable[DatasetInfo]) -> list[str]:
     """The axes on which some data set has several levels."""
-    values = {(info.base, axis, value) for info in datasets for axis, value in info.level.items()}
-    counts = Counter((base, axis) for base, axis, _ in values)
-    return [axis for axis in AXES if any(n > 1 for (_, name), n in counts.items() if name == axis)]
+    sets = by_base(datasets).values()
+    return [axis for axis in AXES if any(len({info.level.get(axis) for info in own}) > 1 for own in sets)]
 
 
 def _by_level(metric: str, datasets: list[DatasetInfo]) -> list[Cohort]:

@@ -17,22 +17,19 @@ from svmbench.report.text import markdown
 from svmbench.report.verdicts import claim_tables
 from svmbench.results.records import Run
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("svmbench.report", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+
 
 def _facts(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
         yield from _facts(value) if isinstance(value, dict) else [(name.replace("_", " "), value)]
-
-
-def _page(**content: Any) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("svmbench.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
-    return environment.get_template("page.html").render(content)
 
 
 def write_report(run: Run, folder: Path) -> None:
@@ -48,7 +45,7 @@ def write_report(run: Run, folder: Path) -> None:
     write_csv(folder / "statistics.csv", values)
 
     settings = {key: value for key, value in manifest.config.items() if key not in ("claims", "published")}
-    page = _page(
+    page = _TEMPLATES.get_template("page.html").render(
         manifest=manifest,
         scored=sum(outcome.score is not None for outcome in run.outcomes),
         total=len(run.outcomes),

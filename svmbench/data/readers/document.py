@@ -30,9 +30,7 @@ class Document:
     path: Path
     content: bytes  # UTF-8
     kind: str | None = None  # the format, unless the file is `content` itself
-    settled: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # the options that the format leaves no choice in
+    settled: Mapping[str, Any] = field(default_factory=dict)  # options that the format decides
     categories: Mapping[int, Sequence[str]] = field(default_factory=dict)  # with their values, if listed
     numbers: Collection[int] = ()
     inputs: Collection[int] = ()  # features, even if they look like ids

@@ -6,7 +6,7 @@ from pathlib import Path
 from svmbench.data.readers.arff import read_arff
 from svmbench.data.readers.document import Document
 from svmbench.data.readers.options import ReadOptions
-from svmbench.data.readers.text import OPENERS, as_utf8, read_bytes
+from svmbench.data.readers.text import as_utf8, read_bytes, unpacked_name
 from svmbench.errors import InputError
 
 DECLARATIONS = re.compile(rb"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
@@ -20,7 +20,7 @@ def read_document(path: Path, options: ReadOptions) -> Document:
         from svmbench.data.readers.parquet import read_parquet  # pandas is slow to import
 
         return read_parquet(path, stored, options)
-    if stored.startswith(b"PK\3\4") and (b"xl/" in stored or _suffix(path) == ".xlsx"):
+    if stored.startswith(b"PK\3\4") and (b"xl/" in stored or unpacked_name(path).lower().endswith(".xlsx")):
         from svmbench.data.readers.workbook import read_workbook
 
         return read_workbook(path, stored, options)
@@ -31,14 +31,10 @@ def read_document(path: Path, options: ReadOptions) -> Document:
 
 
 def format_of(document: Document) -> str:
-    suffix = _suffix(document.path)
+    suffix = Path(unpacked_name(document.path)).suffix.lower()
     head = document.content[:100_000].decode(errors="ignore")
     if suffix in (".csv", ".tsv"):
         return "libsvm" if ONLY_PAIRS.match(head) else "table"
     # A doubtful file goes to the LIBSVM reader, which refuses a table. The table reader would accept
     # LIBSVM text, and take its pairs for categories.
     return "libsvm" if suffix in (".svm", ".libsvm", ".svmlight") or FIRST_PAIR.search(head) else "table"
-
-
-def _suffix(path: Path) -> str:
-    return Path(path.stem if path.suffix.lower() in OPENERS else path.name).suffix.lower()

@@ -32,12 +32,6 @@ class Labels:
     line_of: Callable[[int], int]  # a row's line in the file
     decimal: str | None = None
 
-    @classmethod
-    def of(cls, path: Path, cells: Sequence[str], lines: np.ndarray) -> "Labels":
-        positions = {spelling: at for at, spelling in enumerate(dict.fromkeys(cells))}
-        codes = np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
-        return cls(path, list(positions), codes, lines.item)
-
     def classes(self, positive: str | None = None, hint: str = "") -> tuple[str, ...]:
         """Numbers in order of value, then words in alphabetical order, each in its commonest spelling."""
         self._refuse_malformed()

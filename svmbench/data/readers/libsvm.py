@@ -59,7 +59,9 @@ def parse(path: Path, content: bytes, only: Sequence[str] = ()) -> tuple[Pairs, 
         kept = np.isin(spellings, only)
         pairs = _chosen(pairs, kept)
         spellings = list(compress(spellings, kept))
-    return pairs, Labels.of(path, spellings, pairs.lines)
+    positions = {spelling: at for at, spelling in enumerate(dict.fromkeys(spellings))}
+    codes = np.fromiter(map(positions.__getitem__, spellings), np.int64, len(spellings))
+    return pairs, Labels(path, list(positions), codes, pairs.lines.item)
 
 
 def _chosen(pairs: Pairs, rows: np.ndarray) -> Pairs:

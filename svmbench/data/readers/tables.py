@@ -60,16 +60,11 @@ def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dic
     labels = None if target is None else columns[target].labels()
     if options.task is None and target in document.categories:
         options = options.model_copy(update={"task": "classification"})
-    about_target = target_layout(
-        labels, options, "" if target is None else names[target], target in document.numbers
-    )
+    target_name = "" if target is None else names[target]
+    about_target = target_layout(labels, options, target_name, target in document.numbers)
     notes = about_target["notes"]
-    if (
-        about_target["task"] == "regression"
-        and target is not None
-        and not (options.target or document.outputs)
-    ):
-        notes += roles.note_on_default(names[target])
+    if about_target["task"] == "regression" and not (options.target or document.outputs):
+        notes += roles.note_on_default(target_name)
 
     features = {}
     dropped = {names[at]: document.unused.get(at, "as asked") for at in given if given[at] == "drop"}
@@ -112,9 +107,7 @@ def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dic
         "features": list(features),
         "text": [name for name, values in features.items() if values.dtype == object],
         "dropped": dropped,
-        "target": None if target is None else names[target],
-        "group": None if group is None else names[group],
-        "weight": None if weight is None else names[weight],
+        **{role: names[place[role]] if role in place else None for role in ("target", "group", "weight")},
         **about_target,
         "notes": notes,
     }

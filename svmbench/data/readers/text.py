@@ -59,6 +59,10 @@ def as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
     return content if content.endswith(b"\n") else content + b"\n"
 
 
+def unpacked_name(path: Path) -> str:
+    return path.stem if path.suffix.lower() in OPENERS else path.name
+
+
 def read_bytes(path: Path) -> bytes:
     """The whole file, unpacked by its suffix."""
     try:
