@@ -11,7 +11,7 @@ from svmbench.estimators.contract import Cell
 from svmbench.estimators.training.solved import Batched, Paths, Solved
 from svmbench.estimators.training.trainer import Ending, Machines, Trainer, in_batches
 from svmbench.linalg.kernels import Kernel
-from svmbench.linalg.lazy_matrix import Sources
+from svmbench.linalg.lazy_matrix import STORED, Sources
 from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import blas_on_one_thread, in_threads
 from svmbench.solvers.budget import Budget
@@ -79,9 +79,10 @@ class BatchTrainer(Trainer):
         if not self.batched or not len(small):
             return False
         self.sources = self.sources or Sources(self.kernel, self.kernel_rows())
+        if not self.sources.choose(small.max(), n_cells * self.batch_work(small).sum()):
+            return False
         # One class takes so few steps that a whole stored matrix would not repay its cost.
-        one_class = len(problems.sizes) == 1 and next(problems.each()).total
-        return self.sources.choose(small.max(), 0 if one_class else n_cells * self.batch_work(small).sum())
+        return self.sources.kind != STORED or not next(problems.each()).total
 
     def _solve_all(self, problems: Problems, cells: Sequence[Cell], budget: Budget) -> Paths:
         Cs, places = np.unique([float(cell["C"]) for cell in cells], return_inverse=True)
