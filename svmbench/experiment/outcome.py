@@ -210,6 +210,7 @@ def _refit_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
     return _engine_fields(plan, refits) | {
         "accuracy_std": pstdev(accuracies) if len(accuracies) > 1 else None,
         "split_accuracies": accuracies,
+        "refit_converged": refits[0]["converged"],
         "train_accuracy": refits[0].get("train_metrics", {}).get(ACCURACY.metric),
         "metrics": {name: fmean(scores) for name, scores in split_metrics.items()},
         "split_metrics": split_metrics,

@@ -4,13 +4,14 @@ import re
 from functools import partial
 
 from svmbench.report.crosstab import Crosstab, Facet
-from svmbench.report.facets import footnotes, for_scripts, official_footnotes, published_facets
+from svmbench.report.facets import STATUS_NOTES, footnotes, for_scripts, official_footnotes, published_facets
 from svmbench.report.formats import TableCell
 from svmbench.report.text import significant
 from svmbench.results.records import NOT_THE_LIBRARYS, Outcome, Run
 
 # Records keep their notes as sentences. These words mark those on the search or the score, and not the refit.
 _NOT_OF_THE_REFIT = re.compile(r"\b(search(ed)?|grid|cells?|CV accuracy|F1)\b", re.IGNORECASE)
+_CAPPED = STATUS_NOTES["not_converged"]
 
 
 def _seconds(seconds: float | None, notes: tuple[str, ...], converged: bool, prefix: str = "") -> TableCell:
@@ -24,11 +25,16 @@ def _measured(field: str, outcome: Outcome) -> TableCell | None:
     if seconds is None and (field != "train_seconds" or outcome.status == "ok"):
         return None
     notes = footnotes(outcome)
+    # Older records do not say which fit was capped.
+    converged = (
+        outcome.status != "not_converged" if outcome.refit_converged is None else outcome.refit_converged
+    )
     if seconds is not None and field != "search_seconds":
-        notes = tuple(note for note in notes if not _NOT_OF_THE_REFIT.search(note))
+        own = (note for note in notes if note != _CAPPED and not _NOT_OF_THE_REFIT.search(note))
+        notes = tuple(own) if converged else (_CAPPED, *own)
     if field == "predict_seconds" and NOT_THE_LIBRARYS in outcome.notes:
         notes += (NOT_THE_LIBRARYS,)
-    return _seconds(seconds, notes, outcome.status != "not_converged")
+    return _seconds(seconds, notes, converged)
 
 
 def _official(field: str, outcome: Outcome) -> TableCell | None:

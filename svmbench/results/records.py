@@ -92,6 +92,7 @@ class Outcome(BaseModel):
     solver: str | None = None
     iterations: int | None = None
     gap: float | None = None
+    refit_converged: bool | None = None  # the fit that was timed; `status` also covers the winning cells
     unconverged_cells: int = 0
     search_seconds: float | None = None
     train_seconds: float | None = None

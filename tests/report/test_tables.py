@@ -118,6 +118,20 @@ def test_notes_on_the_grid_mark_the_search_and_not_the_refit(tmp_path):
     assert all(words in search for words in ("adaptively", "grid cells"))
 
 
+@pytest.mark.parametrize(
+    ("status", "refit_converged", "shown"),
+    [
+        ("not_converged", True, "**1.00**"),
+        ("timeout", False, "1.00 [1]"),
+        ("not_converged", None, "1.00 [1]"),
+    ],
+)
+def test_only_a_capped_refit_marks_its_time(tmp_path, status, refit_converged, shown):
+    row = outcome("a", "x", 90, status=status, refit_converged=refit_converged, notes=["Of the grid."])
+    page = write_tables(run_of([row, outcome("a", "y", 90, train_seconds=2)]), tmp_path)
+    assert lines_of(page)[-1][1] == shown
+
+
 def test_bold_is_the_fastest_fit_of_a_line_on_any_engine(tmp_path):
     def row(method, ours, theirs):
         return outcome(

@@ -136,7 +136,7 @@ def _remarks(run: Run, series: _Series, measure: _Measure) -> Iterator[str]:
     if barred:
         yield "Methods at one level are set slightly apart."
     if any(row.status != "ok" and np.isfinite(point.value) for row, point in points):
-        yield "A hollow point did not converge, or comes from an unfinished search."
+        yield "A hollow point rests on a fit that did not converge, or on an unfinished search."
 
 
 def _along(run: Run, axis: str, measure: _Measure, kind: str, subject: str) -> Iterator[Drawing]:
