@@ -34,7 +34,7 @@ def _means(
     sets = [levels for levels in sets if all(info.name in scores.index for info in levels)]
     if len(sets) < 2:
         return
-    base = f"mean of {len(sets)} data sets" + ("" if alone else f", from {sets[0][0].base}")
+    base = f"{len(sets)} data sets" + ("" if alone else f", from {sets[0][0].base}")
     unsettled = {(row.dataset, row.method) for row in run.outcomes if row.status != "ok"}
     for infos in zip(*sets, strict=True):
         names = [info.name for info in infos]

@@ -98,7 +98,7 @@ def test_a_suites_mean_covers_the_same_sets_at_each_level():
     outcomes = [outcome(name, "x", score) for name, score in zip(about, chain(*scores.values()), strict=True)]
     mean, _ = curves(run_of(outcomes, about=about))
     (ax,) = mean.figure.axes
-    assert (mean.name, ax.get_title()) == ("mean-label_noise", "mean of 2 data sets")
+    assert (mean.name, ax.get_title()) == ("mean-label_noise", "2 data sets")
     assert ax.lines[0].get_xydata().tolist() == [[0, 80], [0.2, 65]]
 
 

@@ -141,7 +141,8 @@ def _remarks(run: Run, series: _Series, measure: _Measure) -> Iterator[str]:
 
 def _along(run: Run, axis: str, measure: _Measure, kind: str, subject: str) -> Iterator[Drawing]:
     for base, all_series in _figures_along(run, axis).items():
-        stem = f"{kind}-{axis}-{file_stem(base)}" if base else f"{kind}-{axis}"
+        part = file_stem(base.replace(" ", "-") if kind == "mean" else base)
+        stem = f"{kind}-{axis}-{part}" if base else f"{kind}-{axis}"
         opening = f"{subject} against {AXES[axis]}{f' on {base}' if base else ''}."
         for name, page in pages(stem, list(all_series.items())):
             if figure := _figure(run, dict(page), axis, measure, one_set=bool(base)):
@@ -152,7 +153,7 @@ def curves(run: Run) -> Iterator[Drawing]:
     for axis in AXES:
         means = suite_means(run, axis)
         yield from _along(
-            means, axis, partial(_score, chosen_metrics(means)), "mean", "The mean score of the same sets"
+            means, axis, partial(_score, chosen_metrics(means)), "mean", "The mean score"
         )
         yield from _along(run, axis, partial(_score, chosen_metrics(run)), "curve", "The score")
     yield from _along(run, "train_rows", _time, "time", "The time of one cold fit")
