@@ -152,8 +152,6 @@ def _along(run: Run, axis: str, measure: _Measure, kind: str, subject: str) -> I
 def curves(run: Run) -> Iterator[Drawing]:
     for axis in AXES:
         means = suite_means(run, axis)
-        yield from _along(
-            means, axis, partial(_score, chosen_metrics(means)), "mean", "The mean score"
-        )
+        yield from _along(means, axis, partial(_score, chosen_metrics(means)), "mean", "The mean score")
         yield from _along(run, axis, partial(_score, chosen_metrics(run)), "curve", "The score")
     yield from _along(run, "train_rows", _time, "time", "The time of one cold fit")
