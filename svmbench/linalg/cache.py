@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 
 from svmbench.linalg.jit import in_order, jit
-from svmbench.linalg.kernels import Kernel
-from svmbench.linalg.rows import Rows
+from svmbench.linalg.kernels import Gaussian, Kernel
+from svmbench.linalg.rows import DenseRows, Rows
 from svmbench.linalg.threads import in_slices, in_threads
 from svmbench.memory import free_memory
 
 CHUNK = 256  # rows fetched and used together, enough for BLAS to reach its speed
 UNASKED = 2**24  # entries that are taken without asking how much memory is free
 SHARES = 64  # into which a row is cut, for threads to add
+MIRRORED_FROM = 1000  # dense columns; at 768, reading an entry from another row was barely quicker
 
-Compute = Callable[[np.ndarray, np.ndarray, np.ndarray], None]  # rising rows, a store, and their places in it
+Compute = Callable[
+    ["KernelCache", np.ndarray, np.ndarray], None
+]  # rising rows, and their places in its store
 
 
 class KernelCache:
@@ -35,6 +38,7 @@ class KernelCache:
         self.store = np.empty(self.capacity + spare, dtype)
         self.offset = np.full(edges[-1], -1)
         self.used = 0
+        self.touched = 0
         self.full = False
         self.uses = np.zeros(edges[-1], dtype=np.int64)
         self.patience = 0  # how often a row is computed before it is stored
@@ -44,8 +48,10 @@ class KernelCache:
         cls, kernel: Kernel, rows: Rows, edges: np.ndarray, dtype: Any, size: float
     ) -> "KernelCache":
         fills: dict[int, Any] = {}
+        wide = isinstance(rows, DenseRows) and rows.shape[1] >= MIRRORED_FROM
+        mirrors = wide and len(edges) == 2 and isinstance(kernel, Gaussian)
 
-        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
+        def compute(cache: KernelCache, index: np.ndarray, places: np.ndarray) -> None:
             cuts, lengths = np.searchsorted(index, edges), np.diff(edges)
             sizes = np.diff(cuts) * lengths
 
@@ -55,8 +61,12 @@ class KernelCache:
                     fills[island] = kernel.against(rows if len(edges) == 2 else rows.take(members), dtype)
                 for start in range(cuts[island], cuts[island + 1], CHUNK):
                     chunk = index[start : min(start + CHUNK, cuts[island + 1])]
-                    out = store[places[start] :][: len(chunk) * lengths[island]]
-                    fills[island](rows.take(chunk), out.reshape(len(chunk), -1))
+                    out = cache.store[places[start] :][: len(chunk) * lengths[island]].reshape(len(chunk), -1)
+                    if mirrors:
+                        fills[island](rows.take(chunk), out, known=cache.offset >= 0)
+                        cache._fill_by_symmetry(chunk, out)
+                    else:
+                        fills[island](rows.take(chunk), out)
 
             # Threads take whole islands, unless one has so much of the work that they had better share it.
             by_size = np.argsort(-sizes)[: np.count_nonzero(sizes)].tolist()
@@ -68,8 +78,8 @@ class KernelCache:
         """The matrix of some rows, in rising order, among themselves. Its rows are short, so quick to add."""
         edges = np.searchsorted(members, self.edges)
 
-        def compute(index: np.ndarray, store: np.ndarray, places: np.ndarray) -> None:
-            self._copy(members[index], members, edges[self.island[members[index]]], store, places)
+        def compute(cache: KernelCache, index: np.ndarray, places: np.ndarray) -> None:
+            self._copy(members[index], members, edges[self.island[members[index]]], cache.store, places)
 
         return KernelCache(edges, compute, self.store.dtype, size)
 
@@ -98,6 +108,12 @@ class KernelCache:
             kept = np.flatnonzero(self.offset >= 0)
             self.used = _compact(self.store, kept[np.argsort(self.offset[kept])], self.offset, self.length)
             self.full = False
+
+    def _fill_by_symmetry(self, index: np.ndarray, out: np.ndarray) -> None:
+        """Give some new rows the entries that the stored rows have for them."""
+        stored = np.flatnonzero(self.offset >= 0)
+        read = partial(_read_across, self.store, self.offset, stored, index, out)
+        in_slices(read, len(stored), 10 * len(stored) * len(index))
 
     def _copy(
         self, index: np.ndarray, columns: np.ndarray, starts: np.ndarray, out: np.ndarray, places: np.ndarray
@@ -136,9 +152,24 @@ class KernelCache:
     def _write(self, rows: np.ndarray, at: int) -> tuple[np.ndarray, int]:
         lengths = self.length[rows]
         offsets = at + np.cumsum(lengths) - lengths
+        end = at + int(lengths.sum())
         if len(rows):
-            self.compute(rows, self.store, offsets)
-        return offsets, at + int(lengths.sum())
+            if self.touched < end <= self.capacity:
+                _touch(self.store[self.touched : end])
+                self.touched = end
+            self.compute(self, rows, offsets)
+        return offsets, end
+
+
+def _touch(fresh: np.ndarray) -> None:
+    """Have each thread fault in pages of its own. Threads that share a row would both clear its pages."""
+    pages = fresh[:: 4096 // fresh.itemsize]
+    in_slices(lambda part: _clear(pages[part]), len(pages), fresh.size / 2)
+
+
+@jit
+def _clear(values: np.ndarray) -> None:
+    values[:] = 0
 
 
 @in_order
@@ -187,6 +218,16 @@ def _gather(
         base, line, wanted = bases[i], out[places[i] :], columns[spans[i, 0] : spans[i, 1]]
         for j in range(len(wanted)):
             line[j] = store[np.uint64(base + wanted[j])]
+
+
+@jit
+def _read_across(
+    store: np.ndarray, offset: np.ndarray, stored: np.ndarray, index: np.ndarray, out: np.ndarray, part: slice
+) -> None:
+    for j in stored[part]:
+        line = store[offset[j] :]
+        for i in range(len(index)):
+            out[i, np.uint64(j)] = line[np.uint64(index[i])]
 
 
 @jit

@@ -83,21 +83,20 @@ class Gaussian(Kernel):
     def against(self, Z: Rows, dtype: Any) -> Fill:
         # Distances do not depend on the origin, and ‖x‖² + ‖z‖² − 2x·z cancels least about the mean.
         # Dense rows are moved there. Sparse rows stay, and Z alone is moved, inside the product.
-        origin = Z.arrays.mean(axis=0) if isinstance(Z, DenseRows) else None
-        moved = lambda rows: rows if origin is None else DenseRows(rows.arrays - origin)  # noqa: E731
-        near = moved(Z)
-        norms = near.squared_norms()
+        dense = isinstance(Z, DenseRows)
+        norms = _squared_radii(Z.arrays) if dense else Z.squared_norms()
         magnitude = self.gamma * norms.max()
         single = np.dtype(dtype) != float and (magnitude <= SINGLE_UP_TO or self.magnitude(Z) <= SINGLE_UP_TO)
-        products = Products(near, dtype if single else float, origin is None)
-        centre = products.centre
+        products = Products(Z, dtype if single else float, centred=True)
+        centre = 0 * products.centre if dense else products.centre
         by_column = (-self.gamma * (norms - centre @ centre)).astype(products.dtype)
 
-        def fill(X: Rows, out: np.ndarray) -> None:
-            near = moved(X)
+        def fill(X: Rows, out: np.ndarray, known: np.ndarray | None = None) -> None:
+            """The columns of the mask `known` may be left unwritten."""
+            near = DenseRows(X.arrays - products.centre) if dense else X
             by_row = -self.gamma * (near.squared_norms() - 2 * near.dot(centre) + centre @ centre)
             if out.dtype == products.dtype and magnitude <= DOUBLE_UP_TO:
-                products(near, out, (2 * self.gamma, by_row, by_column))
+                products(near, out, (2 * self.gamma, by_row, by_column), known)
             else:
                 exact_gaussians(products(near), self.gamma, by_row, by_column, X, Z, magnitude, out)
 
@@ -109,7 +108,7 @@ class Gaussian(Kernel):
     def magnitude(self, Z: Rows) -> float:
         """Of the exponent's terms, which cancel."""
         if isinstance(Z, DenseRows):
-            return self.gamma * DenseRows(Z.arrays - Z.arrays.mean(axis=0)).squared_norms().max()
+            return self.gamma * _squared_radii(Z.arrays).max()
         norms, mean = Z.squared_norms(), Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
         if self.gamma * norms.max() > DOUBLE_UP_TO:
             return self.gamma * norms.max()
@@ -121,6 +120,12 @@ class Gaussian(Kernel):
     @property
     def reach(self) -> float:
         return float(np.sqrt(16 / self.gamma))
+
+
+def _squared_radii(Z: np.ndarray) -> np.ndarray:
+    """Each row's ‖z − mean‖², without a copy of them all."""
+    mean = Z.mean(axis=0)
+    return np.concatenate([DenseRows(Z[part] - mean).squared_norms() for part in batches(*Z.shape)])
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def suits_tiles(Z: Rows) -> bool:
 
 
 class Products:
-    """X ↦ X (Z − centre)ᵀ. With `centred`, the centre of sparse rows is their mean, where they allow it."""
+    """X ↦ X (Z − centre)ᵀ. With `centred`, the centre is Z's mean, unless Z is too sparse for that."""
 
     def __init__(self, Z: Rows, dtype: Any, centred: bool = False) -> None:
         self.count, width = Z.shape
@@ -33,36 +33,58 @@ class Products:
         self.centre = np.zeros(width)
         self.multiply: Callable
         self.columns: Any
+        self.order = np.arange(self.count)  # which of Z's rows each of BLAS's is
+        if centred and isinstance(Z, DenseRows):
+            self.centre = Z.arrays.mean(axis=0)
+        elif centred and suits_tiles(Z):
+            self.centre = Z.combine(np.full(self.count, 1 / self.count))
         if isinstance(Z, DenseRows) and width > NARROW:
             self.multiply = _through_blas
-            self.columns = Z.arrays.astype(dtype, copy=False)
+            self.columns = np.subtract(Z.arrays, self.centre, out=np.empty(Z.shape, dtype))
         elif isinstance(Z, DenseRows) or suits_tiles(Z):
             self.multiply = _through_tiles
             tiles = -(-self.count // TILE)
             self.columns = aligned_zeros(tiles * width * TILE, np.empty(0, dtype)).reshape(tiles, width, TILE)
-            if centred:
-                self.centre = Z.combine(np.full(self.count, 1 / self.count))
             for first, tile in zip(range(0, self.count, TILE), self.columns, strict=True):
                 fill_tile(Z.arrays, first, min(TILE, self.count - first), self.centre, tile)
         else:
             self.multiply = _through_index
             self.columns = SparseRows(Z.stored().T.tocsr()).arrays
 
-    def __call__(self, X: Rows, out: np.ndarray | None = None, exponent: tuple = (0, (), ())) -> np.ndarray:
-        """Given an `exponent`, (factor, by_row, by_column), the result is exp(factor · products + both)."""
+    def __call__(
+        self,
+        X: Rows,
+        out: np.ndarray | None = None,
+        exponent: tuple = (0, (), ()),
+        known: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Given an `exponent`, (factor, by_row, by_column), the result is exp(factor · products + both).
+
+        The columns of the mask `known` may be left unwritten.
+        """
         out = np.empty((X.shape[0], self.count), self.dtype) if out is None else out
+        terms = self.dtype.type(exponent[0]), *(np.asarray(part, self.dtype) for part in exponent[1:])
+        columns = self.columns
         if self.multiply is _through_blas:
             rows = X.arrays.astype(self.dtype, copy=False)
-            parts = -(-self.count // PANEL)
+            wanted = self.order if known is None else self._put_last(known)
+            columns = columns[: len(wanted)], wanted
+            parts = -(-len(wanted) // PANEL)
         else:
             rows = (sparse_rows(X.arrays) if isinstance(X, DenseRows) else X).arrays
-            parts = len(self.columns) if self.multiply is _through_tiles else X.shape[0]
-        terms = self.dtype.type(exponent[0]), *(np.asarray(part, self.dtype) for part in exponent[1:])
+            parts = len(columns) if self.multiply is _through_tiles else X.shape[0]
         cost = X.cost * self.count / BLAS_GAIN + out.size
-        in_slices(
-            lambda part: self.multiply(rows, self.columns, terms, out, part.start, part.stop), parts, cost
-        )
+        in_slices(lambda part: self.multiply(rows, columns, terms, out, part.start, part.stop), parts, cost)
         return out
+
+    def _put_last(self, mask: np.ndarray) -> np.ndarray:
+        """Swap the masked rows of Z to the end, since BLAS needs the others side by side. Returns those."""
+        others = self.count - np.count_nonzero(mask)
+        early = np.flatnonzero(mask[self.order[:others]])
+        late = others + np.flatnonzero(~mask[self.order[others:]])
+        for array in (self.columns, self.order):
+            array[np.r_[early, late]] = array[np.r_[late, early]]
+        return self.order[:others]
 
 
 def gaussians(
@@ -135,14 +157,22 @@ def _gaussians(products: np.ndarray, terms: tuple, out: np.ndarray) -> None:
 
 
 @jit
-def _through_blas(X: np.ndarray, Z: np.ndarray, terms: tuple, out: np.ndarray, start: int, stop: int) -> None:
+def _through_blas(X: np.ndarray, fixed: tuple, terms: tuple, out: np.ndarray, start: int, stop: int) -> None:
+    Z, order = fixed
+    factor, by_row, by_column = terms
     room = np.empty(len(X) * min(PANEL, len(Z)), X.dtype)
     for first in range(start * PANEL, stop * PANEL, PANEL):
         part = Z[first : first + PANEL]
+        places = order[first : first + PANEL]
+        own_terms = factor, by_row, by_column[places] if len(by_row) else by_column
+        in_place = (places == np.arange(first, first + len(part))).all()
         block = room[: len(X) * len(part)].reshape(len(X), len(part))
+        line = np.empty(len(part), out.dtype)
         np.dot(X, part.T, block)
         for i in range(len(X)):
-            _finish(block[i], terms, i, first, out[i][first:])
+            _finish(block[i], own_terms, i, 0, out[i][first:] if in_place else line)
+            for j in range(0 if in_place else len(line)):
+                out[i, np.uint64(places[j])] = line[j]
 
 
 @jit

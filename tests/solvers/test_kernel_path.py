@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from svmbench.linalg.cache import MIRRORED_FROM, KernelCache
 from svmbench.linalg.islands import islands
 from svmbench.linalg.kernels import Gaussian, Series
 from svmbench.linalg.rows import as_rows
@@ -103,3 +104,18 @@ def test_float32_is_given_up_where_it_cannot_hold_the_margins():
     assert path.cache.store.dtype == np.float64
     K = X @ X.T
     assert_certified(objective_of(solution, K, y, 1.0), kernel_optimum(K, y, np.ones(len(y))), solution.gap)
+
+
+@pytest.mark.parametrize("size", [1e8, 4 * 100 * 1200], ids=["roomy", "full"])
+def test_wide_rows_take_entries_from_the_stored_rows(size):
+    X, _ = overlapping(1200, MIRRORED_FROM)
+    gamma = 1 / MIRRORED_FROM
+    K = Gaussian(gamma).matrix(X, X)
+    cache = KernelCache.of_kernel(Gaussian(gamma), as_rows(X), np.array([0, len(X)]), np.float32, size)
+    rng = np.random.default_rng(0)
+    for count in (80, 300, 60, 700):
+        index, total = np.sort(rng.choice(len(X), count, replace=False)), np.zeros(len(X))
+        coefficients = rng.normal(size=count)
+        cache.add(index, coefficients, total)
+        assert total == pytest.approx(K[:, index] @ coefficients, abs=1e-4)
+        cache.make_room(rng.random(len(X)) < 0.3)

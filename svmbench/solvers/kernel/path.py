@@ -15,7 +15,7 @@ from svmbench.linalg.cache import KernelCache
 from svmbench.linalg.islands import islands
 from svmbench.linalg.kernels import Kernel
 from svmbench.linalg.rows import Rows
-from svmbench.linalg.threads import blas_on_one_thread
+from svmbench.linalg.threads import blas_on_one_thread, even_slices
 from svmbench.solvers.budget import RANKING, Budget
 from svmbench.solvers.kernel.dual import BLOCK, Dual, lowering
 from svmbench.solvers.problem import Problem, Solution, can_stretch, refuse_overflow
@@ -199,12 +199,13 @@ class KernelPath:
         if dual.cache.store.dtype == float or not dual.beta.any():
             return False
         support = np.flatnonzero(dual.beta)
-        vectors = self.rows.take(support)
-        coefficients = (dual.beta * dual.scale)[support, None]
+        coefficients = dual.beta * dual.scale
         probes = support[:: -(-len(support) // PROBES)]
         entries = np.empty((len(support), len(probes)))
-        self.kernel.against(self.rows.take(probes), float)(vectors, entries)
-        error = abs(dual.scale[probes] * (coefficients[:, 0] @ entries - dual.f[probes])).max()
+        fill = self.kernel.against(self.rows.take(probes), float)
+        for part in even_slices(len(support), self.rows.cost / 2**18):  # so as not to copy them all
+            fill(self.rows.take(support[part]), entries[part])
+        error = abs(dual.scale[probes] * (coefficients[support] @ entries - dual.f[probes])).max()
         # An error costs its rows' losses, or else about 8 times itself, by stretching w to cover it.
         on_edge = abs(abs(dual.residuals) - dual.tube) <= 10 * error
         at_stake = (dual.high - dual.low)[on_edge].sum() / abs(dual.value)
@@ -216,7 +217,10 @@ class KernelPath:
             self._open_cache(np.array([0, len(dual.beta)]), float)
             dual.cache = self.cache
             doubtful = np.arange(len(dual.beta))
-        dual.f[doubtful] = self.kernel.sums(self.rows.take(doubtful), vectors, coefficients)[:, 0]
+        sums = self.kernel.sums(
+            self.rows.take(doubtful), self.rows.take(support), coefficients[support, None]
+        )
+        dual.f[doubtful] = sums[:, 0]
         dual.work += len(doubtful) * len(support)
         dual.measure()
         return dual.relative_gap > tolerance
