@@ -1,8 +1,8 @@
 """The rows of a polynomial map, computed from the inputs whenever they are needed."""
 
 import copy
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,12 @@ from scipy import sparse
 from svmbench.linalg import monomials
 from svmbench.linalg.jit import jit
 from svmbench.linalg.monomials import MappedArrays
+from svmbench.linalg.patterns import by_pattern, scatter_product
 from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, SparseRows
 
 SMALL_STORE = 2**23  # entries
+LARGEST_STORE = 2**24  # entries that are written out for a while, in 200 MB
+SHORTEST_RUN = 8  # rows with the same columns, on average; a run's own overhead is that of two or three rows
 
 
 class MappedRows(Rows):
@@ -84,6 +87,13 @@ class MappedRows(Rows):
             total[1 : features + 1] = lead[1] * coefficients @ X
             total[features + 1 :] = form[upper]
         return totals
+
+    def scatter_times(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        if self.cost <= LARGEST_STORE:
+            order, begins = by_pattern(self.inputs.stored())
+            if SHORTEST_RUN * begins.sum() <= len(order):
+                return partial(scatter_product, self.take(order).stored(), begins, weights[order])
+        return super().scatter_times(weights)
 
     def quickest(self) -> Rows:
         size = self.shape[0] * self.shape[1]

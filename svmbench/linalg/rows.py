@@ -2,6 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,10 @@ class Rows(ABC):
             parts = min(cost / max(PARTIAL_SUM, 20 * self.shape[1]), 32)
             return functools.reduce(np.add, in_threads(add, even_slices(len(coefficients), parts), cost))
         return add(slice(0, None))
+
+    def scatter_times(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """v ↦ Σ weightsᵢ (xᵢ·v) xᵢ, to be called many times."""
+        return lambda v: self.combine(weights * self.dot(v))
 
     def combine_each(
         self, index: np.ndarray, owners: np.ndarray, values: np.ndarray, count: int

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from svmbench import GaussSVM, Poly2SVM
+from svmbench.data import generators
 from svmbench.linalg.gram import gram
-from tests.oracles import gauss_map, overlapping
+from tests.oracles import gauss_map, hinge_objective, overlapping
 
 
 def mapped(estimator, X):
@@ -57,3 +58,23 @@ def test_the_distance_to_the_gaussian_kernel_is_within_its_bound(order):
 def test_zeros_stay_zeros():
     stored = mapped(GaussSVM(gamma=0.1), np.r_[np.ones(15), np.zeros(5)][None]).stored()
     assert (stored.shape[1], stored.nnz) == (231, 231 - 95)
+
+
+@pytest.mark.parametrize("categories", [3, 200], ids=["runs", "no runs"])
+def test_the_product_with_the_scatter_agrees_with_the_definition(categories):
+    rng = np.random.default_rng(0)
+    X = np.hstack([overlapping(200, 3)[0], np.eye(categories)[rng.integers(categories, size=200)][:, :12]])
+    rows, expected = mapped(GaussSVM(gamma=0.3, order=3), X), gauss_map(X, 0.3, 3)
+    weights, v = rng.random(200), rng.normal(size=expected.shape[1])
+    assert rows.scatter_times(weights)(v) == pytest.approx((weights * (expected @ v)) @ expected)
+
+
+def test_a_map_of_text_is_solved_by_descent_to_the_same_optimum():
+    X, y = generators.sparse(np.random.default_rng(0), 5000, features=300, nonzeros=8)
+    descent, kernel = (Poly2SVM(solver=solver).fit(X, y) for solver in ("auto", "smo"))
+    objectives = [
+        hinge_objective((m.model_.weights**2).sum(), m.decision_function(X), 2 * y - 1, np.ones(len(y)))
+        for m in (descent, kernel)
+    ]
+    assert descent.solver_ == "dcd"
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-3)

@@ -138,8 +138,9 @@ def conjugate_gradients(rows: Rows, weights: np.ndarray, gradient: np.ndarray) -
     direction, residual, search = np.zeros_like(gradient), gradient.copy(), inverse * gradient
     size = residual @ search
     enough = CG_ACCURACY**2 * size
+    scatter_times = rows.scatter_times(weights)
     for steps in range(1, CG_STEPS + 1):  # noqa: B007
-        size = _advance(rows.combine(weights * rows.dot(search)), inverse, size, direction, residual, search)
+        size = _advance(scatter_times(search), inverse, size, direction, residual, search)
         if size <= enough:
             break
     return direction, steps

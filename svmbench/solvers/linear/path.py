@@ -23,6 +23,7 @@ from svmbench.solvers.ranking import spread_of, tighten
 SEARCH_PASSES = 120  # over the rows, for each C of a search
 SMALLEST_PASS = 2e6  # a smaller problem is allowed the work of one this large
 DESCENT_PASSES = 40  # before `auto` hands a slow descent over to Newton steps
+FEATURES_A_ROW = 8  # of a map; descent gained nothing at 1, on w8a, and 25 times at 67, on generated text
 LONGEST_STRIDE = 4.0  # the largest ratio between two values of C that Newton steps visit
 PASSING_TOLERANCE = 0.03  # at a C that is visited only on the way to another
 
@@ -58,7 +59,9 @@ class LinearPath:
         self.descent = Descent(rows)
         self.radius = float(np.sqrt(self.descent.norms.max()))
         self.newton: Newton | None = None
-        wide = isinstance(rows, SparseRows) and rows.shape[1] > LARGEST_SCATTER
+        # Descent is quick where rows share few features: text, or a map with far more features than rows.
+        scattered = isinstance(rows, SparseRows) or rows.shape[1] > FEATURES_A_ROW * rows.shape[0]
+        wide = scattered and rows.shape[1] > LARGEST_SCATTER
         self.descends = solver == "dcd" or (solver == "auto" and wide and not free_bias)
         self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * self.one_pass
         self.C = 0.0  # the last one visited
