@@ -169,7 +169,7 @@ def recorded(row, rows, budget, folder):
 def replayed(row, rows, recording, cores, serial_share):
     """With memory enough for every core."""
     with (
-        patch.object(pool, "Worker", lambda threads: Sleeper(recording, serial_share, threads)),
+        patch.object(pool, "Worker", lambda threads, **_: Sleeper(recording, serial_share, threads)),
         patch.object(machine, "cores", lambda: cores),
     ):
         return carry_out(row, rows, pool.Pool(cores, sys.maxsize))

@@ -37,9 +37,10 @@ def prepare(local: bool) -> None:
     on_close(partial(gc.set_threshold, *gc.get_threshold()))
     gc.set_threshold(100_000)  # imports and records make many objects and little garbage
     atexit.register(gc.freeze)  # or a last collection would go through them all
-    if local:
-        from svmbench.execution.launch import launcher
 
+    from svmbench.execution.launch import launcher, on_one_core
+
+    if local and not on_one_core():
         launcher()
 
 

@@ -8,6 +8,7 @@ import copy
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -94,6 +95,12 @@ class SVM(BaseEstimator, ABC):
     @abstractmethod
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         """X is a float64 array or CSR array, in an order that is random but fixed by its content."""
+
+    @classmethod
+    @cache
+    def _get_param_names(cls) -> list[str]:
+        """scikit-learn reads the signature each time, which a search of a small table feels."""
+        return super()._get_param_names()
 
     def folds_affect_each_other(self, shape: Shape) -> bool:
         """Whether a sweep's answers on one fold may depend, within `tol`, on the folds before it.

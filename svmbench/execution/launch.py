@@ -19,6 +19,11 @@ THREAD_VARIABLES = (
 )
 
 
+def on_one_core() -> bool:
+    """There the server of `launcher` cannot load in the background, and would add a second to the start."""
+    return sys.platform == "linux" and len(os.sched_getaffinity(0)) == 1
+
+
 @cache
 def launcher() -> Any:
     """What starts workers. On Linux it is a server that loads the libraries once and forks each worker.
@@ -56,8 +61,12 @@ def environment(threads: int) -> Iterator[None]:
         os.environ.update(before)
 
 
-def begin(parent: Connection, lifeline: Connection, threads: int, allowed: Any) -> None:
-    """The first thing that a worker runs."""
+def begin(
+    parent: Connection, lifeline: Connection, threads: int, allowed: Any, *inherited: Connection
+) -> None:
+    """The first thing that a worker runs. A fork of the parent inherits the parent's ends of the pipes."""
+    for end in inherited:
+        end.close()
     # Ctrl-C, and a batch system's SIGTERM to every process of a job, are for the parent to act on.
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: None)

@@ -9,7 +9,7 @@ from math import inf
 from typing import Any
 
 from svmbench.execution import machine
-from svmbench.execution.process import Worker
+from svmbench.execution.process import Worker, worth_forking
 from svmbench.execution.tasks import Done, Task, size_text
 from svmbench.memory import address_room
 from svmbench.search.agenda import Parts, Report, shares
@@ -29,7 +29,7 @@ class Pool:
         self.most_threads = most_threads  # of any one task
         # Each thread takes address space, so under a limit on that, a task gets no more than was allowed for.
         self.cores = min(jobs, machine.cores(), most_threads if address_room(1) < inf else jobs)
-        self.idle: list[Worker] = []
+        self.idle = [Worker(1, forked=True)] if worth_forking() else []
         self.busy: dict[Worker, Task] = {}
         self.released: set[str] = set()
         self.closed = False

@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from svmbench.execution.launch import begin, environment, launcher
+from svmbench.execution.launch import begin, environment, launcher, on_one_core
 from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, TICK, Done, Task
 from svmbench.search.agenda import Report
 from svmbench.search.work import OUT_OF_TIME, Failure
@@ -19,8 +19,13 @@ from svmbench.search.work import OUT_OF_TIME, Failure
 RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
 
 
+def worth_forking() -> bool:
+    """Whether the first worker should be a fork of this process, which must have no threads or large data."""
+    return on_one_core() and threading.active_count() == 1 and psutil.Process().memory_info().rss < RUNTIME
+
+
 class Worker:
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, forked: bool = False) -> None:
         self.threads = threads
         self.holds: set[str] = set()  # the names of the data sets that it has been sent
         self.memory = 0  # at the last look
@@ -28,9 +33,11 @@ class Worker:
         self.connection, their_connection = multiprocessing.Pipe()
         # Nothing is sent on the lifeline. It closes if this process is killed, and the worker then dies.
         their_lifeline, self.lifeline = multiprocessing.Pipe(duplex=False)
-        self.allowed = launcher().RawValue("i", threads)  # the threads that an elastic task may use now
+        context: Any = multiprocessing.get_context("fork") if forked else launcher()
+        self.allowed = context.RawValue("i", threads)  # the threads that an elastic task may use now
         arguments = their_connection, their_lifeline, threads, self.allowed
-        self.process = launcher().Process(target=begin, args=arguments)
+        inherited = (self.connection, self.lifeline) if forked else ()
+        self.process = context.Process(target=begin, args=arguments + inherited)
         with their_connection, their_lifeline, environment(threads):
             self.process.start()
 

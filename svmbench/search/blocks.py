@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn import get_config
 
 from svmbench.data.sample import Sample, numeric_part, take_rows, text_columns
@@ -24,6 +25,8 @@ from svmbench.search.refit import configured, fit_converges, gap_of
 from svmbench.search.rungs import portion, slices
 from svmbench.search.truth import Answers, Truth
 from svmbench.search.work import Block, BlockScores, FoldScores, joined
+
+FEW_VALUES = 2**20  # up to which SciPy's checks on a full sparse array cost more than the work; not tuned
 
 
 class Answered(NamedTuple):
@@ -173,6 +176,13 @@ def _preprocessed(
     if needs_no_intake(estimator, sample.X, scale):
         yield sample, splits
         return
+    X = sample.X
+    if (
+        sparse.issparse(X)
+        and X.shape[0] * X.shape[1] <= min(2 * X.nnz, FEW_VALUES)
+        and not prepares_rows(estimator)
+    ):
+        sample = replace(sample, X=X.toarray())
     for split in splits:
         preprocessor = fit_intake(estimator, take_rows(sample.X, split[0]), scale)
         yield replace(sample, X=preprocessor.transform(sample.X)), [split]

@@ -70,12 +70,12 @@ class Lattice:
         return list(product(*(axis.given for axis in self.axes)))
 
     def coarse(self, halved: bool) -> list[Point]:
-        """Under `halved`, every other sweep along each axis that has four or more."""
+        """Under `halved`, every other sweep along a long axis, and each without its costliest quarter."""
         spans = [axis.coarse for axis in self.axes]
         if halved:
             for k, axis in enumerate(self.axes):
-                if axis.stride and not axis.on_path and len(spans[k]) >= 4:
-                    spans[k] = spans[k][::2]
+                if axis.stride and (length := len(spans[k])) >= 4:
+                    spans[k] = spans[k][: -(length // 4)] if axis.on_path else spans[k][::2]
         return list(product(*spans))
 
     def is_given(self, point: Point) -> bool:

@@ -1,6 +1,7 @@
 import multiprocessing
 import operator
 import os
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -75,6 +76,21 @@ methods:
     assert "9 TB" in summary.notes["refuses"]
     assert "passing the memory budget" in summary.notes["hog"]
     assert "`predict` gave -1" in summary.notes["signed"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_on_one_core_the_first_worker_is_a_fork_that_can_be_stopped_and_replaced(desk):
+    study = """
+folds: 2
+time_limit: 1s
+methods:
+  hangs: {class: ./plugins.py:Probe, C: 2, act: hang, cure: cured}
+  sound: {class: ./plugins.py:Probe, C: 1}
+"""
+    desk.write(DATA + study)
+    one_core = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))])
+    desk.run(code=1, preexec_fn=one_core)
+    assert list(desk.table().status) == ["timeout", "ok"]
 
 
 class Travelling:
