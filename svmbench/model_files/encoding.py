@@ -25,7 +25,9 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
     path : str or path-like
         The file. An existing one is replaced only once the new one is whole.
     """
-    if hasattr(model, "best_params_"):
+    if hasattr(model, "cv_results_"):
+        if not hasattr(model, "model_"):
+            raise InputError("a search with refit=False has no model to save")
         check_savable(model.model_.estimator)
         model = model.model_
     writer = _Writer()
