@@ -10,6 +10,7 @@ from svmbench.search.work import Failure
 
 DIED = "the worker process died"
 TICK = 0.1  # seconds between looks at a running task
+UNTIMED = "svmbench:untimed"  # the Numba event during which a task's clock and its time limit stand still
 OUT_OF_MEMORY = 12  # the exit code of a worker that had no room to receive its data
 
 

@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 import svmbench.methods
 import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
-from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, Done, Task
+from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, UNTIMED, Done, Task
 from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
@@ -40,7 +40,7 @@ cpu_target.target_context.refresh()  # Numba does this on first use, in 0.2 s th
 
 
 class Clock(event.Listener):
-    """Times a task, and pauses while Numba compiles.
+    """Times a task, and pauses while Numba compiles or the task is `UNTIMED`.
 
     So that the parent can enforce a time limit, it reports None on each pause, and the seconds used so far
     each time it runs on.
@@ -81,7 +81,8 @@ def serve(parent: Connection, threads: int, allowed: Any) -> None:
         threadpool_limits(threads)  # a forked worker's libraries were loaded with one thread
     gc.freeze()  # the libraries' objects are not worth scanning again
     clock = Clock(parent.send)
-    event.register("numba:compiler_lock", clock)
+    for pause in ("numba:compiler_lock", UNTIMED):
+        event.register(pause, clock)
     held: dict[str, Any] = {}
     warm: set[str] = set()
     while True:
