@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from svmbench.config.schema import DatasetEntry, Experiment, Row
 from svmbench.data.dataset import Dataset
-from svmbench.data.readers.files import describe
+from svmbench.data.readers.files import describe, describe_briefly
 from svmbench.data.sources import Catalogued, Files, load
 from svmbench.errors import UnavailableError
 from svmbench.execution.tasks import Executor
@@ -137,6 +137,8 @@ class Study:
         if isinstance(source, Files):
             data = examined(data, source.positive is not None)
             lines = [f"{source.name} was read as:", *describe(data.layout), *data.notes]
+            if sum(isinstance(other.source, Files) for other in self.experiment.datasets.values()) > 3:
+                lines = [f"{source.name}: {describe_briefly(data.layout)}", *data.notes]
             self.progress.on_message("\n  ".join(lines))
         return data
 

@@ -97,6 +97,13 @@ def describe(layout: Layout) -> list[str]:
     return [*lines, describe_target(layout), *layout.get("notes", ())]
 
 
+def describe_briefly(layout: Layout) -> str:
+    """`describe` on one line, for one of many files."""
+    wordy = ("separator:", "decimal mark:", "missing:", "header: line")
+    facts = (line for line in describe(layout) if not line.startswith(wordy))
+    return "; ".join(re.sub(r"^(\w+ columns) \((.+?)\): .*", r"\1: \2", fact) for fact in facts)
+
+
 def _read_libsvm(
     path: Path, content: bytes, options: ReadOptions, only: Sequence[str]
 ) -> tuple[Sample, Layout]:
