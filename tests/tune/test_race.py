@@ -116,7 +116,7 @@ def test_a_config_searches_within_its_grid_and_reports_how_far_each_cell_got(com
     summary = pd.read_csv("out/summary.csv").set_index("method").loc["kernel"]
     assert '"gamma": 0.5' in summary.params and summary.cv_accuracy > summary.cv_score
     assert command("report", "out").exit_code == 0
-    assert "a larger tile was scored on more rows" in Path("out/report.html").read_text("utf-8")
+    assert "the larger tiles on more rows" in Path("out/report.html").read_text("utf-8")
 
 
 def test_rows_of_no_weight_are_not_taken_for_a_lack_of_time(command):
