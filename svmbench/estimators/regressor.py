@@ -119,12 +119,12 @@ class Regressor(RegressorMixin, SVM):
         capped: bool = False,
     ) -> Iterator[list[HeldOut]]:
         """Yield each split's held-out predictions for cells that differ only in C and ε."""
-        methods = [self._with(cell) for cell in cells]
-        method = methods[0]
+        method = self._with(cells[0])
         rows = method._training_set(
             check_array(X, **INPUT), _numbers(y), sample_weight, drop_weightless=False
         )
-        epsilons = np.array([each.epsilon for each in methods], dtype=float)
+        epsilons = np.array([cell.get("epsilon", self.epsilon) for cell in cells], dtype=float)
+        self._with({"epsilon": epsilons.min()})  # refuses one below zero
         shared = method._shared_trainer(rows) if len(splits) > 1 else None
         for train, held in splits:
             weights = rows.weights(train)

@@ -19,6 +19,7 @@ from svmbench.solvers.kernel.batch import LARGEST, SOLVED, solve_batch
 from svmbench.solvers.problem import Pack, Problem, Problems, Solution
 
 MOST_MACHINES = 2**14  # that a sweep holds at once, unless one cell has more
+REGRESSION_PASSES = 5  # over its matrix; Newton steps were slower at 442 rows and quicker at 2,000
 
 
 class BatchTrainer(Trainer):
@@ -81,8 +82,13 @@ class BatchTrainer(Trainer):
         self.sources = self.sources or Sources(self.kernel, self.kernel_rows())
         if not self.sources.choose(small.max(), n_cells * self.batch_work(small).sum()):
             return False
+        if len(problems.sizes) > 1:
+            return True
+        problem = next(problems.each())
+        if problem.low[0] < 0 < problem.high[0]:  # a regression computes and moves nearly every row
+            return REGRESSION_PASSES * small[0] ** 2 < self.batch_work(small)[0]
         # One class takes so few steps that a whole stored matrix would not repay its cost.
-        return self.sources.kind != STORED or not next(problems.each()).total
+        return self.sources.kind != STORED or not problem.total
 
     def _solve_all(self, problems: Problems, cells: Sequence[Cell], budget: Budget) -> Paths:
         Cs, places = np.unique([float(cell["C"]) for cell in cells], return_inverse=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmbench.linalg.jit import jit
+from svmbench.linalg.jit import inlined, jit
 from svmbench.linalg.lazy_matrix import LazyMatrix, Source, Sources, compute_row, open_matrix
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.kernel.dual import filled, lowering, measured, raise_box
@@ -98,9 +98,9 @@ def _solve_all(
         K = open_matrix(source, index, own_scale, room)
         beta, f = np.zeros(size + extra), np.zeros(size + extra)
         lows, highs = np.full(size + extra, -np.inf), np.full(size + extra, np.inf)
-        lowered = lowering(np.sqrt(np.abs(K.diagonal)), Cs[0] * total)
-        box = targets[start:stop] - lowered, lows[:size], highs[:size], tube
-        resumed = batch.beta[:, start:stop].any()
+        lowered = lowering(np.sqrt(np.abs(K.diagonal)), Cs[0] * total) if total else 0.0
+        box = targets[start:stop] - lowered if total else targets[start:stop], lows[:size], highs[:size], tube
+        resumed = room.itemsize == 8 and batch.beta[:, start:stop].any()
         batch.states[p] = SOLVED
         for c in range(len(Cs)):
             raise_box(beta[:size], f, box[1], box[2], low[start:stop], high[start:stop], Cs[c], total != 0)
@@ -177,7 +177,7 @@ def _ascend(
         _follow(K, before[:size], beta, f)
 
 
-@jit
+@inlined
 def _follow(K: LazyMatrix, before: np.ndarray, beta: np.ndarray, f: np.ndarray) -> None:
     """Bring f = Kβ up to date."""
     for i in range(len(before)):
