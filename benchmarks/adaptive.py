@@ -149,22 +149,24 @@ class Bench:
         show("KERNEL on covtype", [line])
 
     def tune(self):
-        self.compare_tunes(
-            "`tune` at its defaults; accuracy on a test file", self.chosen(["letter", "sparse"])
-        )
+        names = self.chosen(["letter", "sparse"])
+        self.compare_tunes("`tune` at its defaults; accuracy on a test file", names, self.seeds[:1])
 
     def small(self):
         names = [entry if isinstance(entry, str) else entry["name"] for entry in SMALL]
-        self.compare_tunes("`tune` on small tables; the saved method's nested score", self.chosen(names))
+        title = "`tune` on small tables; the saved method's nested score"
+        self.compare_tunes(title, self.chosen(names), self.seeds)
 
-    def compare_tunes(self, title, names):
+    def compare_tunes(self, title, names, seeds):
         sides = {"now": ROOT} | ({"old": self.old} if self.old else {})
         found = {
-            name: [
-                remembered(self.folder, f"{name} tune {side}", partial(self.tuned, name, checkout))
+            f"{name}, seed {seed}": [
+                remembered(
+                    self.folder, f"{name} {seed} tune {side}", partial(self.tuned, name, checkout, seed)
+                )
                 for side, checkout in sides.items()
             ]
-            for name in names
+            for name, seed in product(names, seeds)
         }
         found["mean"] = [
             {key: fmean(run[key] for run in side) for key in ("seconds", "accuracy")} | {"method": ""}
@@ -182,9 +184,9 @@ class Bench:
         ]
         show(f"{title}; {' / '.join(sides)}", lines)
 
-    def tuned(self, name, checkout):
+    def tuned(self, name, checkout, seed):
         model = self.folder / "tuned.model"
-        tune = partial(svmbench, "tune", "-j1", "-o", model, checkout=checkout)
+        tune = partial(svmbench, "tune", "-j1", "-o", model, "--seed", seed, checkout=checkout)
         train, test, few = self.files(name)
         if test or not (self.folder / f"warm {checkout.name}").exists():
             tune(few, "--folds", 2, "--test", few)  # so that no compilation is timed
@@ -300,6 +302,8 @@ FOLDER = click.Path(file_okay=False, resolve_path=True, path_type=Path)
 @click.option("--old", type=FOLDER, help="Another checkout, whose `tune` is compared.")
 @click.option("--rows", type=int, help="Try it out on this many rows of each set.")
 def main(parts, **options):
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     bench = Bench(**options)
     for part in parts or PARTS:
         getattr(bench, part)()
