@@ -153,7 +153,7 @@ class Bench:
         self.compare_tunes("`tune` at its defaults; accuracy on a test file", names, self.seeds[:1])
 
     def small(self):
-        names = [entry if isinstance(entry, str) else entry["name"] for entry in SMALL]
+        names = [entry for entry in SMALL if isinstance(entry, str)]
         title = "`tune` on small tables; the saved method's nested score"
         self.compare_tunes(title, self.chosen(names), self.seeds)
 
