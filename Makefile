@@ -5,7 +5,7 @@ OLDEST_PYTHON ?= 3.11
 PYTEST_ARGS ?= -q -n auto --maxprocesses 4
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 BIN := .venv/bin
-STUDIES := gauss2 chang2010 lptsvm moons crossplanes hull approximations multiclass
+STUDIES := gauss2 chang2010 lptsvm moons crossplanes hull approximations multiclass regression robustness
 
 .PHONY: demo test test-newest test-lowest lint citation regress baseline wheel bench bench-wide speed publish quick $(STUDIES)
 
@@ -60,11 +60,13 @@ bench speed: .venv/installed-bench
 	$(BIN)/svmbench run configs/speed.yaml -j 1 --methods linear,poly2,gauss2,kernel $(ARGS) >/dev/null
 	$(BIN)/python benchmarks/side_by_side.py results/speed --also ijcnn1:gauss2-liblinear --also ijcnn1:kernel-libsvm --also ijcnn1:kernel-intel
 	$(BIN)/python benchmarks/shapes.py results/speed/shapes
+	$(BIN)/python benchmarks/regression.py results/speed/regression
 	$(BIN)/python benchmarks/adaptive.py
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/predict_table.py
 	$(BIN)/python benchmarks/large.py results/speed/large
 	$(BIN)/python benchmarks/twin_qp.py
+	$(BIN)/python benchmarks/twin_means.py
 	$(BIN)/python benchmarks/survey_peers.py
 
 bench-wide: .venv/installed-bench
