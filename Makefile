@@ -5,15 +5,15 @@ OLDEST_PYTHON ?= 3.11
 PYTEST_ARGS ?= -q -n auto --maxprocesses 4
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 BIN := .venv/bin
-STUDIES := gauss2 chang2010 lptsvm moons crossplanes hull approximations multiclass regression robustness
+STUDIES := gauss2 chang2010 lptsvm moons crossplanes hull approximations multiclass regression
 
-.PHONY: demo test test-newest test-lowest lint citation regress baseline wheel bench bench-wide speed publish quick $(STUDIES)
+.PHONY: demo test test-newest test-lowest lint citation regress baseline wheel bench bench-wide speed publish quick robustness $(STUDIES)
 
 demo: .venv/installed
 	$(BIN)/svmbench run configs/quick.yaml
 
 # The report is written even if some rows are missing, and the exit code is the run's.
-quick $(STUDIES): .venv/installed
+quick robustness $(STUDIES): .venv/installed
 	$(BIN)/svmbench run configs/$@.yaml $(ARGS); status=$$?; \
 	if [ $$status -le 1 ] && [ -d results/$@ ]; then $(BIN)/svmbench report results/$@ >/dev/null || exit; fi; exit $$status
 
