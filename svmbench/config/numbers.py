@@ -71,7 +71,9 @@ def _power(base: Fraction, exponent: Fraction) -> int | float:
 def _steps(first: str, last: str, step: str | None) -> list[Fraction]:
     if not all(re.fullmatch(DECIMAL, part) for part in (first, last, step or "1")):
         raise ValueError("a range's ends and its step must be numbers")
-    start, stop, stride = Fraction(first), Fraction(last), Fraction(step or 1)
+    start = Fraction(first)
+    stop = Fraction(last)
+    stride = Fraction(step or 1)
     if stride <= 0 or stop < start:
         raise ValueError("a range runs upward, by a positive step")
     count = (stop - start) // stride + 1

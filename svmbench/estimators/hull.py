@@ -91,7 +91,8 @@ class HullSVM(Classifier):
         return self.model_.nearest  # type: ignore[attr-defined]
 
     def outlines(self, X: Any, y: np.ndarray) -> dict[str, list[list[float]]]:
-        points, lines = X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float), {}
+        points = X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float)
+        lines = {}
         for k, centroid in enumerate(self.model_.centroids[0]):  # type: ignore[attr-defined]
             hull = _closed_hull(points[np.asarray(y) == self.classes_[k]])
             lines[f"hull {k + 1}"] = hull

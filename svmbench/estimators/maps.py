@@ -214,7 +214,8 @@ class GaussMap(MonomialMap):
             )
 
     def _map(self, X: Any, weights: np.ndarray) -> Monomials:
-        gamma, orders = self._gamma(X, weights, centred=False), range(self.order + 1)
+        gamma = self._gamma(X, weights, centred=False)
+        orders = range(self.order + 1)
         by_order = [(2 * gamma) ** k if self.rho is None else 1 / self.rho[k] for k in orders]
         return Monomials(tuple(by_order[k] / math.factorial(k) for k in orders), gamma)
 

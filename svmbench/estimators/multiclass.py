@@ -56,13 +56,17 @@ def _merged(
     signs = np.empty(size)
     at = 0
     for p in range(len(pairs)):
-        a, a_end = edges[pairs[p, 0]], edges[pairs[p, 0] + 1]
-        b, b_end = edges[pairs[p, 1]], edges[pairs[p, 1] + 1]
+        a = edges[pairs[p, 0]]
+        a_end = edges[pairs[p, 0] + 1]
+        b = edges[pairs[p, 1]]
+        b_end = edges[pairs[p, 1] + 1]
         while a < a_end or b < b_end:
             later = a == a_end or (b < b_end and members[b] < members[a])
             rows[at] = members[b if later else a]
             signs[at] = 2.0 * later - 1
-            a, b, at = a + (not later), b + later, at + 1
+            a = a + (not later)
+            b = b + later
+            at = at + 1
     return rows, signs
 
 
@@ -84,7 +88,9 @@ def _votes(decisions: np.ndarray, classes: int) -> np.ndarray:
         confidence[:] = 0
         first = 0
         for earlier in range(classes - 1):
-            values, wins, sums = decisions[i, first:], votes[i, earlier + 1 :], confidence[earlier + 1 :]
+            values = decisions[i, first:]
+            wins = votes[i, earlier + 1 :]
+            sums = confidence[earlier + 1 :]
             lost = against = 0.0
             for k in range(len(wins)):
                 wins[k] += values[k] > 0

@@ -71,13 +71,15 @@ def coupled(decisions: np.ndarray, sigmoids: np.ndarray, classes: int) -> np.nda
 def _likeliest(x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> tuple[float, float]:
     """Logistic regression on one feature of mean zero, by Newton steps that are halved until they gain."""
     mean = (shares * targets).sum()
-    slope, offset = 0.0, np.log(mean / (1 - mean))
+    slope = 0.0
+    offset = np.log(mean / (1 - mean))
     if not (shares * targets * x).sum() > 0:
         return slope, offset
     loss = _log_loss(slope * x + offset, targets, shares)
     for _ in range(100):
         p = 1 / (1 + np.exp(-slope * x - offset))
-        errors, bends = shares * (p - targets), shares * p * (1 - p)
+        errors = shares * (p - targets)
+        bends = shares * p * (1 - p)
         centre = (bends * x).sum() / bends.sum()
         slope_step = (errors * (x - centre)).sum() / (bends * (x - centre) ** 2).sum()
         offset_step = errors.sum() / bends.sum() - centre * slope_step

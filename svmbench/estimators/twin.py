@@ -117,7 +117,8 @@ class TwinSVM(Classifier):
         if self.kernel != "linear":
             return {}
         points = X.toarray() if sparse.issparse(X) else np.asarray(X)
-        centre, reach = (points.min(axis=0) + points.max(axis=0)) / 2, np.hypot(*np.ptp(points, axis=0))
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        reach = np.hypot(*np.ptp(points, axis=0))
         lines = {}
         for number, (w, b) in enumerate(zip(self.coef_[0], self.intercept_[0], strict=True), start=1):
             if length := np.hypot(*w):
@@ -301,7 +302,8 @@ class LPTSVM(PTSVM):
             )
 
     def _plane_bytes(self, rows: int, features: int) -> int:
-        width, graphs = self._width(rows, features), 1 if self.kernel == "linear" else 5
+        width = self._width(rows, features)
+        graphs = 1 if self.kernel == "linear" else 5
         edges = rows * min(self.neighbors or 0, rows)
         tiles = 40 * min(rows, TILE) ** 2
         return (

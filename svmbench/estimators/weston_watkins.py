@@ -58,7 +58,8 @@ class WestonWatkinsSVM(PlanesSVM):
         return decisions[..., 1] - decisions[..., 0] if n_classes == 2 else decisions
 
     def memory_needed(self, shape: Shape) -> int:
-        pairs, width = shape.classes - 1, shape.classes * (shape.features + 1)
+        pairs = shape.classes - 1
+        width = shape.classes * (shape.features + 1)
         contrasts = Shape(pairs * shape.rows, width, pairs * (shape.nonzeros + shape.rows))
         return int(linear_bytes(contrasts, width))
 

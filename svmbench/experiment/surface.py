@@ -25,7 +25,8 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
     preprocessor = Preprocessor.fit(X, scale)
     points = X.toarray() if sparse.issparse(X) else X
     points = np.where(np.isnan(points), expanded(preprocessor.fill, preprocessor.knees), points)
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     margin = MARGIN * np.where(high > low, high - low, 1)
     xs, ys = np.linspace(low - margin, high + margin, RESOLUTION).T
     mesh = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)

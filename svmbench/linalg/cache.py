@@ -26,10 +26,13 @@ class KernelCache:
     """A row spans its own island alone. Once the store is full, further rows pass through a spare chunk."""
 
     def __init__(self, edges: np.ndarray, compute: Compute, dtype: Any, size: float) -> None:
-        self.edges, self.compute, self.size = edges, compute, size
+        self.edges = edges
+        self.compute = compute
+        self.size = size
         lengths = np.diff(edges)
         self.island = np.repeat(np.arange(len(lengths)), lengths)
-        self.first, self.length = edges[self.island], lengths[self.island]
+        self.first = edges[self.island]
+        self.length = lengths[self.island]
         whole = int(self.length.sum())
         if whole > UNASKED:
             size = min(size, free_memory() / 2)
@@ -52,7 +55,8 @@ class KernelCache:
         mirrors = wide and len(edges) == 2 and isinstance(kernel, Gaussian)
 
         def compute(cache: KernelCache, index: np.ndarray, places: np.ndarray) -> None:
-            cuts, lengths = np.searchsorted(index, edges), np.diff(edges)
+            cuts = np.searchsorted(index, edges)
+            lengths = np.diff(edges)
             sizes = np.diff(cuts) * lengths
 
             def fill_island(island: int) -> None:
@@ -84,7 +88,8 @@ class KernelCache:
         return KernelCache(edges, compute, self.store.dtype, size)
 
     def block(self, index: np.ndarray) -> np.ndarray:
-        out, diagonal = np.zeros((len(index), len(index)), self.store.dtype), np.arange(len(index))
+        out = np.zeros((len(index), len(index)), self.store.dtype)
+        diagonal = np.arange(len(index))
         # Reading is bound by memory, so only the upper triangle is read.
         self._copy(index, index, diagonal, out.ravel(), diagonal * (len(index) + 1))
         _mirror(out, np.searchsorted(index, self.first[index] + self.length[index]))
@@ -122,7 +127,8 @@ class KernelCache:
         first = self.first[index]
         spans = np.column_stack([starts, np.searchsorted(columns, first + self.length[index])])
         for chunk, offsets in self._fetch(index):
-            bases, wanted = offsets - first[chunk], spans[chunk]
+            bases = offsets - first[chunk]
+            wanted = spans[chunk]
             gather = partial(_gather, self.store, bases, wanted, columns, out, places[chunk])
             in_slices(gather, len(bases), 3 * (wanted[:, 1] - wanted[:, 0]).sum())
 
@@ -185,8 +191,10 @@ def _add_rows(
     """Add some of the shares into which each row is cut."""
     k = 0
     while k < len(offsets):
-        start, stop = lengths[k] * shares.start // SHARES, lengths[k] * min(shares.stop, SHARES) // SHARES
-        line, p = total[firsts[k] + start : firsts[k] + stop], store[offsets[k] + start :]
+        start = lengths[k] * shares.start // SHARES
+        stop = lengths[k] * min(shares.stop, SHARES) // SHARES
+        line = total[firsts[k] + start : firsts[k] + stop]
+        p = store[offsets[k] + start :]
         if k % 4 == 0 and k + 4 <= len(offsets) and firsts[k] == firsts[k + 3]:
             q, r, s = (
                 store[offsets[k + 1] + start :],
@@ -215,7 +223,9 @@ def _gather(
     part: slice,
 ) -> None:
     for i in range(part.start, min(part.stop, len(bases))):
-        base, line, wanted = bases[i], out[places[i] :], columns[spans[i, 0] : spans[i, 1]]
+        base = bases[i]
+        line = out[places[i] :]
+        wanted = columns[spans[i, 0] : spans[i, 1]]
         for j in range(len(wanted)):
             line[j] = store[np.uint64(base + wanted[j])]
 
@@ -244,7 +254,8 @@ def _compact(store: np.ndarray, rows: np.ndarray, offset: np.ndarray, length: np
     used = 0
     for i in rows:
         if offset[i] != used:
-            source, target = store[offset[i] :], store[used:]
+            source = store[offset[i] :]
+            target = store[used:]
             for j in range(length[i]):
                 target[j] = source[j]
         offset[i] = used

@@ -43,7 +43,8 @@ def divided(X: Any, units: np.ndarray) -> Any:
 
 def mean_square(X: Any, weights: np.ndarray, centred: bool = False) -> float:
     """The rows' mean ‖x‖², or mean ‖x − mean‖²; 1 if that is zero."""
-    rows, shares = as_rows(moved(X, nearest_origin(X)) if centred else X), weights / weights.sum()
+    rows = as_rows(moved(X, nearest_origin(X)) if centred else X)
+    shares = weights / weights.sum()
     if centred and isinstance(rows.arrays, np.ndarray):
         rows = as_rows(rows.arrays - shares @ rows.arrays)
     mean = rows.combine(shares) * centred

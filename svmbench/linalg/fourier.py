@@ -18,12 +18,16 @@ def waves(turns: np.ndarray, amplitude: float, out: np.ndarray) -> None:
     """Each row of `out` starts with the cosines of a row's angles, given in turns, and then their sines."""
     count = turns.shape[1]
     for i in range(len(turns)):
-        cosines, sines = out[i][:count], out[i][count:]
+        cosines = out[i][:count]
+        sines = out[i][count:]
         for j in range(count):
-            u, cosine, sine = turns[i, j] - np.rint(turns[i, j]), 0.0, 0.0
+            u = turns[i, j] - np.rint(turns[i, j])
+            cosine = 0.0
+            sine = 0.0
             for coefficient in COSINE:
                 cosine = cosine * (u * u) + coefficient
             for coefficient in SINE:
                 sine = sine * (u * u) + coefficient
             # Those were of half the angle.
-            cosines[j], sines[j] = amplitude * (2 * cosine * cosine - 1), amplitude * 2 * u * sine * cosine
+            cosines[j] = amplitude * (2 * cosine * cosine - 1)
+            sines[j] = amplitude * 2 * u * sine * cosine

@@ -45,8 +45,10 @@ class Kernel(ABC):
 
     def matrix(self, X: Any, Z: Any) -> np.ndarray:
         """k(X, Z) in float64, for arrays or CSR arrays."""
-        columns, out = as_rows(Z), np.empty((X.shape[0], Z.shape[0]))
-        fill, rows = self.against(columns, float), rows_like(columns, X)
+        columns = as_rows(Z)
+        out = np.empty((X.shape[0], Z.shape[0]))
+        fill = self.against(columns, float)
+        rows = rows_like(columns, X)
         for batch in batches(*out.shape):
             fill(rows.take(batch), out[batch[0] : batch[-1] + 1])
         return out
@@ -109,7 +111,8 @@ class Gaussian(Kernel):
         """Of the exponent's terms, which cancel."""
         if isinstance(Z, DenseRows):
             return self.gamma * _squared_radii(Z.arrays).max()
-        norms, mean = Z.squared_norms(), Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
+        norms = Z.squared_norms()
+        mean = Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
         if self.gamma * norms.max() > DOUBLE_UP_TO:
             return self.gamma * norms.max()
         return self.gamma * np.sqrt(norms.max() * abs(norms - 2 * Z.dot(mean) + mean @ mean).max())
@@ -135,7 +138,8 @@ class Series(Kernel):
     coefficients: tuple[float, ...]
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
-        products, series = Products(Z, dtype), np.array(self.coefficients, dtype=float)
+        products = Products(Z, dtype)
+        series = np.array(self.coefficients, dtype=float)
         return lambda X, out: apply_series(products(X, out), series, out)
 
     def sizes(self, Z: Rows) -> np.ndarray:
@@ -234,7 +238,8 @@ class Combination(Kernel):
     multiply: bool
 
     def against(self, Z: Rows, dtype: Any) -> Fill:
-        left, right = self.left.against(Z, dtype), self.right.against(Z, dtype)
+        left = self.left.against(Z, dtype)
+        right = self.right.against(Z, dtype)
 
         def fill(X: Rows, out: np.ndarray) -> None:
             other = np.empty_like(out)
@@ -249,7 +254,8 @@ class Combination(Kernel):
 
     @property
     def slope(self) -> float | None:
-        left, right = self.left.slope, self.right.slope
+        left = self.left.slope
+        right = self.right.slope
         if left is None or right is None:
             return None
         if not self.multiply or left == right == 0:

@@ -99,13 +99,15 @@ def whole(K: np.ndarray) -> LazyMatrix:
 @jit
 def open_matrix(source: Source, index: np.ndarray, scale: np.ndarray, room: np.ndarray) -> LazyMatrix:
     """`room` is scratch space for the square of the problem's rows."""
-    size, kind = len(index), room.dtype.type
+    size = len(index)
+    kind = room.dtype.type
     width = 0 if source.kind == STORED else source.values.shape[1]
     columns = np.zeros(((width + 3) // 4 * 4, size), room.dtype)
     diagonal = np.zeros(size, room.dtype)
     for first in range(0, size, 16):  # a cache line of each column at a time
         for j in range(first, min(first + 16, size)):
-            row, norm = source.values[index[j]], kind(0)
+            row = source.values[index[j]]
+            norm = kind(0)
             for k in range(width):
                 columns[k, j] = row[k]
                 norm += row[k] * row[k]
@@ -122,22 +124,24 @@ def open_matrix(source: Source, index: np.ndarray, scale: np.ndarray, room: np.n
 def compute_row(K: LazyMatrix, i: int) -> None:
     K.slots[i] = K.slots[-1]
     K.slots[-1] += 1
-    line, columns = K.store[K.slots[i]], K.columns
+    line = K.store[K.slots[i]]
+    columns = K.columns
     line[:] = 0
     if K.source.kind == STORED:
         stored = K.source.values[K.members[i]]
         for j in range(len(line)):
             line[j] = stored[np.uint64(K.members[j])]
     for k in range(0, len(columns), 4):
-        a, b, c, d = columns[k, i], columns[k + 1, i], columns[k + 2, i], columns[k + 3, i]
+        a = columns[k, i]
+        b = columns[k + 1, i]
+        c = columns[k + 2, i]
+        d = columns[k + 3, i]
         if K.source.kind == GAUSSIAN:  # differences cancel nothing, whatever the origin
             for j in range(len(line)):
-                p, q, r, s = (
-                    columns[k, j] - a,
-                    columns[k + 1, j] - b,
-                    columns[k + 2, j] - c,
-                    columns[k + 3, j] - d,
-                )
+                p = columns[k, j] - a
+                q = columns[k + 1, j] - b
+                r = columns[k + 2, j] - c
+                s = columns[k + 3, j] - d
                 line[j] += p * p + q * q + r * r + s * s
         elif a or b or c or d:
             for j in range(len(line)):
@@ -145,7 +149,8 @@ def compute_row(K: LazyMatrix, i: int) -> None:
                     a * columns[k, j] + b * columns[k + 1, j] + c * columns[k + 2, j] + d * columns[k + 3, j]
                 )
     finish(K.source.kind, K.source.parameters, line)
-    tiny, zero = line.dtype.type(1e-25), line.dtype.type(0)
+    tiny = line.dtype.type(1e-25)
+    zero = line.dtype.type(0)
     for j in range(len(K.scale)):
         entry = line[j] * K.scale[j] * K.scale[i]
         line[j] = entry if abs(entry) > tiny else zero  # denormals are slow

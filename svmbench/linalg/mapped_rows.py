@@ -30,7 +30,9 @@ class MappedRows(Rows):
         tree: monomials.Tree | None = None,
     ) -> None:
         order = len(series) - 1
-        self.inputs, self.series, self.scale = inputs, series, scale
+        self.inputs = inputs
+        self.series = series
+        self.scale = scale
         self.tree = tree or monomials.Tree(inputs.shape[1], order)
         self.shape = (inputs.shape[0], self.tree.size)
         lengths = np.diff(inputs.arrays.starts)
@@ -102,8 +104,10 @@ class MappedRows(Rows):
     def _quadratic_forms(self, vectors: Any) -> np.ndarray:
         """At order 2, w·φ(x) is a quadratic form: a matrix product, unless the rows are very sparse."""
         count, features = self.inputs.shape
-        lead, products = self.arrays.lead, np.empty((count, len(vectors)))
-        form, upper = np.zeros((features, features)), np.triu_indices(features)
+        lead = self.arrays.lead
+        products = np.empty((count, len(vectors)))
+        form = np.zeros((features, features))
+        upper = np.triu_indices(features)
         for k, w in enumerate(vectors):
             form[upper] = lead[2] * w[features + 1 :]
             form.flat[:: features + 1] /= np.sqrt(2)
@@ -118,7 +122,8 @@ class MappedRows(Rows):
         return MappedRows(self.inputs.take(index), self.series, self.scale[index], self.tree)
 
     def squared(self) -> Rows:
-        rows, factors = copy.copy(self), ("values", "scale", "lead", "repeat")
+        rows = copy.copy(self)
+        factors = ("values", "scale", "lead", "repeat")
         rows.arrays = self.arrays._replace(**{name: getattr(self.arrays, name) ** 2 for name in factors})
         return rows
 
@@ -128,7 +133,8 @@ class MappedRows(Rows):
     def stored(self) -> Any:
         kind = np.int32 if max(self.cost, self.shape[1]) < 2**31 else np.int64
         starts = np.r_[0, np.cumsum(self.lengths)].astype(kind)
-        coordinates, entries = np.empty(starts[-1], kind), np.empty(starts[-1])
+        coordinates = np.empty(starts[-1], kind)
+        entries = np.empty(starts[-1])
         monomials.write_out(self.own_arrays(), coordinates, entries)
         return sparse.csr_array((entries, coordinates, starts), self.shape)
 

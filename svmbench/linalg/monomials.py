@@ -90,7 +90,10 @@ def _child(rows: MappedArrays, parent: Any, k: int) -> Parent:
 @inlined
 def _list_grandparents(rows: MappedArrays, root: Parent, end: np.uint64) -> int:
     """Fill the scratch list. The root and these monomials' children are all of a row's parents."""
-    listed, order, done, count = rows.listed, len(rows.lead) - 1, 0, 1
+    listed = rows.listed
+    order = len(rows.lead) - 1
+    done = 0
+    count = 1
     _note(listed[0], root)
     while done < count and listed[done].degree < order - 2:
         for k in range(listed[done].start, end):
@@ -107,7 +110,10 @@ def _note(record: Any, parent: Parent) -> None:
 
 @inlined
 def _dot_children(rows: MappedArrays, parent: Parent, end: np.uint64, w: np.ndarray) -> float:
-    columns, values, base, k = rows.columns, rows.values, parent.children, parent.start
+    columns = rows.columns
+    values = rows.values
+    base = parent.children
+    k = parent.start
     run = w[np.uint64(base + columns[k])] * values[k] * rows.repeat[np.uint64(parent.power)]
     k += ONE
     while k < end:
@@ -119,14 +125,20 @@ def _dot_children(rows: MappedArrays, parent: Parent, end: np.uint64, w: np.ndar
 @inlined
 def _dot_grandchildren(rows: MappedArrays, elder: Any, end: np.uint64, w: np.ndarray) -> float:
     """Four siblings share each run over the row, which spares most of its loads and mispredicted ends."""
-    columns, values, total, k = rows.columns, rows.values, 0.0, elder.start
+    columns = rows.columns
+    values = rows.values
+    total = 0.0
+    k = elder.start
     while k + FOUR <= end:
-        a, b = _child(rows, elder, k), _child(rows, elder, k + ONE)
-        c, d = _child(rows, elder, k + ONE + ONE), _child(rows, elder, k + FOUR - ONE)
+        a = _child(rows, elder, k)
+        b = _child(rows, elder, k + ONE)
+        c = _child(rows, elder, k + ONE + ONE)
+        d = _child(rows, elder, k + FOUR - ONE)
         k += FOUR
         total += _dot_children(rows, a, k, w) + _dot_children(rows, b, k, w)
         total += _dot_children(rows, c, k, w) + _dot_children(rows, d, k, w)
-        run, j = 0.0, k
+        run = 0.0
+        j = k
         while j < end:
             at = columns[j]
             run += values[j] * (
@@ -145,7 +157,10 @@ def _dot_grandchildren(rows: MappedArrays, elder: Any, end: np.uint64, w: np.nda
 
 @inlined
 def _add_children(rows: MappedArrays, parent: Parent, end: np.uint64, step: float, w: np.ndarray) -> None:
-    columns, values, base, k = rows.columns, rows.values, parent.children, parent.start
+    columns = rows.columns
+    values = rows.values
+    base = parent.children
+    k = parent.start
     factor = step * parent.value * rows.lead[np.uint64(parent.degree + 1)]
     w[np.uint64(base + columns[k])] += factor * values[k] * rows.repeat[np.uint64(parent.power)]
     k += ONE
@@ -156,7 +171,8 @@ def _add_children(rows: MappedArrays, parent: Parent, end: np.uint64, step: floa
 
 @inlined
 def mapped_dot(rows: MappedArrays, i: int, w: np.ndarray) -> float:
-    root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
+    root = _root(rows, i)
+    end = np.uint64(rows.starts[i + 1])
     total = w[0] * rows.lead[0] * root.value
     if root.start < end:
         total += _dot_children(rows, root, end, w)
@@ -167,7 +183,8 @@ def mapped_dot(rows: MappedArrays, i: int, w: np.ndarray) -> float:
 
 @inlined
 def mapped_add(rows: MappedArrays, i: int, step: float, w: np.ndarray) -> None:
-    root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
+    root = _root(rows, i)
+    end = np.uint64(rows.starts[i + 1])
     w[0] += step * rows.lead[0] * root.value
     if root.start < end:
         _add_children(rows, root, end, step, w)
@@ -181,17 +198,21 @@ def write_out(rows: MappedArrays, coordinates: np.ndarray, entries: np.ndarray) 
     """Store φ of every row, one after the other, in rising order of coordinate."""
 
     def write_children(parent: Parent, end: np.uint64, at: int) -> int:
-        factor, first = parent.value * rows.lead[parent.degree + 1], at
+        factor = parent.value * rows.lead[parent.degree + 1]
+        first = at
         for k in range(parent.start, end):
-            coordinates[at], entries[at] = parent.children + rows.columns[k], factor * rows.values[k]
+            coordinates[at] = parent.children + rows.columns[k]
+            entries[at] = factor * rows.values[k]
             at += 1
         entries[first] *= rows.repeat[parent.power]
         return at
 
     at = 0
     for i in range(len(rows.scale)):
-        root, end = _root(rows, i), np.uint64(rows.starts[i + 1])
-        coordinates[at], entries[at] = 0, rows.lead[0] * root.value
+        root = _root(rows, i)
+        end = np.uint64(rows.starts[i + 1])
+        coordinates[at] = 0
+        entries[at] = rows.lead[0] * root.value
         at += 1
         if root.start < end:
             at = write_children(root, end, at)

@@ -81,7 +81,9 @@ def _dense_add(rows: np.ndarray, i: int, step: float, w: np.ndarray) -> None:
 
 @inlined
 def _sparse_dot(rows: SparseArrays, i: int, w: np.ndarray) -> float:
-    total, k, end = 0.0, np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    total = 0.0
+    k = np.uint64(rows.starts[i])
+    end = np.uint64(rows.starts[i + 1])
     while k < end:
         total += rows.values[k] * w[np.uint32(rows.columns[k])]
         k += ONE
@@ -90,7 +92,8 @@ def _sparse_dot(rows: SparseArrays, i: int, w: np.ndarray) -> float:
 
 @inlined
 def _sparse_add(rows: SparseArrays, i: int, step: float, w: np.ndarray) -> None:
-    k, end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    k = np.uint64(rows.starts[i])
+    end = np.uint64(rows.starts[i + 1])
     while k < end:
         w[np.uint32(rows.columns[k])] += step * rows.values[k]
         k += ONE
@@ -107,8 +110,10 @@ def _dense_distance(rows: np.ndarray, i: int, others: np.ndarray, j: int) -> flo
 @inlined
 def _sparse_distance(rows: SparseArrays, i: int, others: SparseArrays, j: int) -> float:
     total = 0.0
-    a, a_end = rows.starts[i], rows.starts[i + 1]
-    b, b_end = others.starts[j], others.starts[j + 1]
+    a = rows.starts[i]
+    a_end = rows.starts[i + 1]
+    b = others.starts[j]
+    b_end = others.starts[j + 1]
     while a < a_end or b < b_end:
         in_rows = b == b_end or (a < a_end and rows.columns[a] <= others.columns[b])
         in_others = a == a_end or (b < b_end and others.columns[b] <= rows.columns[a])

@@ -142,7 +142,8 @@ def _finish(products: np.ndarray, terms: tuple, i: int, first: int, out: np.ndar
     """Part of row i, from column `first` on: its Gaussians, or with no terms, the products as they are."""
     factor, by_row, by_column = terms
     if len(by_row):
-        shift, shifts = by_row[i], by_column[first:]
+        shift = by_row[i]
+        shifts = by_column[first:]
         for j in range(len(products)):
             out[j] = decay(factor * products[j] + shift + shifts[j])
     else:
@@ -181,7 +182,8 @@ def _through_tiles(
 ) -> None:
     line = aligned_zeros(TILE, out)
     for t in range(start, stop):
-        tile, used = tiles[t], line[: out.shape[1] - t * TILE]
+        tile = tiles[t]
+        used = line[: out.shape[1] - t * TILE]
         for i in range(len(out)):
             row_by_tile(X, i, tile, line)
             _finish(used, terms, i, t * TILE, out[i][t * TILE :])
@@ -195,7 +197,8 @@ def _through_index(
     for i in range(start, min(stop, len(out))):
         line[:] = 0
         for k in range(X.starts[i], X.starts[i + 1]):
-            column, value = X.columns[k], X.values[k]
+            column = X.columns[k]
+            value = X.values[k]
             for at in range(np.uint64(index.starts[column]), np.uint64(index.starts[column + 1])):
                 line[np.uint32(index.columns[at])] += value * index.values[at]
         _finish(line, terms, i, 0, out[i])

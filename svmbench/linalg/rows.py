@@ -128,7 +128,8 @@ def sparse_rows(X: Any) -> "SparseRows":
 class DenseRows(Rows):
     def __init__(self, X: np.ndarray) -> None:
         self.arrays = np.require(X, np.float64, ["C", "W"])
-        self.shape, self.cost = X.shape, X.size / 3
+        self.shape = X.shape
+        self.cost = X.size / 3
 
     def dot_each(self, vectors: Any) -> np.ndarray:
         return self.arrays @ np.transpose(vectors)
@@ -197,11 +198,13 @@ def _take(rows: SparseArrays, index: np.ndarray) -> tuple[np.ndarray, np.ndarray
     starts = np.zeros(len(index) + 1, dtype=np.int64)
     for at, i in enumerate(index):
         starts[at + 1] = starts[at] + rows.starts[i + 1] - rows.starts[i]
-    columns, values = np.empty(starts[-1], dtype=np.int32), np.empty(starts[-1])
+    columns = np.empty(starts[-1], dtype=np.int32)
+    values = np.empty(starts[-1])
     to = np.uint64(0)
     for i in index:
         for k in range(np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])):
-            columns[to], values[to] = rows.columns[k], rows.values[k]
+            columns[to] = rows.columns[k]
+            values[to] = rows.values[k]
             to += ONE
     return starts, columns, values
 
@@ -215,7 +218,8 @@ def _compress(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     to = np.uint64(0)
     for i in range(len(X)):
         for j in range(X.shape[1]):
-            columns[to], values[to] = j, X[i, j]
+            columns[to] = j
+            values[to] = X[i, j]
             to += np.uint64(X[i, j] != 0)
         starts[i + 1] = to
     return starts, columns[:size], values[:size]

@@ -62,7 +62,8 @@ class Span(Features):
     def __init__(self, X: Any, landmarks: np.ndarray, even: bool = False) -> None:
         low, high = extremes(X)
         self.has_units = not even
-        self.measured, self.origin = X, nearest_origin(X)
+        self.measured = X
+        self.origin = nearest_origin(X)
         self.units = np.where(even & (high > low), high - low, 1.0)
         X = divided(moved(X, self.origin), self.units)
         ranges = (high - low) / self.units

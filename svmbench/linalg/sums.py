@@ -53,7 +53,8 @@ class KernelSums:
         return self.prepared[dtype](X)
 
     def _prepare(self, dtype: Any) -> Callable:
-        Z, kernel = self.support, self.kernel
+        Z = self.support
+        kernel = self.kernel
         if not Z.shape[0]:
             return lambda X: np.tile(self.biases, (X.shape[0], 1))
         limit = SINGLE_UP_TO if dtype is np.float32 else DOUBLE_UP_TO
@@ -95,7 +96,8 @@ def _in_tiles(vectors: tuple, coefficients: SparseArrays, biases: np.ndarray, X:
         count = min(step, len(values) - start)
 
         def work(tiles: slice, start: int = start, count: int = count) -> None:
-            first, last = start + tiles.start * width, start + min(tiles.stop * width, count)
+            first = start + tiles.start * width
+            last = start + min(tiles.stop * width, count)
             _decide(rows, first, last, width, entries, vectors, coefficients, biases, values)
 
         in_slices(work, -(-count // width), cost * count / 50)
@@ -175,7 +177,8 @@ def _add_gaussians(
         flat[at] = decay(flat[at])
     for i in range(height):
         for at in range(starts[i], starts[i + 1]):
-            machine, value = np.uint32(beta.columns[at]), beta.values[at]
+            machine = np.uint32(beta.columns[at])
+            value = beta.values[at]
             for j in range(count):
                 sums[machine, j] += value * block[i, j]
 

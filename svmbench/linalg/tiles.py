@@ -42,7 +42,8 @@ def fill_tile(Z: Any, start: int, count: int, centre: np.ndarray, tile: np.ndarr
 @inlined
 def row_by_tile(X: SparseArrays, i: int, tile: np.ndarray, line: np.ndarray) -> None:
     """line = xᵢ @ tile. Its bits do not depend on the other rows of X."""
-    start, stop = X.starts[i], X.starts[i + 1]
+    start = X.starts[i]
+    stop = X.starts[i + 1]
     whole = len(line) // STRIP * STRIP
     for first in range(0, whole, STRIP):
         _strip(X.values, X.columns, start, stop, tile, first, line)  # type: ignore[call-arg]

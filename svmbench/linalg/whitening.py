@@ -54,5 +54,6 @@ def principal_axes(X: np.ndarray, weights: np.ndarray, most: int | None) -> np.n
     wide = X.shape[0] < X.shape[1]
     values, vectors = np.linalg.eigh(weighted @ weighted.T if wide else weighted.T @ weighted)
     leading = np.flatnonzero(values > NEGLIGIBLE * values[-1])[::-1][:most]
-    values, vectors = values[leading], vectors[:, leading]
+    values = values[leading]
+    vectors = vectors[:, leading]
     return weighted.T @ (vectors / values) if wide else vectors / np.sqrt(values)

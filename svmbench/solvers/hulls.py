@@ -35,13 +35,15 @@ class Nearest(NamedTuple):
 
 class Hulls:
     def __init__(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, budget: Budget) -> None:
-        self.y, self.positive = y, y > 0
+        self.y = y
+        self.positive = y > 0
         # About one of the rows, a constant feature is exactly zero, and no rounding passes for a difference.
         origin = X[0]
         sizes = abs(X).max(axis=0)
         X = X - origin
         plus, minus = (np.average(X, 0, weights * side) for side in (self.positive, ~self.positive))
-        self.between, self.middle = plus - minus, origin + (plus + minus) / 2
+        self.between = plus - minus
+        self.middle = origin + (plus + minus) / 2
         self.concentric = bool((abs(self.between) <= ROUNDING * sizes).all())
         # About the centroids' midpoint, yᵢx′ᵢ = between / 2 + λ offsetsᵢ.
         self.offsets = np.where(self.positive[:, None], X - plus, minus - X)
@@ -60,7 +62,8 @@ class Hulls:
 
         1 / λ* = min s + t, with w·(m₊ − m₋) = 1, w·(m₊ − x) ≤ s on class + and w·(x − m₋) ≤ t on class −.
         """
-        working, least = self.working, np.inf
+        working = self.working
+        least = np.inf
         for _ in range(self.rounds):
             w, bound = self._least_depth(working)
             heights = self.offsets @ w / (self.between @ w)
@@ -76,7 +79,8 @@ class Hulls:
         for rounds in range(1, self.rounds + 1):  # noqa: B007
             signed = self.between / 2 + factor * self.offsets[self.working]
             alpha = _nearest_combination(signed / self.units, self.y[self.working])
-            distance, used = linalg.norm(alpha @ signed), alpha > 0
+            distance = linalg.norm(alpha @ signed)
+            used = alpha > 0
             support = self.working[used]
             w = _normal_through(signed[used], self.y[support])
             heights = self.between @ w / 2 + factor * (self.offsets @ w)
@@ -104,7 +108,8 @@ class Hulls:
 
     def _least_depth(self, working: np.ndarray) -> tuple[np.ndarray, float]:
         """The linear program on some rows. The features' units do not change λ*, so they are evened out."""
-        offsets, positive = self.offsets[working], self.positive[working, None]
+        offsets = self.offsets[working]
+        positive = self.positive[working, None]
         units = np.maximum(abs(offsets).max(axis=0), abs(self.between))
         units[units == 0] = 1
         between = self.between / units

@@ -84,12 +84,14 @@ class Monomials:
     def terms(
         self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
     ) -> list[Term]:
-        tree, lead = monomials.Tree(features, len(self.series) - 1), monomials.leads(self.series)
+        tree = monomials.Tree(features, len(self.series) - 1)
+        lead = monomials.leads(self.series)
         # Coefficients are at most |w| times their order's lead, so few need decoding to find the largest.
         orders = np.searchsorted(
             [math.comb(features + k, k) for k in range(len(lead))], coordinates, side="right"
         )
-        ceilings, shortlist = abs(weights) * lead[orders], slice(None)
+        ceilings = abs(weights) * lead[orders]
+        shortlist = slice(None)
         if top and top < len(weights):
             shortlist = ceilings >= np.partition(ceilings, -top)[-top] / math.sqrt(
                 math.factorial(len(lead) - 1)

@@ -43,7 +43,9 @@ class HullTrainer(Trainer):
         self.offset = offset
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
-        X, y, weights = self.X[problem.rows], problem.targets, problem.weights
+        X = self.X[problem.rows]
+        y = problem.targets
+        weights = problem.weights
         space = _dense_space(X)
         hulls = Hulls(space.rows, y, weights, budget)
         shrinks = [cell["shrink"] for cell in cells]
@@ -85,7 +87,8 @@ class _Columns(Features):
 
     def __init__(self, X: Any, used: np.ndarray) -> None:
         super().__init__(X[:, used])
-        self.used, self.width = used, X.shape[1]
+        self.used = used
+        self.width = X.shape[1]
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
         return np.array([np.bincount(self.used, w, self.width) for w in W])

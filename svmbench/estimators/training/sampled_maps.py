@@ -37,12 +37,16 @@ class Landmarks:
         return cls(kernel, points[pivots[:rank] - 1], whitening)
 
     def rows(self, X: Any) -> Rows:
-        points, mapped = as_rows(self.points), np.empty((X.shape[0], len(self.whitening)))
-        fill, inputs = self.kernel.against(points, float), rows_like(points, X)
+        points = as_rows(self.points)
+        mapped = np.empty((X.shape[0], len(self.whitening)))
+        fill = self.kernel.against(points, float)
+        inputs = rows_like(points, X)
         for batch in batches(*mapped.shape):
-            block, entries = mapped[batch[0] : batch[-1] + 1], np.empty((len(batch), points.shape[0]))
+            block = mapped[batch[0] : batch[-1] + 1]
+            entries = np.empty((len(batch), points.shape[0]))
             fill(inputs.take(batch), entries)
-            block[:, :-1], block[:, -1] = _kept(entries), 1
+            block[:, :-1] = _kept(entries)
+            block[:, -1] = 1
             blas.dtrmm(1.0, self.whitening.T, block.T, lower=True, overwrite_b=True)
         return DenseRows(mapped)
 

@@ -106,13 +106,15 @@ class TwinTrainer(Trainer):
         numbers: dict[TwinPlane, int] = {}
         pairs = [[numbers.setdefault(plane, len(numbers)) for plane in one.coefficients] for one in solutions]
         if self.recipe.kernel is None:
-            support, normals = None, np.array([plane.normal for plane in numbers])
+            support = None
+            normals = np.array([plane.normal for plane in numbers])
         else:
             normals = np.zeros((len(numbers), self.X.shape[0]))
             for normal, plane in zip(normals, numbers, strict=True):
                 normal[plane.support] = plane.normal
             needed = np.flatnonzero(normals.any(axis=0)) if normals.any() else [0]
-            support, normals = self.X[needed], normals[:, needed]
+            support = self.X[needed]
+            normals = normals[:, needed]
         biases, units = np.array([(plane.bias, plane.unit) for plane in numbers]).T.copy()
         return TwinModel(self.recipe.kernel, support, normals, biases, units, np.array(pairs), self.origin)
 

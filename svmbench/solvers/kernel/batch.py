@@ -87,7 +87,8 @@ def _solve_all(
     for p in range(len(starts) - 1):
         if batch.states[p] != ROUNDED:
             continue
-        start, stop = starts[p], starts[p + 1]
+        start = starts[p]
+        stop = starts[p + 1]
         size = stop - start
         index = np.full(size + extra, rows[start])
         own_scale = np.zeros((size + 1) * extra, room.dtype)
@@ -97,7 +98,8 @@ def _solve_all(
                 own_scale[j] = scale[index[j]]
         K = open_matrix(source, index, own_scale, room)
         beta, f = np.zeros(size + extra), np.zeros(size + extra)
-        lows, highs = np.full(size + extra, -np.inf), np.full(size + extra, np.inf)
+        lows = np.full(size + extra, -np.inf)
+        highs = np.full(size + extra, np.inf)
         lowered = lowering(np.sqrt(np.abs(K.diagonal)), Cs[0] * total) if total else 0.0
         box = targets[start:stop] - lowered if total else targets[start:stop], lows[:size], highs[:size], tube
         resumed = room.itemsize == 8 and batch.beta[:, start:stop].any()
@@ -119,7 +121,9 @@ def _solve_all(
             if state == STALLED or (state == ROUNDED and (room.itemsize == 8 or can_stretch(box))):
                 batch.beta[:, start:stop] = batch.biases[:, p] = batch.gaps[:, p] = batch.steps[:, p] = 0
                 break
-            batch.biases[c, p], batch.gaps[c, p], batch.steps[c, p] = stretch * bias + lowered, gap, steps
+            batch.biases[c, p] = stretch * bias + lowered
+            batch.gaps[c, p] = gap
+            batch.steps[c, p] = steps
             for j in range(size):
                 batch.beta[c, start + j] = stretch * beta[j]
 
@@ -139,8 +143,11 @@ def _ascend(
     """Rounds of steps in the matrix's precision, with f and the gap in float64 between them."""
     tolerance, ranked, epsilon, most_steps = limits
     size = len(box[0])
-    ones, r, before = np.ones(size), np.zeros(len(f), K.store.dtype), np.empty(len(f))
-    steps, moved = int(earlier_steps), 1
+    ones = np.ones(size)
+    r = np.zeros(len(f), K.store.dtype)
+    before = np.empty(len(f))
+    steps = int(earlier_steps)
+    moved = 1
     while True:
         residuals, bias, squared_norm, value, bias_term = measured(
             box, ones, beta[:size], f[:size], size == len(f)
@@ -184,7 +191,8 @@ def _follow(K: LazyMatrix, before: np.ndarray, beta: np.ndarray, f: np.ndarray) 
         if beta[i] != before[i]:
             if K.slots[i] < 0:
                 compute_row(K, i)
-            change, line = beta[i] - before[i], K.store[K.slots[i]]
+            change = beta[i] - before[i]
+            line = K.store[K.slots[i]]
             for j in range(len(before)):
                 f[j] += change * line[j]
 

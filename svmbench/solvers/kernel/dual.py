@@ -240,7 +240,8 @@ def _bias(box: tuple, beta: np.ndarray, r: np.ndarray) -> float:
         weight += (high[i] - low[i]) * free
     if weight > 0:
         return total / weight
-    below, above = -np.inf, np.inf
+    below = -np.inf
+    above = np.inf
     for i in range(len(r)):
         if beta[i] < AT_BOUND * high[i]:
             below = max(below, r[i] - toll(beta[i], high[i], tube))

@@ -111,9 +111,11 @@ class KernelPath:
         # A decision value is a sum of terms βⱼ k(xᵢ, xⱼ), each of which is rounded.
         sizes = self.sizes * dual.scale
         gap = dual.gap_within(np.finfo(float).eps * sizes * (abs(dual.beta) @ sizes))
-        stretch, bias = dual.stretch, dual.stretch * dual.bias + lowered
+        stretch = dual.stretch
+        bias = dual.stretch * dual.bias + lowered
         if dual.is_constant(problem.constant):
-            stretch, bias = 0.0, problem.constant
+            stretch = 0.0
+            bias = problem.constant
         beta = stretch * dual.beta[self.place[problem.rows]]
         decisions = (stretch * dual.scale * dual.f + bias)[self.place]
         return Solution(None, gap, gap <= tolerance, steps, dual.name, bias, problem.rows, beta, decisions)

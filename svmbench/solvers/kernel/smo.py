@@ -48,37 +48,42 @@ def move_pairs(
     A step is `relaxation` times the best one. Any factor below 2 still gains, and one above 1 damps zigzags.
     Returns the steps taken and the work done, counted as the entries of one step or of one kernel row.
     """
-    kind, count = r.dtype.type, len(r)
+    kind = r.dtype.type
+    count = len(r)
     zero, flat = kind(0), kind(FLAT)
-    store, slots, diagonal = K.store, K.slots, K.diagonal
+    store = K.store
+    slots = K.slots
+    diagonal = K.diagonal
     size = kind(1)  # keeps the gains of a huge K within the range of the keys
     rise_toll, fall_toll = np.empty(count, r.dtype), np.empty(count, r.dtype)
     for k in range(count):
         size = max(size, diagonal[k])
         rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
-    step_cost, row_cost = count + 150.0, count * (2 + len(K.columns) / 4)
+    step_cost = count + 150.0
+    row_cost = count * (2 + len(K.columns) / 4)
     best = np.int32(-(2**31))
     for k in range(count):
         best = max(best, _key(r[k] - rise_toll[k], k))
-    steps, spent, enough = 0, 0.0, zero
+    steps = 0
+    spent = 0.0
+    enough = zero
     while spent < work:
         i = int(best & (MOST_ROWS - 1))
         if slots[i] < 0:
             compute_row(K, i)
             spent += row_cost
-        first, top, own, best, worst = (
-            np.uint64(slots[i]),
-            r[i] - rise_toll[i],
-            diagonal[i],
-            np.int32(0),
-            np.int32(0),
-        )
+        first = np.uint64(slots[i])
+        top = r[i] - rise_toll[i]
+        own = diagonal[i]
+        best = np.int32(0)
+        worst = np.int32(0)
         for k in range(count):
             violation = max(top - r[k] - fall_toll[k], zero)
             bend = max(own + diagonal[k] - store[first, k] - store[first, k], flat)
             best = max(best, _key(size * violation * violation / bend, k))
             worst = max(worst, np.float32(violation).view(np.int32))
-        j, violation = int(best & (MOST_ROWS - 1)), np.int32(worst).view(np.float32)
+        j = int(best & (MOST_ROWS - 1))
+        violation = np.int32(worst).view(np.float32)
         if steps == 0:
             enough = kind(shrink * violation)
         if violation <= enough or best < MOST_ROWS:
@@ -89,14 +94,17 @@ def move_pairs(
         # Where the toll changes at zero, a step stops there.
         ceiling = 0.0 if rise_toll[i] < 0 else high[i]
         floor = 0.0 if fall_toll[j] < 0 else low[j]
-        rise, fall = ceiling - beta[i], beta[j] - floor
+        rise = ceiling - beta[i]
+        fall = beta[j] - floor
         curvature = max(own + diagonal[j] - 2 * store[first, j], FLAT)
         moved = min(relaxation * (top - r[j] - fall_toll[j]) / curvature, rise, fall)
         beta[i] = ceiling if moved == rise else beta[i] + moved
         beta[j] = floor if moved == fall else beta[j] - moved
         for k in (i, j):
             rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
-        second, length, best = np.uint64(slots[j]), kind(moved), np.int32(-(2**31))
+        second = np.uint64(slots[j])
+        length = kind(moved)
+        best = np.int32(-(2**31))
         for k in range(count):
             # Only differences of r matter, and the keys are sharpest near zero.
             r[k] -= length * (store[first, k] - store[second, k]) + top
@@ -118,16 +126,20 @@ def move_singles(
     steps: int,
 ) -> int:
     """As `move_pairs`, where there is no bias and so no equality to keep."""
-    kind, count = K.dtype.type, len(r)
+    kind = K.dtype.type
+    count = len(r)
     zero = kind(0)
     diagonal = np.maximum(np.diag(K), FLAT)
     reach = np.sqrt(diagonal.max() / diagonal).astype(K.dtype)
     rise_toll, fall_toll = np.empty(count, K.dtype), np.empty(count, K.dtype)
     for k in range(count):
         rise_toll[k], fall_toll[k] = _tolls(beta[k], low[k], high[k], tube)
-    i, length, enough = 0, zero, 0.0
+    i = 0
+    length = zero
+    enough = 0.0
     for step in range(steps):
-        row, best = K[i], np.int32(0)
+        row = K[i]
+        best = np.int32(0)
         for k in range(count):
             r[k] -= length * row[k]
             best = max(best, _key(reach[k] * max(r[k] - rise_toll[k], -r[k] - fall_toll[k]), k))
@@ -139,7 +151,8 @@ def move_singles(
             return step
         own = np.float64(K[i, i])
         moved = settled(beta[i] + (r[i] - tube) / own, beta[i] + (r[i] + tube) / own, low[i], high[i])
-        length, beta[i] = kind(moved - beta[i]), moved
+        length = kind(moved - beta[i])
+        beta[i] = moved
         rise_toll[i], fall_toll[i] = _tolls(moved, low[i], high[i], tube)
     return steps
 
@@ -169,7 +182,8 @@ def move_free_rows(
         if has_bias:
             direction = direction - level * direction.sum() / level.sum()
             direction -= direction.mean()
-        rise, bend = r[free] @ direction, direction @ block @ direction
+        rise = r[free] @ direction
+        bend = direction @ block @ direction
         if not rise > 0:
             return
         ends = np.where(direction > 0, high[free], low[free])

@@ -68,7 +68,9 @@ class Certificate:
             norm = 0.0 if self.free_bias else constant @ constant
             primal, _ = primal_value(self.box, nothing, self.box[0] - decisions, norm)
             if primal <= self.primal * (1 + TIGHTEST):
-                self.primal, self.w, self.beta = primal, constant, nothing
+                self.primal = primal
+                self.w = constant
+                self.beta = nothing
 
     def _within_rounding(
         self, w: np.ndarray, residuals: np.ndarray, beta: np.ndarray, combined: np.ndarray

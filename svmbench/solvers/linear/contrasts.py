@@ -23,7 +23,9 @@ class Contrasts(SparseRows):
         arrays = SparseArrays(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
         _write_out(stored, labels, classes, width, arrays)
         super().__init__((count * (classes - 1), classes * width), arrays)
-        self.inputs, self.labels, self.classes = inputs, labels, classes
+        self.inputs = inputs
+        self.labels = labels
+        self.classes = classes
 
     def dot(self, w: np.ndarray) -> np.ndarray:
         """Each class's score is computed once, and not once for each pair."""

@@ -33,7 +33,8 @@ ILL_CONDITIONED = 1e12  # a condition number that leaves a direction four digits
 
 class Curvature:
     def __init__(self, rows: Rows, weights: np.ndarray) -> None:
-        self.rows, self.weights = rows, weights
+        self.rows = rows
+        self.weights = weights
         self.work = 0.0
         self.largest = float((weights * rows.squared_norms()).max())
         # Σ_F vᵢ xᵢxᵢᵀ depends on neither σ nor C, so it is kept and only the rows that change are applied.
@@ -61,7 +62,8 @@ class Curvature:
             if sigma * self.largest > ILL_CONDITIONED:  # only this space is blind to the columns' units
                 self.work += by_columns
                 by_columns = 0.0
-        direct, one_step = min(by_rows, by_columns), 2 * count * row_cost + 4 * width + STEP_OVERHEAD
+        direct = min(by_rows, by_columns)
+        one_step = 2 * count * row_cost + 4 * width + STEP_OVERHEAD
         direction = None
         # An exact direction saves Newton steps, so it is worth a higher price.
         if direct < 1.5 * self.gradient_steps * one_step:
@@ -87,7 +89,8 @@ class Curvature:
         wanted[free] = True
         changed = np.flatnonzero(wanted != self.in_scatter)
         if len(changed) >= len(free):
-            self.scatter, changed = np.zeros((len(gradient), len(gradient))), free
+            self.scatter = np.zeros((len(gradient), len(gradient)))
+            changed = free
         self.in_scatter = wanted
         self._add_to_scatter(changed, np.where(wanted[changed], 1, -1) * self.weights[changed])
         used, matrix = _shifted_block(self.scatter, sigma)
@@ -128,14 +131,17 @@ def _add_scatter(X: Any, weights: np.ndarray, upper: np.ndarray) -> None:
         in_slices(add, SHARES, X.nnz**2 / X.shape[0] / 2)
         return
     X = (X.toarray() if sparse.issparse(X) else X) * np.sqrt(abs(weights))[:, None]
-    entering, leaving = X[weights > 0], X[weights < 0]
+    entering = X[weights > 0]
+    leaving = X[weights < 0]
     upper += entering.T @ entering
     upper -= leaving.T @ leaving
 
 
 def conjugate_gradients(rows: Rows, weights: np.ndarray, gradient: np.ndarray) -> tuple[np.ndarray, int]:
     inverse = 1 / (1 + JACOBI * rows.squared().combine(weights))
-    direction, residual, search = np.zeros_like(gradient), gradient.copy(), inverse * gradient
+    direction = np.zeros_like(gradient)
+    residual = gradient.copy()
+    search = inverse * gradient
     size = residual @ search
     enough = CG_ACCURACY**2 * size
     scatter_times = rows.scatter_times(weights)
@@ -188,7 +194,8 @@ def _add_outer_products(
         end = np.uint64(starts[i + 1])
         for a in range(np.uint64(starts[i]), end):
             if shares.start <= columns[a] % SHARES < shares.stop:
-                line, factor = upper[columns[a]], weights[i] * values[a]
+                line = upper[columns[a]]
+                factor = weights[i] * values[a]
                 for b in range(a, end):
                     line[np.uint32(columns[b])] += factor * values[b]
 

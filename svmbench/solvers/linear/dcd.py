@@ -104,7 +104,9 @@ def _one_pass(
     As in the paper, a gradient is that of α = |β|, so that a positive one presses a row towards zero.
     """
     targets, low, high, tube = box
-    active, least, most = 0, np.inf, -np.inf
+    active = 0
+    least = np.inf
+    most = -np.inf
     for k in range(len(order)):
         i = order[k]
         row_prefetch(rows, order[min(k + 4, len(order) - 1)])
@@ -114,10 +116,12 @@ def _one_pass(
         blocked = beta[i] == 0 if gradient > 0 else beta[i] >= high[i] if positive else beta[i] <= low[i]
         if blocked and not limits[0] <= gradient <= limits[1]:
             continue
-        order[k], order[active] = order[active], i
+        order[k] = order[active]
+        order[active] = i
         active += 1
         gradient = 0.0 if blocked else gradient
-        least, most = min(least, gradient), max(most, gradient)
+        least = min(least, gradient)
+        most = max(most, gradient)
         if gradient != 0:
             # Where ‖x‖² has underflowed, the step is infinite and β goes to its bound.
             above = beta[i] + (residual - tube) / norms[i]

@@ -252,7 +252,8 @@ def _line_search(
     low, high, weights, centre, residuals, sigma, tube = state
     if descent <= 0:
         return 0.0
-    shortest, longest = 0.0, descent / squared_length
+    shortest = 0.0
+    longest = descent / squared_length
     length = min(1.0, longest)
     for _ in range(60):
         derivative = length * squared_length - descent

@@ -35,7 +35,8 @@ def pegasos(rows: Rows, problem: Problem, C: float, budget: Budget, constant: np
     epochs = 0
     while epochs < cap and certificate.gap > budget.tolerance:
         length = min(int(STRETCH * epochs) + 2, cap - epochs)
-        first, last = epochs * n_rows, (epochs + length) * n_rows
+        first = epochs * n_rows
+        last = (epochs + length) * n_rows
         before = total.copy()
         area = length * n_rows * total
         betas = np.zeros(n_rows)

@@ -19,7 +19,10 @@ class RowFactor:
     """D is 1 / (σ · weight). Raises LinAlgError if rounding has made the matrix indefinite."""
 
     def __init__(self, rows: Rows, weights: np.ndarray, sigma: float, base: np.ndarray) -> None:
-        self.rows, self.weights, self.sigma, self.base = rows, weights, sigma, base
+        self.rows = rows
+        self.weights = weights
+        self.sigma = sigma
+        self.base = base
         self.base_rows = rows.take(base)
         self.lower, failed = lapack.dpotrf(
             self._matrix(self.base_rows, base).T, lower=True, overwrite_a=True, clean=False
@@ -32,7 +35,8 @@ class RowFactor:
         """Of `solve`."""
         if sigma != self.sigma:
             return np.inf
-        changed, size = np.setxor1d(free, self.base, assume_unique=True), len(self.base)
+        changed = np.setxor1d(free, self.base, assume_unique=True)
+        size = len(self.base)
         new = len(changed) - np.count_nonzero(np.isin(changed, list(self.solved)))
         products = (new * size**2 + len(changed) ** 2 * size) / 2 / (0.8 * BLAS_GAIN)
         entries = size * (2 * new * gram_cost(self.rows) + size)
@@ -43,9 +47,13 @@ class RowFactor:
         forward = blas.dtrsv(self.lower, self.base_rows.dot(vector), lower=True)
         if np.array_equal(free, self.base):
             return self.base_rows.combine(blas.dtrsv(self.lower, forward, lower=True, trans=True))
-        joined, left = np.setdiff1d(free, self.base, True), np.setdiff1d(self.base, free, True)
-        border, joined_rows, count = self._border(joined, left), self.rows.take(joined), len(joined)
-        schur, right = -(border @ border.T), -(border @ forward)
+        joined = np.setdiff1d(free, self.base, True)
+        left = np.setdiff1d(self.base, free, True)
+        border = self._border(joined, left)
+        joined_rows = self.rows.take(joined)
+        count = len(joined)
+        schur = -(border @ border.T)
+        right = -(border @ forward)
         schur[:count, :count] += self._matrix(joined_rows, joined)
         right[:count] += joined_rows.dot(vector)
         extra = np.linalg.solve(schur, right)

@@ -51,8 +51,10 @@ def _over_all_pairs(
     X: Any, pulls: Any, weights: np.ndarray, ts: Sequence[float]
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each t, with G the Gaussians: Gv, and H·pulls for some H with H + Hᵀ = G."""
-    degrees, sums = np.zeros((len(ts), X.shape[0])), np.zeros((len(ts), *pulls.shape))
-    norms, scratch = as_stored(X).squared_norms(), np.empty(min(TILE, X.shape[0]) ** 2)
+    degrees = np.zeros((len(ts), X.shape[0]))
+    sums = np.zeros((len(ts), *pulls.shape))
+    norms = as_stored(X).squared_norms()
+    scratch = np.empty(min(TILE, X.shape[0]) ** 2)
     tiles = [slice(start, start + TILE) for start in range(0, X.shape[0], TILE)]
     for at, rows in enumerate(tiles):
         for columns in tiles[at:]:
@@ -61,7 +63,8 @@ def _over_all_pairs(
             first, second = as_stored(X[rows]), as_stored(X[columns])
             products = gram(first, second)
             for k, t in enumerate(ts):
-                by_row, by_column = norms[rows] / -t, norms[columns] / -t
+                by_row = norms[rows] / -t
+                by_column = norms[columns] / -t
                 exact_gaussians(products, 1 / t, by_row, by_column, first, second, norms.max() / t, graph)
                 if rows == columns:
                     # A row's weight with itself cancels in D − W, and would round the small weights away.
@@ -82,11 +85,13 @@ def _over_neighbors(
     finder = NearestNeighbors(n_neighbors=neighbors, algorithm="ball_tree" if by_differences else "auto")
     distances, nearest = finder.fit(as_stored(X).dense() if by_differences else X).kneighbors()
     starts = np.arange(0, nearest.size + 1, neighbors)
-    degrees, sums = np.zeros((len(ts), X.shape[0])), np.zeros((len(ts), *pulls.shape))
+    degrees = np.zeros((len(ts), X.shape[0]))
+    sums = np.zeros((len(ts), *pulls.shape))
     for k, t in enumerate(ts):
         exponents = distances.ravel() ** 2 / t
         values = np.exp(-exponents) * (exponents < UNDERFLOW)
         graph = sparse.csr_array((values, nearest.ravel(), starts), shape=(X.shape[0], X.shape[0]))
         graph = graph.maximum(graph.T)
-        degrees[k], sums[k] = graph @ weights, as_stored(graph @ pulls).dense() / 2
+        degrees[k] = graph @ weights
+        sums[k] = as_stored(graph @ pulls).dense() / 2
     return degrees, sums
