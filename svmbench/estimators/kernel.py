@@ -33,6 +33,7 @@ from svmbench.estimators.width import HasGamma
 from svmbench.linalg import kernels
 from svmbench.linalg.columns import nearest_origin
 from svmbench.linalg.rows import as_rows, as_stored
+from svmbench.solvers.kernel import factored
 from svmbench.solvers.kernel.path import KernelPath
 
 HARD_MARGIN = 1e10  # what an infinite C stands for
@@ -194,7 +195,8 @@ class KernelMethod(TwoEngines, HasGamma):
         if self.kernel == "precomputed":  # the matrix, and a copy in case it has to be converted
             numbers = shape._replace(features=1, nonzeros=shape.rows)
             return int(kernel_bytes(numbers, self._cache_mb()) + 16 * shape.rows**2)
-        return int(kernel_bytes(shape, self._cache_mb()))
+        factor = 40 * min(shape.rows, factored.LARGEST) ** 2 if is_regressor(self) else 0
+        return int(kernel_bytes(shape, self._cache_mb()) + factor)
 
     def _after_fit(self, rows: TrainingSet) -> None:
         """List the support as scikit-learn does."""

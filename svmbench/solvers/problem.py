@@ -48,6 +48,11 @@ class Problem:
         return cls(rows, np.sign(ends), np.minimum(ends, 0), np.maximum(ends, 0), 0.0, np.sign(ends.sum()))
 
     @property
+    def is_two_sided(self) -> bool:
+        """Whether β can take either sign on a row, as in a regression."""
+        return bool(self.low[0] < 0 < self.high[0])
+
+    @property
     def weights(self) -> np.ndarray:
         return self.high - self.low
 

@@ -56,6 +56,19 @@ def test_a_kernels_objective_is_the_optimum(kernel, C, epsilon):
     assert_certified(reached, optimum(features, Y, C * WEIGHTS, epsilon, True), model.gap_)
 
 
+@pytest.mark.parametrize("rows", [150, 1100], ids=["float64", "float32"])
+def test_a_target_without_noise_is_solved_at_a_vast_C(rows):
+    X, y = make_friedman1(rows, 5, random_state=1)
+    model = KernelSVR(C=1e5, gamma=0.1, epsilon=0.001).fit(X, y)
+    K = rbf_kernel(X[model.support_], gamma=0.1)
+    (beta,) = model.dual_coef_
+    primal = beta @ K @ beta / 2 + losses(model, X, y)
+    dual = y[model.support_] @ beta - model.epsilon * abs(beta).sum() - beta @ K @ beta / 2
+    assert abs(beta).max() <= model.C and abs(beta.sum()) < 1e-6
+    assert model.converged_ and 0 <= primal - dual <= model.tol * primal
+    assert model.n_iter_ < 200 * rows  # SMO alone takes thousands of steps a row
+
+
 @pytest.mark.parametrize(("C", "epsilon"), [(0.1, 0.1), (10, 0), (100, 1)])
 @pytest.mark.parametrize("solver", ["auto", "dcd", "newton", "smo"])
 def test_a_maps_objective_is_the_optimum(solver, C, epsilon):

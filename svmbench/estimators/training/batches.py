@@ -85,7 +85,7 @@ class BatchTrainer(Trainer):
         if len(problems.sizes) > 1:
             return True
         problem = next(problems.each())
-        if problem.low[0] < 0 < problem.high[0]:  # a regression computes and moves nearly every row
+        if problem.is_two_sided:  # a regression computes and moves nearly every row
             return REGRESSION_PASSES * small[0] ** 2 < self.batch_work(small)[0]
         # One class takes so few steps that a whole stored matrix would not repay its cost.
         return self.sources.kind != STORED or not problem.total

@@ -6,6 +6,7 @@ KDD 2000). Once the same rows keep moving, they are solved among themselves, as 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import blas_on_one_thread, even_slices
 from svmbench.solvers.budget import RANKING, Budget
 from svmbench.solvers.kernel.dual import BLOCK, Dual, lowering
+from svmbench.solvers.kernel.factored import Factored
 from svmbench.solvers.problem import Problem, Solution, can_stretch, refuse_overflow
 from svmbench.solvers.ranking import tighten
 
@@ -86,6 +88,8 @@ class KernelPath:
         self.final = len(Cs) == 1 and not budget.capped
         if self.final and self.cache.capacity > FRESH_ENTRIES:
             self.cache.patience = int(STORING_COST / self.kernel.cost(self.rows))
+        factored = Factored(self.kernel, self.rows, replace(problem, rows=self.place[problem.rows]))
+        may_factor = problem.is_two_sided and self.scale is None and budget.iterations == np.inf
         solutions = {}
         for C in sorted(set(Cs)):
             steps = dual.steps
@@ -93,6 +97,11 @@ class KernelPath:
             stop = dual.work + budget.work(work)
             likely = dual.active(3 * NEAR) if dual.beta.any() else None
             dual.enter(C * low, C * high, C * problem.total)
+            if may_factor and dual.work + factored.patience < stop:
+                self._ascend(dual, likely, budget.tolerance, dual.work + factored.patience)
+                if dual.relative_gap > budget.tolerance:
+                    self._restart(dual, factored.beta(C, budget.tolerance))
+                likely = None
             gap = self._solve_to(dual, likely, stop, budget.tolerance, budget.tolerance)
             if budget.ranked:
                 stop = min(stop, dual.work + RANKING * work)
@@ -119,6 +128,14 @@ class KernelPath:
         beta = stretch * dual.beta[self.place[problem.rows]]
         decisions = (stretch * dual.scale * dual.f + bias)[self.place]
         return Solution(None, gap, gap <= tolerance, steps, dual.name, bias, problem.rows, beta, decisions)
+
+    def _restart(self, dual: Dual, beta: np.ndarray) -> None:
+        """Go on in float64 from another β, whose large terms cancel."""
+        if dual.cache.store.dtype != float:
+            self._open_cache(np.array([0, len(beta)]), float)
+            dual.cache = self.cache
+        dual.beta[:] = dual.f[:] = 0
+        dual.assign(np.arange(len(beta)), beta)
 
     def _open_cache(self, edges: np.ndarray, dtype: Any) -> None:
         size = (1 - ACTIVE_SHARE) * self.memory
