@@ -35,7 +35,7 @@ SPEED = ROOT / "configs" / "speed.yaml"
 LARGE = ("a9a", "ijcnn1", "mnist38", "w8a")
 METHODS = ("kernel", "poly2", "gauss2")
 SMALL = yaml.safe_load((ROOT / "configs" / "lptsvm.yaml").read_text("utf-8"))["datasets"]
-PATIENCE = 20  # times our own seconds, after which a peer is stopped
+PATIENCE = 30  # times our own seconds, after which a peer is stopped
 SAME = 0.1  # points of test accuracy within which a peer has caught up
 
 

@@ -135,9 +135,11 @@ def hundreds():
 def dense():
     for rows, features in (20_000, 256), (20_000, 768), (20_000, 2000), (40_000, 256):
         settings = {"C": 1, "gamma": 1 / features}
-        yield line(
-            generated(rows, features), "kernel", {"ours": KernelSVM(**settings), "Intel": intel(**settings)}
-        )
+        data = generated(rows, features)
+        estimators = {"ours": KernelSVM(**settings), "Intel": intel(**settings)}
+        for estimator in estimators.values():  # a long fit is timed once, and fresh memory would slow it
+            estimator.fit(data[1].astype(np.float32), data[2])
+        yield line(data, "kernel", estimators)
 
 
 def small():
