@@ -164,7 +164,15 @@ class SVM(BaseEstimator, ABC):
                 message += ", or a larger max_iter"
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
+    def _checked_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        if _is_plain(X, "d", 2) and _is_plain(y, "dl", 1) and len(X) == len(y):
+            return validate_data(self, X, y, skip_check_array=True)
+        return validate_data(self, X, y, **INPUT)
+
     def _checked_rows(self, X: Any) -> Any:
+        unnamed = hasattr(self, "model_") and not hasattr(self, "feature_names_in_")
+        if unnamed and _is_plain(X, "d", 2) and X.shape[1] == self.n_features_in_:
+            return X
         check_is_fitted(self)
         return _canonical(validate_data(self, X, reset=False, **INPUT))
 
@@ -209,6 +217,12 @@ class SVM(BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _is_plain(values: Any, type_codes: str, ndim: int) -> bool:
+    """Whether it would pass scikit-learn's checks, which take much of the time of a tiny fit or one row."""
+    is_array = type(values) is np.ndarray and values.ndim == ndim and values.dtype.isnative
+    return is_array and values.dtype.char in type_codes and values.size > 0 and np.isfinite(values).all()
 
 
 def _canonical(X: Any) -> Any:

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import InputError
 from svmbench.estimators import multiclass, platt
@@ -58,7 +58,7 @@ class Classifier(ClassifierMixin, SVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on dense or sparse rows. A sample weight of 2 gives the same model as a repeated row."""
         self._validate_params()
-        X, y = validate_data(self, X, y, **INPUT)
+        X, y = self._checked_data(X, y)
         if not (y.dtype.kind in "biu" and y.max() < 10):  # plainly labels; the check would slow a small fit
             check_classification_targets(y)
         rows = self._training_set(X, y, sample_weight, drop_weightless=True)

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import validate_data
 
 from svmbench.errors import InputError
 from svmbench.estimators.base import INPUT, SVM
@@ -95,7 +94,7 @@ class Regressor(RegressorMixin, SVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on dense or sparse rows. A sample weight of 2 gives the same model as a repeated row."""
         self._validate_params()
-        X, y = validate_data(self, X, y if y is None else _numbers(y), **INPUT)
+        X, y = self._checked_data(X, y if y is None else _numbers(y))
         rows = self._training_set(X, y, sample_weight, drop_weightless=True)
         weights = rows.weights()
         frame = self._frame(rows.levels, rows.totals(weights), self.epsilon)
@@ -151,7 +150,10 @@ class Regressor(RegressorMixin, SVM):
 
 def _numbers(y: Any) -> np.ndarray:
     try:
-        y = check_array(y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0)
+        if type(y) is not np.ndarray or y.dtype != np.float64:  # the check would slow a small fit
+            y = check_array(
+                y, ensure_2d=False, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=0
+            )
     except (TypeError, ValueError) as error:
         raise InputError(f"a regression needs a target of numbers: {error}") from None
     if len(bad := np.flatnonzero(~np.isfinite(y))):
