@@ -48,7 +48,7 @@ class BatchTrainer(Trainer):
         return self.expand(Solved.of(dict(enumerate(solutions)), len(solutions)))
 
     def fit(self, problems: Problems, cell: Cell, budget: Budget) -> tuple[Machines, Ending]:
-        if not self._takes(problems, 1):
+        if not self._takes(problems, [cell]):
             return super().fit(problems, cell, budget)
         paths = self._solve_all(problems, [cell], budget)
         return self.expand(paths.solved(range(1))), paths.ending(0)
@@ -63,7 +63,7 @@ class BatchTrainer(Trainer):
         own: bool,
         reduce: Callable,
     ) -> tuple[np.ndarray, list[Ending]]:
-        if not self._takes(problems, len(cells)):
+        if not self._takes(problems, cells):
             return super().held_out(problems, cells, budget, held, own, reduce)
         paths = self._solve_all(problems, cells, budget)
         count = len(problems.sizes)
@@ -75,12 +75,12 @@ class BatchTrainer(Trainer):
             parts.append(np.concatenate([reduce(part.reshape(len(part), -1, count)) for part in decisions]))
         return np.concatenate(parts, axis=1), list(map(paths.ending, range(len(cells))))
 
-    def _takes(self, problems: Problems, n_cells: int) -> bool:
+    def _takes(self, problems: Problems, cells: Sequence[Cell]) -> bool:
         small = problems.sizes[problems.sizes <= LARGEST]
         if not self.batched or not len(small):
             return False
         self.sources = self.sources or Sources(self.kernel, self.kernel_rows())
-        if not self.sources.choose(small.max(), n_cells * self.batch_work(small).sum()):
+        if not self.sources.choose(small.max(), len(cells) * self.batch_work(small).sum()):
             return False
         if len(problems.sizes) > 1:
             return True

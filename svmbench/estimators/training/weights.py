@@ -21,8 +21,8 @@ from svmbench.linalg.rows import Rows, as_rows, as_stored
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.kernel.path import KernelPath
 from svmbench.solvers.linear.curvature import LARGEST_SCATTER
-from svmbench.solvers.linear.path import LinearPath
-from svmbench.solvers.problem import Problem, Solution, refuse_overflow
+from svmbench.solvers.linear.path import LinearPath, is_easy
+from svmbench.solvers.problem import Problem, Problems, Solution, refuse_overflow
 
 WIDEST_MODEL = 2**24  # coordinates, which take 128 MB; a wider model is kept as its support rows
 
@@ -84,6 +84,13 @@ class LinearTrainer(WeightTrainer):
     @cached_property
     def runs(self) -> np.ndarray:
         return runs_of_equal_rows(self.X)
+
+    def _takes(self, problems: Problems, cells: Sequence[Cell]) -> bool:
+        if len(problems.sizes) == 1 and (problem := next(problems.each())).is_two_sided:
+            norms = self.rows.squared_norms()[problem.rows]
+            if is_easy(problem, norms, max(cell["C"] for cell in cells)):
+                return False
+        return super()._takes(problems, cells)
 
     def batch_work(self, sizes: np.ndarray) -> np.ndarray:
         return newton_work(self.rows, sizes)

@@ -105,6 +105,8 @@ def _solve_all(
         resumed = room.itemsize == 8 and batch.beta[:, start:stop].any()
         batch.states[p] = SOLVED
         for c in range(len(Cs)):
+            if resumed and batch.gaps[c, p] < np.inf:
+                continue
             raise_box(beta[:size], f, box[1], box[2], low[start:stop], high[start:stop], Cs[c], total != 0)
             if resumed or (total and c == 0):
                 before = beta[:size].copy()
@@ -122,7 +124,7 @@ def _solve_all(
                 batch.beta[:, start:stop] = batch.biases[:, p] = batch.gaps[:, p] = batch.steps[:, p] = 0
                 break
             batch.biases[c, p] = stretch * bias + lowered
-            batch.gaps[c, p] = gap
+            batch.gaps[c, p] = gap if state == SOLVED else np.inf
             batch.steps[c, p] = steps
             for j in range(size):
                 batch.beta[c, start + j] = stretch * beta[j]

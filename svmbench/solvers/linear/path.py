@@ -24,8 +24,14 @@ SEARCH_PASSES = 120  # over the rows, for each C of a search
 SMALLEST_PASS = 2e6  # a smaller problem is allowed the work of one this large
 DESCENT_PASSES = 40  # before `auto` hands a slow descent over to Newton steps
 FEATURES_A_ROW = 8  # of a map; descent gained nothing at 1, on w8a, and 25 times at 67, on generated text
+EASY = 2.0  # descent took 5 to 20 passes up to 1, and hundreds from 20 on
 LONGEST_STRIDE = 4.0  # the largest ratio between two values of C that Newton steps visit
 PASSING_TOLERANCE = 0.03  # at a C that is visited only on the way to another
+
+
+def is_easy(problem: Problem, squared_norms: np.ndarray, C: float) -> bool:
+    """Whether this is a regression in which no one row can move its own value far. Descent then ends soon."""
+    return problem.is_two_sided and bool(C * (problem.weights * squared_norms).mean() <= EASY)
 
 
 class LinearPath:
@@ -62,13 +68,15 @@ class LinearPath:
         # Descent is quick where rows share few features: text, or a map with far more features than rows.
         scattered = isinstance(rows, SparseRows) or rows.shape[1] > FEATURES_A_ROW * rows.shape[0]
         wide = scattered and rows.shape[1] > LARGEST_SCATTER
-        self.descends = solver == "dcd" or (solver == "auto" and wide and not free_bias)
+        self.may_descend = solver == "auto" and not free_bias
+        self.descends = solver == "dcd" or (self.may_descend and wide)
         self.patience = np.inf if solver == "dcd" else DESCENT_PASSES * self.one_pass
         self.C = 0.0  # the last one visited
 
     @blas_on_one_thread()
     def solve(self, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         """The values of C share one cap, since work on a C is wasted unless the one below it was solved."""
+        self.descends |= self.may_descend and is_easy(self.problem, self.descent.norms, max(Cs))
         stop = budget.work(SEARCH_PASSES * self.one_pass) * len(set(Cs))
         solutions = {C: self._solution(float(C), budget, stop) for C in sorted(set(Cs))}
         return [solutions[C] for C in Cs]
