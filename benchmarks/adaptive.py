@@ -186,7 +186,9 @@ class Bench:
 
     def tuned(self, name, checkout, seed):
         model = self.folder / "tuned.model"
-        tune = partial(svmbench, "tune", "-j1", "-o", model, "--seed", seed, checkout=checkout)
+        # With a rare class the default metric is another, which 0.1.0's score could not be held against.
+        options = "-j1", "-o", model, "--seed", seed, "--metric", "accuracy"
+        tune = partial(svmbench, "tune", *options, checkout=checkout)
         train, test, few = self.files(name)
         if test or not (self.folder / f"warm {checkout.name}").exists():
             tune(few, "--folds", 2, "--test", few)  # so that no compilation is timed

@@ -6,6 +6,7 @@ protocol: nested_cv
 folds: 5
 repeats: 3
 best_of_grid: true
+sensitivity: [sigma]
 datasets:
   - ionosphere
   - monk3

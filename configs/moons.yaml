@@ -23,6 +23,7 @@ train_fraction: 0.4
 repeats: 10
 folds: 5
 best_of_grid: true
+sensitivity: [sigma]
 methods:
   tsvm: &tsvm {method: tsvm, kernel: rbf, C1: &C 10^-3..10^3, C2: *C, sigma: &sigma 2^-1..2^5, components: 18}
   ptsvm: {<<: *tsvm, method: ptsvm}
