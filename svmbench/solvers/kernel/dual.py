@@ -20,8 +20,8 @@ from svmbench.solvers.ranking import TIGHTEST, is_noise, spread_of
 # These were set by timing the grids of docs/performance.md.
 BLOCK = 512  # rows; their matrix takes 1 MB in float32, and so stays in a core's own cache
 SHRINK = 0.1  # a block is left once its worst violation has fallen to this share
-STEPS = 4 * BLOCK
-NEWTON_WORK = 8 * STEPS * BLOCK  # for a block on which SMO has stalled
+STEPS_A_ROW = 4  # of a block
+NEWTON_WORK = 8 * STEPS_A_ROW * BLOCK**2  # for a block on which SMO has stalled
 STEP_OVERHEAD = 400_000  # of one block's round trip through Python
 MOSTLY_HELD = 0.15  # the share of support rows at a bound, above which a larger C starts from a scaled β
 
@@ -47,6 +47,7 @@ class Dual:
         self.free_bias = scale is None
         self.scale = np.ones(len(targets)) if scale is None else scale
         self.low, self.high, self.beta, self.f = np.zeros((4, len(targets)))
+        self.block = BLOCK
         self.work = 0.0
         self.steps = 0
         self.last_step = np.inf
@@ -126,7 +127,7 @@ class Dual:
 
     def step(self, matrix_of: Callable[[np.ndarray], np.ndarray]) -> bool:
         """Improve one block. False if nothing could be moved."""
-        allowed = int(min(STEPS, self.last_step - self.steps))
+        allowed = int(min(STEPS_A_ROW * self.block, self.last_step - self.steps))
         if not allowed:
             return False
         index = self._next_block()
@@ -138,7 +139,7 @@ class Dual:
             )
         else:
             steps = smo.move_singles(*block, self.tube, SHRINK, allowed)
-        if steps == STEPS and K.dtype == float:
+        if steps == STEPS_A_ROW * self.block and K.dtype == float:
             smo.move_free_rows(*block, self.tube, self.free_bias, NEWTON_WORK)
             self.work += NEWTON_WORK / 4
         self.steps += steps
@@ -155,12 +156,12 @@ class Dual:
     def _next_block(self) -> np.ndarray:
         """The worst violators in each direction, and the last block's newcomers, which damps zigzags."""
         movable = self.high > self.low
-        if np.count_nonzero(movable) <= BLOCK:
+        if np.count_nonzero(movable) <= self.block:
             return np.flatnonzero(movable)
         beta = self.beta[self.newest]
         free = (self.low[self.newest] < beta) & (beta < self.high[self.newest]) & (beta != 0)
-        kept = self.newest[free][: BLOCK // 2]
-        self.newest = _violators(self.box, self.beta, self.residuals, kept, (BLOCK - len(kept)) // 2)
+        kept = self.newest[free][: self.block // 2]
+        self.newest = _violators(self.box, self.beta, self.residuals, kept, (self.block - len(kept)) // 2)
         return np.sort(np.r_[kept, self.newest])
 
 

@@ -38,6 +38,9 @@ READ_COST = 0.3  # of one cached entry, in sparse multiplications
 # and no such limit, 2 was the quickest or level on two sets of 7,000 and 8,000 rows.
 NEAR_VIOLATIONS = 2
 
+# Steps a row, after which a regression's blocks are doubled. That saved a fifth of the time of hard fits on
+# three sets, and cost easy ones more.
+HARD_STEPS = 4
 PROBES = 16  # rows whose float32 decision values are checked in float64
 HOPELESS_ERROR = 0.02  # in a decision value, a fifth of NEAR; float32 is given up beyond it
 
@@ -170,6 +173,8 @@ class KernelPath:
             # shuffled, so a solved sample is a far better guide.
             self._ascend_among(dual, np.flatnonzero(dual.high > dual.low)[::16], tolerance, stop)
         while dual.relative_gap > tolerance and dual.work < stop and moving:
+            if regresses and dual.steps > HARD_STEPS * n_rows:
+                dual.block = 2 * BLOCK
             if active is None:
                 active = dual.active(min(NEAR, NEAR_VIOLATIONS * dual.violation()) if regresses else NEAR)
             index = np.flatnonzero(active)
