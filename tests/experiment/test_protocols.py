@@ -55,7 +55,7 @@ def test_each_protocol_agrees_with_scikit_learn_for_any_number_of_jobs(desk):
     write_rows(desk)
     desk.write(PROTOCOLS)
     run = desk.run(jobs=2)
-    assert "separator" in run.err
+    assert "target: 'label'" in run.err
     assert "svmbench report out" in run.err
     assert "best of grid" in run.out
     summary = desk.table().query("method == 'svc'").set_index("dataset")

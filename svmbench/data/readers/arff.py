@@ -12,9 +12,10 @@ from typing import NamedTuple
 from svmbench.data.readers.document import CELL_BYTES, Document, csv_cell
 from svmbench.data.readers.text import check_size, fault, quote
 
-QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+# No group is repeated possessively, which Python 3.11.2 gets wrong.
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 # An apostrophe inside a word, as in O'Brien, opens no quote.
-CODE = re.compile(rf"(?:(?<![^\s,{{])(?:{QUOTED})|[^%]|(?<=\w)%(?=\w*\s*[,}}]))*+")
+CODE = re.compile(rf"(?:(?<![^\s,{{])(?:{QUOTED})|[^%]|(?<=\w)%(?=\w*\s*[,}}]))*")
 CELL = re.compile(rf"""\s*+({QUOTED}|(?!['"])[^,]*+)\s*+(?:,|$)""")
 PAIR = re.compile(rf"""\s*+(\d{{1,9}})\s++({QUOTED}|(?!['"])[^,]++)\s*+(?:,|$)""")
 WORD = re.compile(rf"""\s*+({QUOTED}|[^\s'"]\S*+)""")

@@ -9,7 +9,7 @@ from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.text import as_utf8, read_bytes, unpacked_name
 from svmbench.errors import InputError
 
-DECLARATIONS = re.compile(rb"(?:\s*+[%#].*+)*+\s*+@(relation|attribute)\s", re.IGNORECASE)
+DECLARATIONS = re.compile(rb"(?:\s*[%#][^\r\n]*[\r\n])*\s*@(relation|attribute)\s", re.IGNORECASE)
 FIRST_PAIR = re.compile(r"^[ \t]*([^\s#]\S*[ \t]+)?(qid:\S+[ \t]+)?-?\d+:", re.MULTILINE)
 ONLY_PAIRS = re.compile(r"\s*[^\s,;]+( +\w+:[^\s,;:]+)+ *$", re.MULTILINE)
 
