@@ -28,7 +28,7 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
     if hasattr(model, "cv_results_"):
         if not hasattr(model, "model_"):
             raise InputError("a search with refit=False has no model to save")
-        check_savable(model.model_.estimator)
+        _Writer().encode(model.model_.estimator)  # so that a refusal names it, and not its preprocessing
         model = model.model_
     writer = _Writer()
     index = {"format": FORMAT, "format_version": FORMAT_VERSION, "value": writer.encode(model)}
@@ -67,11 +67,6 @@ def load_model(path: str | PathLike[str]) -> Any:
         raise InputError(f"{path}: {error.strerror}") from error
     except Exception as error:  # zipfile, zlib, json and NumPy each fail in several ways of their own
         raise InputError(f"{path}: not an svmbench model, or a damaged one ({error})") from error
-
-
-def check_savable(estimator: Any) -> None:
-    """Refuse, before it is fitted, an estimator that `save` would refuse afterwards."""
-    _Writer().encode(estimator)
 
 
 class _Writer:

@@ -5,21 +5,20 @@ cross-validation via sequential testing" (JMLR 16, 2015). The best cell moves as
 rung the search also climbs from the last winner to any neighbour that is better.
 """
 
-from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from math import dist
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from svmbench.search.choice import Choice, Grid, Scored, Search
-from svmbench.search.grid import sweeping
-from svmbench.search.lattice import Lattice, Point
+from svmbench.search.grid import Lattice, Point
 from svmbench.search.objective import Objective
 from svmbench.search.rungs import Rung
-from svmbench.search.work import OUT_OF_TIME, Block, BlockScores, Failure
+from svmbench.search.work import OUT_OF_TIME, Asking, Block, Failure
 
-Steps = Generator[list[Block], Sequence[BlockScores | Failure], None]
+Steps = Asking[None]
 
 # All are judgements, checked on traces of the search on generated and real data. None was fitted to a set.
 NEGLIGIBLE = 0.0005  # a gain in merit that is not worth another fit
@@ -43,6 +42,10 @@ class Form(NamedTuple):
     mark: Mark
     gain: float | None
 
+    @classmethod
+    def of(cls, history: list[Mark]) -> "Form":
+        return cls(history[-1], history[-1].merit - history[-2].merit if len(history) > 1 else None)
+
     def prospect(self, leader: "Form", rungs_left: int) -> float:
         """Its lead at the end, if it goes on catching up at the same rate, as far as that can last."""
         catching_up = 0.0 if self.gain is None or leader.gain is None else max(self.gain - leader.gain, 0)
@@ -56,7 +59,10 @@ class Form(NamedTuple):
         return errors * max(left, 1 / STEEPEST) ** rungs_left - (1 - self.mark.merit) / STEEPEST**rungs_left
 
     def may_overtake(self, leader: "Form", rungs_left: int, errors: float | None = None) -> bool:
-        """With some standard errors in its favour: by default none for the last rung, which costs most."""
+        """Whether its prospect, plus `errors` standard errors, is a lead.
+
+        By default it gets CLEAR of them, or none if only the last rung is left, which costs most.
+        """
         errors = CLEAR * (rungs_left > 1) if errors is None else errors
         doubt = errors * standard_error(self.mark.slices - leader.mark.slices)
         return self.prospect(leader, rungs_left) + doubt >= 0
@@ -71,12 +77,8 @@ def _is_better(mark: Mark, other: Mark, errors: float = 1) -> bool:
     return mark.merit - other.merit > max(NEGLIGIBLE, errors * standard_error(mark.slices - other.slices))
 
 
-def _merit(mark: Mark) -> float:
-    return mark.merit
-
-
 def search_adaptive(estimator: Any, grid: Grid, objective: Objective, rungs: list[Rung]) -> Search:
-    """It stays within the grid, and ties go as in `search_grid`."""
+    """It stays within the grid."""
     ascent = Ascent(estimator, grid, objective, rungs, open_ended=False)
     while ascent.rungs_left and not ascent.settled:
         yield from ascent.next_rung()
@@ -90,9 +92,8 @@ class Ascent:
     def __init__(
         self, estimator: Any, grid: Grid, objective: Objective, rungs: list[Rung], open_ended: bool
     ) -> None:
-        path, self.capped = sweeping(estimator, grid)
-        self.lattice = Lattice(grid, path, open_ended)
-        # With one rung the wide pass is most of the work, and a climb with no edge can fill its gaps.
+        self.lattice = Lattice(estimator, grid, open_ended)
+        # With one rung, the wide pass is most of the work. It is thinned if the climb is free to go anywhere.
         self.halved = open_ended and len(rungs) == 1
         self.objective = objective
         self.rungs = rungs
@@ -111,10 +112,8 @@ class Ascent:
 
     @property
     def form(self) -> Form:
-        """That of the search as a whole."""
-        now = self.marks[-1][self._leader()]
-        before = self.marks[-2][self._leader(-2)] if len(self.marks) > 1 else None
-        return Form(now, before and now.merit - before.merit)
+        """The form of the search as a whole, which goes by each rung's leader."""
+        return Form.of([self.marks[rung][self._leader(rung)] for rung in range(len(self.marks))[-2:]])
 
     @property
     def flat(self) -> bool:
@@ -134,12 +133,12 @@ class Ascent:
         if last is None or wide:
             entrants = [*filter(None, [last]), *self.lattice.coarse(self.halved)]
         elif self.settled:
-            entrants = self.lattice.window(last, coarse=False)  # for a race, which needs equal rows
+            entrants = self.lattice.window(last, coarse=False)  # a race compares it on equal rows
         else:
             beside = self._onward(last) if thrifty else self.lattice.beside(last)
             entrants = [*self._windows([last, *beside]), *self._challengers()]
         self.marks.append({})
-        yield from self._score(entrants, self.capped)
+        yield from self._score(entrants, self.lattice.can_cap)
         if self._rung_failed(last):
             self.marks.pop()
             self.stuck = True
@@ -150,22 +149,19 @@ class Ascent:
     def finish(self) -> Steps:
         """Solve the leader to the end if it was capped, and so any cell that then takes its place."""
         finished = set()
-        while self.capped and self.marks and (leader := self._leader()) not in finished:
+        while self.lattice.can_cap and self.marks and (leader := self._leader()) not in finished:
             finished.add(leader)
             if not all(self.marks[-1][leader].scored.converged):
                 yield from self._score([leader], capped=False)
 
     def choice(self) -> Choice:
         """Each cell as it stood on the last rung that it reached."""
-        reached = {point: mark.scored for marks in self.marks for point, mark in marks.items()}
         cells = {
-            point: reached.get(point)
-            or Scored(self.lattice.cell(point), failure=self.failures.get(point), rows=0)
-            for point in sorted({*self.lattice.given(), *reached, *self.failures})
+            point: Scored(self.lattice.cell(point), failure=self.failures.get(point), rows=0)
+            for point in (*self.lattice.given(), *self.failures)
         }
-        if not self.marks:
-            return Choice(list(cells.values()), None, {})
-        return Choice(list(cells.values()), cells[self._leader()], self.lattice.edges(self._leader()))
+        cells |= {point: mark.scored for marks in self.marks for point, mark in marks.items()}
+        return self.lattice.choice(cells, self._leader() if self.marks else None)
 
     def _leader(self, rung: int = -1) -> Point:
         marks = self.marks[rung]
@@ -182,7 +178,7 @@ class Ascent:
         return [point for centre in centres for point in self.lattice.window(centre)]
 
     def _onward(self, leader: Point) -> list[Point]:
-        """The neighbours in the direction of the drift, less any that is seen to be falling behind."""
+        """The neighbours in the direction in which the leader last moved, but for any that falls behind."""
         scored = {self.lattice.line(point) for point in self.marks[-1]}
 
         def hopeful(point: Point) -> bool:
@@ -192,7 +188,7 @@ class Ascent:
         return list(filter(hopeful, self.lattice.beside(leader, behind=self._leader(-2))))
 
     def _climb(self, centre: Point | None, thrifty: bool) -> Steps:
-        """Score the leader's neighbours for as long as the score rises. `centre` has had its turn.
+        """Score the leader's neighbours for as long as the score rises. Those of `centre` are scored.
 
         A thrifty climb goes on only after a clear gain, and only in the direction that it took.
         """
@@ -208,17 +204,13 @@ class Ascent:
                 sweeps.append(leader)
             wanted = self._windows(sweeps)
             centre = leader
-            yield from self._score([point for point in wanted if point not in marks], self.capped)
+            yield from self._score([point for point in wanted if point not in marks], self.lattice.can_cap)
 
     def _form(self, point: Point) -> Form:
-        """That of the best cell in a point's sweep, which the last rung must have scored."""
+        """The form of the best cell in a point's sweep. The latest rung must have scored that sweep."""
         line = self.lattice.line(point)
-        *_, before, now = [None] + [
-            max((marks[p] for p in marks if self.lattice.line(p) == line), key=_merit, default=None)
-            for marks in self.marks[-2:]
-        ]
-        assert now
-        return Form(now, before and now.merit - before.merit)
+        sweeps = ([marks[p] for p in marks if self.lattice.line(p) == line] for marks in self.marks[-2:])
+        return Form.of([max(sweep, key=attrgetter("merit")) for sweep in sweeps if sweep])
 
     def _challengers(self) -> list[Point]:
         """Cells away from the leader that stay in, each the best for some value of some parameter.
@@ -247,37 +239,18 @@ class Ascent:
         best, gain = self.form
         if held is None or self.flat or (gain or 0) > STILL_LEARNING or _is_better(best, held):
             return False
-        return not any(
-            self._form(point).may_overtake(self.form, 1, errors=-1) for point in self._challengers()
-        )
+        challengers = map(self._form, self._challengers())
+        return not any(form.may_overtake(self.form, 1, errors=-1) for form in challengers)
 
-    def _score(self, points: Iterable[Point], capped: bool) -> Steps:
+    def _score(self, points: list[Point], capped: bool) -> Steps:
         rung = self.rung
-        lines: dict[Point, list[Point]] = {}
-        for point in dict.fromkeys(points):
-            if point not in self.failures:
-                lines.setdefault(self.lattice.line(point), []).append(point)
-        sweeps = [sorted(line) for line in lines.values()]
-        if not sweeps:
-            return
-        rows = None if rung.whole else rung.rows
-        results = yield [
-            Block(list(map(self.lattice.cell, sweep)), capped, rung.folds, rows, rung.slices)
-            for sweep in sweeps
-        ]
-        for sweep, result in zip(sweeps, results, strict=True):
-            for i, point in enumerate(sweep if result != OUT_OF_TIME else ()):
-                self._record(point, result, i)
-
-    def _record(self, point: Point, result: BlockScores | Failure, i: int) -> None:
-        scored = Scored.of(self.lattice.cell(point), result, i)
-        if isinstance(result, Failure) or scored.failure:
-            self.failures[point] = scored.failure or Failure("")
-            return
-        slices = [
-            np.nan if score is None else self.objective.merit(score)
-            for fold in result["slices"][i]
-            for score in fold
-        ]
-        scored = replace(scored, rows=self.rung.rows, folds=self.rung.folds)
-        self.marks[-1][point] = Mark(self.objective.merit(scored.mean), np.array(slices), scored)
+        merit = self.objective.merit
+        like = Block([], capped, rung.folds, None if rung.whole else rung.rows, rung.slices)
+        cells = yield from self.lattice.score([point for point in points if point not in self.failures], like)
+        for point, cell in cells.items():
+            if not cell.failure:
+                slices = [np.nan if score is None else merit(score) for fold in cell.slices for score in fold]
+                scored = replace(cell, rows=rung.rows, folds=rung.folds)
+                self.marks[-1][point] = Mark(merit(cell.mean), np.array(slices), scored)
+            elif cell.failure != OUT_OF_TIME:
+                self.failures[point] = cell.failure

@@ -4,10 +4,9 @@ A job is a block, and its parts are folds. One worker goes through them in order
 cache. A job is cut only when a core would otherwise idle.
 """
 
-import heapq
-import itertools
 import threading
 import time
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -52,7 +51,8 @@ class Stretch:
 class Round:
     """Jobs in the order of a grid, where neighbours cost much the same. They start from the costlier end."""
 
-    def __init__(self, jobs: Iterable[Job]) -> None:
+    def __init__(self, jobs: Iterable[Job], rank: int) -> None:
+        self.rank = rank
         self.waiting = deque(jobs)
         self.started: tuple[list[Job], list[Job]] = ([], [])  # from the front, and from the back
 
@@ -64,7 +64,10 @@ class Round:
 
 
 def _latest_pace(jobs: list[Job]) -> float:
-    """An end with no recent time may be the costlier one. Looking far back would slow a resumed run."""
+    """Of the last of these jobs that was timed, or infinite: an end with no time may be the costlier one.
+
+    Only the last few are looked at, since a resumed run has long stretches of stored jobs with no time.
+    """
     return next((job.pace for job in reversed(jobs[-64:]) if job.pace), inf)
 
 
@@ -72,8 +75,7 @@ class Agenda:
     """Any thread may call its methods."""
 
     def __init__(self) -> None:
-        self.rounds: list[tuple[int, int, Round]] = []  # a heap
-        self.arrivals = itertools.count()
+        self.rounds: list[Round] = []  # in the order in which they are taken
         self.running: list[Stretch] = []
         self.lock = threading.Lock()
 
@@ -81,16 +83,15 @@ class Agenda:
         """Lower ranks go first, and then earlier calls."""
         with self.lock:
             if jobs:
-                heapq.heappush(self.rounds, (rank, next(self.arrivals), Round(jobs)))
+                insort(self.rounds, Round(jobs, rank), key=lambda waiting: waiting.rank)
 
     def next_job(self) -> Job | None:
         with self.lock:
             if not self.rounds:
                 return None
-            first = self.rounds[0][-1]
-            job = first.take()
-            if not first.waiting:
-                heapq.heappop(self.rounds)
+            job = self.rounds[0].take()
+            if not self.rounds[0].waiting:
+                del self.rounds[0]
             return job
 
     def begin(self, job: Job) -> Stretch:

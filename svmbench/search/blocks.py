@@ -1,12 +1,12 @@
 """The scores of a block of cells: the unit of work of a search."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +15,7 @@ from sklearn import get_config
 from svmbench.data.sample import Sample, numeric_part, take_rows, text_columns
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Split, can_sweep
-from svmbench.search.calibration import cross_fitted
+from svmbench.search.calibration import calibrated
 from svmbench.search.intake import acceptable, fit_intake, is_pairwise, needs_no_intake, prepares_rows
 from svmbench.search.model import decisions_of, probabilities_of, unscaled
 from svmbench.search.objective import Objective
@@ -24,25 +24,12 @@ from svmbench.search.preprocessing import Scale, target_scaling
 from svmbench.search.refit import configured, fit_converges, gap_of
 from svmbench.search.rungs import portion, slices
 from svmbench.search.truth import Answers, Truth
-from svmbench.search.work import Block, BlockScores, FoldScores, joined
+from svmbench.search.work import Block, FoldScores, SplitScore
 
 FEW_VALUES = 2**20  # up to which SciPy's checks on a full sparse array cost more than the work; not tuned
 
-
-class Answered(NamedTuple):
-    """One cell's fit on one split."""
-
-    answers: Answers
-    gap: float | None
-    converged: bool
-
-
-def score_block(
-    estimator: Any, sample: Sample, splits: Sequence[Split], scale: Scale, objective: Objective, block: Block
-) -> BlockScores:
-    """A pure function of its arguments. `estimator` is unfitted, and holds the parameters that are fixed."""
-    parts = range(len(block.asked(len(splits))))
-    return joined(list(score_folds(estimator, sample, splits, scale, objective, block, parts)))
+Folds = dict[int, Split]  # by their numbers in the search
+Prepared = tuple[Sample, Sequence[Split]]  # rows as an estimator takes them, and the splits that share them
 
 
 def score_folds(
@@ -53,135 +40,123 @@ def score_folds(
     objective: Objective,
     block: Block,
     parts: Sequence[int],
-    shelf: Path | None = None,
 ) -> Iterator[FoldScores]:
-    """Score the folds at these positions among the block's, each only when it is drawn."""
+    """Score the folds at these positions among the block's, each only when it is drawn.
+
+    It is a pure function of its arguments. `estimator` is unfitted, and holds the parameters that are fixed.
+    """
     objective.check(sample, splits)
-    own = block_splits(sample, splits, objective, block, parts)
+    folds = block_folds(sample, splits, objective, block, parts)
     cut = len(parts) < len(block.asked(len(splits)))
-    answered = answer_folds(estimator, sample, own, scale, objective, block, cut, shelf)
-    for (_, (train, held_out)), cells in zip(own, answered, strict=True):
-        score = _scorer(objective, sample.take(held_out), sample.y[train], block.slices)
-        scores = (score(cell.answers) for cell in cells)
-        yield [
-            (whole, cell.gap, cell.converged, in_slices)
-            for cell, (whole, *in_slices) in zip(cells, scores, strict=True)
-        ]
+    answered = answer_folds(estimator, sample, folds, scale, objective, block, cut)
+    for (train, held_out), cells in zip(folds.values(), answered, strict=True):
+        yield list(_scores(cells, objective, sample.take(held_out), sample.y[train], block.slices))
 
 
-def block_splits(
+def _scores(
+    cells: list[Answers], objective: Objective, scored: Sample, train_y: np.ndarray, n_slices: int
+) -> Iterator[SplitScore]:
+    score = objective.scorer(scored, train_y)
+    pieces = slices(objective.strata(scored).y, n_slices) if n_slices else []
+    scorers = [(rows, objective.scorer(scored.take(rows), train_y)) for rows in pieces]
+    for answers in cells:
+        if objective.about.needs == "probabilities":
+            answers = calibrated(answers, Truth(scored.y, np.unique(train_y), scored.weights))
+        in_slices = [of_slice(answers.take(rows)) for rows, of_slice in scorers]
+        yield score(answers), answers.gap, answers.converged, in_slices
+
+
+def block_folds(
     sample: Sample, splits: Sequence[Split], objective: Objective, block: Block, parts: Sequence[int]
-) -> list[tuple[int, Split]]:
-    """The numbers and rows of the folds at these positions among the block's."""
+) -> Folds:
+    """The folds at these positions among the block's, with as many training rows as it asks for."""
     asked = block.asked(len(splits))
-    folds = [(asked[part], splits[asked[part]]) for part in parts]
+    folds = {asked[part]: splits[asked[part]] for part in parts}
     if block.train_rows is None:
         return folds
     strata = objective.strata(sample).y
-    return [(fold, (train[portion(strata[train], block.train_rows)], held)) for fold, (train, held) in folds]
+    return {k: (train[portion(strata[train], block.train_rows)], held) for k, (train, held) in folds.items()}
 
 
 def answer_folds(
     estimator: Any,
     sample: Sample,
-    folds: list[tuple[int, Split]],
+    folds: Folds,
     scale: Scale,
     objective: Objective,
     block: Block,
     cut: bool,
-    shelf: Path | None,
-) -> Iterator[list[Answered]]:
+    shelf: Path | None = None,
+) -> Iterator[list[Answers]]:
     """Each cell's answers on each fold's held-out rows. `cut` says that the block has other folds too.
 
     Blocks whose Pipelines differ only in the last step may share a `shelf`: the stem of the names of files
     that keep each fold's transformed rows.
     """
     estimator = configured(estimator, block.cells[0])
-    splits = [split for _, split in folds]
+    splits = list(folds.values())
     if not prepares_rows(estimator) and not text_columns(sample.X):
         sample = replace(sample, X=numeric_part(sample.X))
     steps = Steps.of(estimator)
-    # Metadata routing may send the weights to any step, which only the Pipeline itself knows how to do.
-    routed = sample.weights is not None and get_config()["enable_metadata_routing"]
-    if steps.prefix and steps.sweeps() and not routed:
-        files = [shelf and Path(f"{shelf}-{fold}-{block.train_rows}") for fold, _ in folds]
+    prepared: Iterator[Prepared]
+    if steps.prefix and steps.sweeps() and not is_routed(sample):
+        files = [shelf and Path(f"{shelf}-{fold}-{block.train_rows}") for fold in folds]
         prepared = map(partial(_through_steps, estimator, sample, scale), splits, files)
         estimator = steps.last
         block = block._replace(cells=[steps.own(cell) for cell in block.cells])
     elif block.train_rows:
         parted = (_alone(sample, split, is_pairwise(estimator)) for split in splits)
-        prepared = (each for own in parted for each in _preprocessed(estimator, *own, scale))  # type: ignore[assignment]
+        prepared = chain.from_iterable(_preprocessed(estimator, *own, scale) for own in parted)
     else:
         # Our sweep solves a lone split in another way, and stops at another point within the tolerance. So a
         # fold that was cut from others goes with a second split, whose answers are never drawn.
         padded = splits * 2 if cut and len(splits) == 1 else splits
-        prepared = _preprocessed(estimator, sample, padded, scale)  # type: ignore[assignment]
+        prepared = _preprocessed(estimator, sample, padded, scale)
     sweep = _sweep_scaled if objective.scale_target else _sweep
-    sweeps = (
-        cells for rows, shared in prepared for cells in sweep(estimator, rows, shared, block, objective)
-    )
-    return islice(sweeps, len(splits))
+    sweeps = (sweep(estimator, rows, shared, block, objective) for rows, shared in prepared)
+    return islice(chain.from_iterable(sweeps), len(splits))
 
 
-def _alone(sample: Sample, split: Split, pairwise: bool) -> tuple[Sample, Sequence[Split]]:
+def is_routed(sample: Sample) -> bool:
+    """Whether metadata routing may send weights to any step, which only a Pipeline's own `fit` can do."""
+    return sample.weights is not None and get_config()["enable_metadata_routing"]
+
+
+def _alone(sample: Sample, split: Split, pairwise: bool) -> Prepared:
     """Only the rows that a split uses, so that no work is spent on the others."""
     both = np.concatenate(split)
-    sample = sample.take(both)
-    if pairwise:
-        sample = replace(sample, X=sample.X[:, both])
-    return sample, [(np.arange(len(split[0])), np.arange(len(split[0]), len(both)))]
+    X = take_rows(sample.X, both)
+    return _stacked(X[:, both] if pairwise else X, sample, split)
 
 
-def _scorer(
-    objective: Objective, scored: Sample, train_y: np.ndarray, count: int
-) -> Callable[[Answers], list[float | None]]:
-    """It gives the score on all the rows, and then on each of `count` slices."""
-    score = objective.scorer(scored, train_y)
-    pieces = slices(objective.strata(scored).y, count) if count else []
-    scorers = [(rows, objective.scorer(scored.take(rows), train_y)) for rows in pieces]
-    truth = objective.truth(scored, train_y) if objective.about.needs == "probabilities" else None
-
-    def scores(answers: Answers) -> list[float | None]:
-        if isinstance(truth, Truth) and answers.probabilities is None and answers.decisions is not None:
-            decisions = np.asarray(answers.decisions)
-            codes = truth.columns(2 if decisions.ndim == 1 else decisions.shape[1])
-            answers = answers._replace(probabilities=cross_fitted(decisions, codes, truth.weights))
-        return [score(answers), *(of_slice(answers.take(rows)) for rows, of_slice in scorers)]
-
-    return scores
+def _stacked(X: Any, sample: Sample, split: Split) -> Prepared:
+    """`X` holds a split's training rows, and below them its held-out rows."""
+    both = np.concatenate(split)
+    rows = Sample(X, sample.y[both], weights=None if sample.weights is None else sample.weights[both])
+    return rows, [(np.arange(len(split[0])), np.arange(len(split[0]), len(both)))]
 
 
-def _through_steps(
-    pipeline: Any, sample: Sample, scale: Scale, split: Split, file: Path | None
-) -> tuple[Sample, Sequence[Split]]:
+def _through_steps(pipeline: Any, sample: Sample, scale: Scale, split: Split, file: Path | None) -> Prepared:
     """One split's rows as the last step sees them. The other steps are fitted on its training rows alone."""
-    train, held_out = split
 
     def transform() -> Any:
         rows = [take_rows(sample.X, part) for part in split]
-        intake = fit_intake(pipeline, rows[0], scale)
-        fitted, scored = map(intake.transform, rows)
-        return Steps.of(pipeline).transformed(fitted, sample.y[train], scored)
+        fitted, scored = map(fit_intake(pipeline, rows[0], scale).transform, rows)
+        return Steps.of(pipeline).transformed(fitted, sample.y[split[0]], scored)
 
-    both = np.concatenate([train, held_out])
-    weights = None if sample.weights is None else sample.weights[both]
-    rows = Sample(once(file, transform) if file else transform(), sample.y[both], weights=weights)
-    return rows, [(np.arange(len(train)), np.arange(len(train), len(both)))]
+    return _stacked(once(file, transform) if file else transform(), sample, split)
 
 
 def _preprocessed(
     estimator: Any, sample: Sample, splits: Sequence[Split], scale: Scale
-) -> Iterator[tuple[Sample, Sequence[Split]]]:
-    """Prepared rows, with the splits that may share them: all if nothing is fitted, or else one."""
+) -> Iterator[Prepared]:
+    """All splits share the rows if nothing is fitted on them. Otherwise each has its own."""
     if needs_no_intake(estimator, sample.X, scale):
         yield sample, splits
         return
     X = sample.X
-    if (
-        sparse.issparse(X)
-        and X.shape[0] * X.shape[1] <= min(2 * X.nnz, FEW_VALUES)
-        and not prepares_rows(estimator)
-    ):
+    small_and_full = sparse.issparse(X) and X.shape[0] * X.shape[1] <= min(2 * X.nnz, FEW_VALUES)
+    if small_and_full and not prepares_rows(estimator):
         sample = replace(sample, X=X.toarray())
     for split in splits:
         preprocessor = fit_intake(estimator, take_rows(sample.X, split[0]), scale)
@@ -190,20 +165,18 @@ def _preprocessed(
 
 def _sweep_scaled(
     estimator: Any, sample: Sample, splits: Sequence[Split], block: Block, objective: Objective
-) -> Iterator[list[Answered]]:
+) -> Iterator[list[Answers]]:
     """Each split's training rows set the scale of its target, so splits share no sweep."""
     for train, held_out in splits:
         target = target_scaling(sample.y[train], None if sample.weights is None else sample.weights[train])
         scaled = replace(sample, y=(sample.y - target[0]) / target[1])
         for cells in _sweep(estimator, scaled, [(train, held_out)], block, objective):
-            yield [
-                cell._replace(answers=Answers(unscaled(cell.answers.predictions, target))) for cell in cells
-            ]
+            yield [cell._replace(predictions=unscaled(cell.predictions, target)) for cell in cells]
 
 
 def _sweep(
     estimator: Any, sample: Sample, splits: Sequence[Split], block: Block, objective: Objective
-) -> Iterator[list[Answered]]:
+) -> Iterator[list[Answers]]:
     sample = replace(sample, X=acceptable(estimator, sample.X))
     if not can_sweep(estimator):
         for train, held_out in splits:
@@ -215,12 +188,12 @@ def _sweep(
     arguments = sample.X, sample.y, splits, block.cells, sample.weights, block.capped
     for cells in estimator.sweep(*arguments, **options):
         yield [
-            Answered(Answers(predictions, decisions), None if gap is None else float(gap), bool(converged))
+            Answers(predictions, decisions, None, None if gap is None else float(gap), bool(converged))
             for _, (predictions, decisions, gap, converged) in zip(block.cells, cells, strict=True)
         ]
 
 
-def _cold(estimator: Any, train: Sample, X: Any, objective: Objective) -> Answered:
+def _cold(estimator: Any, train: Sample, X: Any, objective: Objective) -> Answers:
     converged = fit_converges(estimator, train.X, train.y, train.weights)
     decisions = decisions_of(estimator, X) if objective.ranked else None
     if objective.ranked and decisions is None:
@@ -229,4 +202,4 @@ def _cold(estimator: Any, train: Sample, X: Any, objective: Objective) -> Answer
             f"which {objective.about.heading} needs"
         )
     probabilities = probabilities_of(estimator, X) if objective.about.needs == "probabilities" else None
-    return Answered(Answers(estimator.predict(X), decisions, probabilities), gap_of(estimator), converged)
+    return Answers(estimator.predict(X), decisions, probabilities, gap_of(estimator), converged)

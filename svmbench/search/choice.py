@@ -4,15 +4,17 @@ A strategy is a generator. It yields a list of blocks, which may be scored in an
 sent back each block's scores or its `Failure`. When it needs no more, it returns a `Choice`.
 """
 
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean, pstdev
 from typing import Any
 
 from svmbench.estimators.contract import Cell
-from svmbench.search.work import Block, BlockScores, Failure
+from svmbench.search.work import Asking, Block, BlockScores, Failure
 
 Grid = Mapping[str, Sequence[Any]]
+
+UNDEFINED = Failure("the metric is undefined")
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,10 @@ class Scored:
     scores: list[float | None] = field(default_factory=list)
     gaps: list[float | None] = field(default_factory=list)
     converged: list[bool] = field(default_factory=list)
+    slices: list[list[float | None]] = field(default_factory=list)  # its score on each slice of the split
     failure: Failure | None = None
     # How far an adaptive search took it. A grid search leaves these as None: all rows, and all splits.
-    rows: int | None = None  # that each fit took, about
+    rows: int | None = None  # about how many each fit took
     folds: tuple[int, ...] | None = None
 
     @classmethod
@@ -33,8 +36,9 @@ class Scored:
         """The i-th cell of a block."""
         if isinstance(result, Failure):
             return cls(params, failure=result)
-        cell = cls(params, result["score"][i], result["gap"][i], result["converged"][i])
-        return cell if cell.defined else cls(params, failure=Failure("the metric is undefined"))
+        scores, gaps, converged, slices = map(list, zip(*result[i], strict=True))
+        cell = cls(params, scores, gaps, converged, slices)
+        return cell if cell.defined else cls(params, failure=UNDEFINED)
 
     @property
     def scored_folds(self) -> Sequence[int]:
@@ -80,7 +84,7 @@ class Choice:
         return f"the winner lies on the grid's edge, at {ends}" if ends else None
 
 
-Search = Generator[list[Block], Sequence[BlockScores | Failure], Choice]
+Search = Asking[Choice]
 
 
 def drive(search: Search, score: Callable[[list[Block]], Iterable[BlockScores | Failure]]) -> Choice:

@@ -1,23 +1,26 @@
 """What `SweepSearchCV` has measured, for its strategies and as the `cv_results_` of `GridSearchCV`."""
 
+import warnings
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.exceptions import FitFailedWarning
 from sklearn.model_selection._search import _yield_masked_array_for_each_param
 
+from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, Split
-from svmbench.search.scorers import SINGLE
-from svmbench.search.validation import Measured, Scores
-from svmbench.search.work import Block, BlockScores, joined
+from svmbench.search.scorers import SINGLE, Scores
+from svmbench.search.validation import Measured
+from svmbench.search.work import Block, BlockScores, SplitScore
 
 
 class Entry(NamedTuple):
     """A cell on the most rows that it reached."""
 
-    rows: int  # that each fit took, about
+    rows: int  # about how many each fit took
     folds: dict[int, Measured]
 
 
@@ -34,24 +37,18 @@ class Ledger:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for measured in self.measured for name in measured.test))
-
-    @property
-    def measured(self) -> list[Measured]:
-        return [measured for entry in self.entries.values() for measured in entry.folds.values()]
+        measured = (each for entry in self.entries.values() for each in entry.folds.values())
+        return list(dict.fromkeys(name for each in measured for name in each.test))
 
     def record(self, block: Block, folds: list[list[Measured]]) -> BlockScores:
         """Keep a block's folds, and give them as a strategy reads them."""
         rows = block.train_rows or self.whole
-        for cell, measured in zip(block.cells, zip(*folds, strict=True), strict=True):
+        by_cell = list(zip(*folds, strict=True))
+        for cell, measured in zip(block.cells, by_cell, strict=True):
             if rows >= self[cell].rows:
                 numbered = zip(block.asked(self.n_splits), measured, strict=True)
                 self.entries[identity(cell)] = Entry(rows, dict(numbered))
-        scores = joined([[self._for_strategy(cell) for cell in cells] for cells in folds])
-        for at, measured in enumerate(zip(*folds, strict=True)):
-            if any(each.error and self._lead(each.test) is None for each in measured):
-                scores["score"][at] = [None] * len(folds)  # a strategy would go by the other folds
-        return scores
+        return list(map(self._for_strategy, by_cell))
 
     def table(self, cells: list[Cell], scores_train: bool) -> dict[str, Any]:
         entries = [self[cell] for cell in cells]
@@ -66,7 +63,6 @@ class Ledger:
         table |= _summary("score_time", column(lambda each: each.score_time), scored)
         table |= _yield_masked_array_for_each_param(cells)
         table["params"] = cells
-        rows = np.array([entry.rows * any(each.test for each in entry.folds.values()) for entry in entries])
         failed = column(lambda each: each.error is not None) == 1
         for name in self.names:
             for part in ("test", "train")[: 1 + scores_train]:
@@ -77,28 +73,41 @@ class Ledger:
                 table |= _summary(f"{part}_{name}", values, counted)
                 if part == "test":
                     table[f"rank_test_{name}"] = _ranks(table[f"mean_test_{name}"], entries)
-        gaps = column(lambda each: np.nan if each.gap is None else each.gap)
-        converged = column(lambda each: each.converged) != 0
-        return table | {
-            "train_rows": rows,
-            "max_gap": np.fmax.reduce(gaps, axis=1),
-            "converged": converged.all(axis=1) & scored.any(axis=1),
-        }
+        rows = [entry.rows * any(each.test for each in entry.folds.values()) for entry in entries]
+        table["train_rows"] = np.array(rows)
+        table["max_gap"] = np.fmax.reduce(column(lambda each: each.gap), axis=1)  # None becomes NaN
+        table["converged"] = (column(lambda each: each.converged) != 0).all(axis=1) & scored.any(axis=1)
+        return table
+
+    def report_failures(self, table: dict[str, Any]) -> None:
+        """Warn of the cells that failed, or raise if no cell has a score."""
+        cells = (entry.folds.values() for entry in self.entries.values())
+        errors = ([each.error for each in measured if each.error] for measured in cells)
+        failed = [causes[0] for causes in errors if causes]
+        if all(np.isnan(table[f"mean_test_{name}"]).all() for name in self.names):
+            raise InputError(f"no cell has a score: {failed[0] if failed else 'the metric is undefined'}")
+        if failed:
+            message = f"incomplete grid: {len(failed)} of {len(table['params'])} cells failed ({failed[0]})"
+            warnings.warn(message, FitFailedWarning, stacklevel=3)
 
     def _lead(self, scores: Scores) -> float | None:
         name = self.leading or next(iter(scores), SINGLE)
         score = scores.get(name, scores.get(SINGLE, self.error_score))
         return score if np.isfinite(score) else None
 
-    def _for_strategy(
-        self, measured: Measured
-    ) -> tuple[float | None, float | None, bool, list[float | None]]:
-        in_slices = [self._lead(scores) if scores else None for scores in measured.slices or [measured.test]]
-        return self._lead(measured.test), measured.gap, measured.converged, in_slices
+    def _for_strategy(self, measured: Sequence[Measured]) -> Sequence[SplitScore]:
+        """A cell that failed on any split gets no score at all, or a strategy would go by its others."""
+        if any(each.error and self._lead(each.test) is None for each in measured):
+            return [(None, None, False, [])]
+        splits = []
+        for each in measured:
+            in_slices = [self._lead(scores) if scores else None for scores in each.slices or [each.test]]
+            splits.append((self._lead(each.test), each.gap, each.converged, in_slices))
+        return splits
 
 
 def identity(cell: Cell) -> tuple:
-    """A value may be neither hashable nor comparable, but the grid keeps it alive."""
+    """A key for a cell. A value that may not be hashable goes by its `id`, since the grid keeps it alive."""
     return tuple(
         (name, type(value), value if isinstance(value, Real | str) else id(value))
         for name, value in sorted(cell.items())

@@ -3,16 +3,18 @@
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from numbers import Integral, Real
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin
-from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
-from sklearn.model_selection import ParameterGrid
-from sklearn.utils import Tags, get_tags, indexable
-from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
-from sklearn.utils.validation import validate_data
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import GridSearchCV, ParameterGrid
+from sklearn.utils import InputTags, Tags, get_tags, indexable
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from svmbench.data.sample import as_pandas
 from svmbench.errors import InputError
@@ -21,18 +23,36 @@ from svmbench.search.choice import Grid
 from svmbench.search.cv_results import Ledger, identity
 from svmbench.search.given import Given, check_kernel_matrix, checked_rows
 from svmbench.search.grids import GridSearches
-from svmbench.search.intake import fit_intake, is_pairwise, prepares_rows
+from svmbench.search.intake import fit_intake, is_pairwise, prepares_rows, takes_as_it_is
 from svmbench.search.model import Model
 from svmbench.search.preprocessing import Scale
 from svmbench.search.refit import configured, timed
-from svmbench.search.refitted import Refitted
-from svmbench.search.scorers import SINGLE, Scorer, is_several, scorers_of
-from svmbench.search.steering import steering
+from svmbench.search.scorers import SINGLE, Scorer, is_several, scorers_of, steering
 from svmbench.search.strategies import Strategy
 from svmbench.search.validation import Validation
 
 
-class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
+def _winner_has(method: str | None) -> Any:
+    def check(search: Any) -> bool:
+        if not search.refit:
+            raise AttributeError("a search with refit=False fits no final model: fit one from `best_params_`")
+        winner = search.model_.estimator if hasattr(search, "model_") else search.estimator
+        return method is None or hasattr(winner, method)
+
+    return available_if(check)
+
+
+def _passed_on(method: str) -> Any:
+    def call(self: "SweepSearchCV", X: Any) -> Any:
+        features = self._features(X)
+        return getattr(self.model_.estimator, method)(features)
+
+    call.__name__ = call.__qualname__ = method  # a scorer tells the methods apart by name
+    call.__doc__ = f"The winner's `{method}`, behind any preprocessing."
+    return _winner_has(method)(call)
+
+
+class SweepSearchCV(MetaEstimatorMixin, BaseEstimator):
     """A `GridSearchCV` that lets the estimator share work between cells and folds, as the commands do.
 
     Scaling, the imputation of missing values and the coding of a data frame's text columns are fitted inside
@@ -115,17 +135,9 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
     True
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "estimator": [HasMethods(["fit"])],
+    _parameter_constraints: ClassVar[dict[str, Any]] = GridSearchCV._parameter_constraints | {
         "param_grid": [Mapping, list, tuple],
         "scoring": [str, callable, list, tuple, set, dict, None],
-        "n_jobs": [Integral, None],
-        "refit": ["boolean", str, callable],
-        "cv": ["cv_object"],
-        "verbose": ["verbose"],
-        "pre_dispatch": [Integral, str],
-        "error_score": [StrOptions({"raise"}), Real],
-        "return_train_score": ["boolean"],
         "scale": [StrOptions(set(get_args(Scale)))],
         "search": [StrOptions(set(get_args(Strategy)))],
         "random_state": [Interval(Integral, 0, None, closed="left")],
@@ -183,10 +195,12 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
             check_kernel_matrix(X, self.scale)
         params |= {"sample_weight": sample_weight, "groups": groups}
         given = Given.of(self.estimator, X, rows, y, params, self.scale)
-        scorers = self._scorers(given)
+        scorers = scorers_of(self.estimator, self.scoring, given)
+        if is_several(self.scoring):
+            self._check_refit(list(scorers))
         ledger, in_order = self._search(given, scorers, grids, len(cells))
         results = ledger.table(cells, self.return_train_score)
-        _check_failures(ledger, results)
+        ledger.report_failures(results)
         self.n_splits_ = ledger.n_splits
         self.multimetric_ = is_several(self.scoring) or ledger.names != [SINGLE]
         functions = {name: scorer.function for name, scorer in scorers.items()}
@@ -200,21 +214,41 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
             self._refit(given)
         return self
 
+    predict = _passed_on("predict")
+    decision_function = _passed_on("decision_function")
+    predict_proba = _passed_on("predict_proba")
+    predict_log_proba = _passed_on("predict_log_proba")
+    score_samples = _passed_on("score_samples")
+    transform = _passed_on("transform")
+
+    @_winner_has("inverse_transform")
+    def inverse_transform(self, X: Any) -> Any:
+        """The winner's `inverse_transform`. Any preprocessing is not undone."""
+        check_is_fitted(self)
+        return self.model_.estimator.inverse_transform(X)
+
+    @_winner_has(None)
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The winner's score by `scoring`; of several scorers, by the one that `refit` names."""
+        features = self._features(X)
+        if self.multimetric_ and not isinstance(self.refit, str):
+            raise ValueError("there are several scorers, and `refit` names none: call one of `scorer_`")
+        scorer = self.scorer_[str(self.refit)] if isinstance(self.scorer_, dict) else self.scorer_
+        weights = {} if sample_weight is None else {"sample_weight": sample_weight}
+        score = scorer(self.model_.estimator, features, *([] if y is None else [y]), **weights)
+        return score[self.refit] if isinstance(score, dict) else score
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.model_.estimator.classes_
+
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
+        """The estimator's, but for the rows: preprocessing takes gaps and sparse rows, except in a kernel."""
         inner = deepcopy(get_tags(self.estimator))
-        for name in (
-            "estimator_type",
-            "target_tags",
-            "classifier_tags",
-            "regressor_tags",
-            "transformer_tags",
-        ):
-            setattr(tags, name, getattr(inner, name))
-        tags.input_tags.pairwise = inner.input_tags.pairwise
-        tags.input_tags.allow_nan = not inner.input_tags.pairwise
-        tags.input_tags.sparse = inner.input_tags.sparse or not inner.input_tags.pairwise
-        return tags
+        pairwise = inner.input_tags.pairwise
+        sparse = inner.input_tags.sparse or not pairwise
+        takes = InputTags(pairwise=pairwise, allow_nan=not pairwise, sparse=sparse)
+        return replace(inner, input_tags=takes, requires_fit=True, array_api_support=False)
 
     def _grids(self) -> list[Grid]:
         grids = ParameterGrid(self.param_grid).param_grid  # refuses a value that is not a list of values
@@ -227,16 +261,13 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
         X = X if self.scale == "none" else as_pandas(X)
         return validate_data(self, indexable(X)[0], skip_check_array=True) if reset else X
 
-    def _scorers(self, given: Given) -> dict[str, Scorer]:
-        target = given.sample.y if given.has_one_target else None
-        scorers = scorers_of(self.estimator, self.scoring, given.task, target)
-        if is_several(self.scoring):
-            self._check_refit(list(scorers))
-        for scorer in scorers.values():
-            if given.weights is not None and not scorer.takes_weights:
-                message = f"{scorer.function} takes no sample_weight, so its scores are not weighted"
-                warnings.warn(message, stacklevel=3)
-        return scorers
+    def _features(self, X: Any) -> Any:
+        """New rows, as the winner takes them."""
+        check_is_fitted(self)
+        rows = self._rows(X)
+        if self.best_estimator_ is not self.model_ and takes_as_it_is(self.best_estimator_, rows, "none"):
+            return X
+        return self.model_.features(rows)
 
     def _check_refit(self, names: list[str]) -> None:
         if self.refit and not callable(self.refit) and self.refit not in names:
@@ -293,16 +324,3 @@ class SweepSearchCV(Refitted, MetaEstimatorMixin, BaseEstimator):
         # New rows may have gaps where these had none, so a bare winner too is kept behind an imputation.
         self.model_ = Model(fit_intake(winner, given.sample.X, "none"), winner) if is_bare else model
         self.best_estimator_ = winner if is_bare else model
-
-
-def _check_failures(ledger: Ledger, results: dict[str, Any]) -> None:
-    causes = [
-        next((measured.error for measured in entry.folds.values() if measured.error), None)
-        for entry in ledger.entries.values()
-    ]
-    failed = list(filter(None, causes))
-    if all(np.isnan(results[f"mean_test_{name}"]).all() for name in ledger.names):
-        raise InputError(f"no cell has a score: {failed[0] if failed else 'the metric is undefined'}")
-    if failed:
-        message = f"incomplete grid: {len(failed)} of {len(results['params'])} cells failed ({failed[0]})"
-        warnings.warn(message, FitFailedWarning, stacklevel=3)

@@ -52,19 +52,14 @@ class Given:
         task = _task(estimator, target)
         if task == "classification" and target is not None:
             check_classification_targets(target)
-        fitted = (
-            params.pop(f"{Steps.of(estimator).prefix}sample_weight", None) if weights is None else weights
-        )
+        of_last_step = f"{Steps.of(estimator).prefix}sample_weight"
+        fitted = params.pop(of_last_step, None) if weights is None else weights
         if fitted is not None:
             fitted = _check_sample_weight(fitted, rows, dtype=np.float64, ensure_non_negative=True)
             if not fitted.any():
                 raise InputError("every sample weight is zero")
-        sample = Sample(
-            rows,
-            np.zeros(_num_samples(rows)) if target is None else target,
-            None if groups is None else np.asarray(groups),
-            fitted,
-        )
+        groups = None if groups is None else np.asarray(groups)
+        sample = Sample(rows, np.zeros(_num_samples(rows)) if target is None else target, groups, fitted)
         if task == "regression" and target is not None:
             Objective("rmse").check_target(sample)
         return cls(X, y, params, None if weights is None else fitted, sample, task, target is not None, scale)
@@ -78,20 +73,18 @@ class Given:
         if cv is None or isinstance(cv, Integral):
             return self._folds(objective.strata(with_copies(self.sample)), splitter.get_n_splits(), seed)
         rows = np.arange(len(self.sample.y))
-        splits = [
-            (rows[train], rows[test]) for train, test in splitter.split(self.X, self.y, self.sample.groups)
-        ]
+        selections = splitter.split(self.X, self.y, self.sample.groups)  # positions, or masks
+        splits = [(rows[train], rows[test]) for train, test in selections]
         if not splits:
             raise InputError("`cv` gave no splits: an iterator can be used only once")
         return splits
 
     def target(self, rows: np.ndarray) -> tuple[Any, np.ndarray | None]:
         """What a scorer gets of some rows: y and the weights."""
-        y = None if self.y is None else take_rows(self.y, rows)
-        return y, None if self.weights is None else self.weights[rows]
+        return _taken(self.y, rows), _taken(self.weights, rows)
 
     def seen_by(self, estimator: Any) -> "Given":
-        """With the X that its fits start from: the user's own, unless that needs preprocessing."""
+        """A copy for this estimator. Its X is None if fits must start from the sample and preprocess it."""
         if is_pairwise(estimator):
             return replace(self, X=check_array(self.X, "csr"))
         return self if takes_as_it_is(estimator, self.sample.X, self.scale) else replace(self, X=None)
@@ -99,29 +92,29 @@ class Given:
     def fit(self, estimator: Any, train: np.ndarray | None = None) -> tuple[Model, bool]:
         """Fit in place, on some rows or all, and say whether that converged. Call `seen_by` first."""
         X = self.rows(estimator, train, train)
-        y = self.y if train is None else self.target(train)[0]
-        weights = self.sample.weights
-        weights = weights if weights is None or train is None else weights[train]
+        y = _taken(self.y, train)
+        weights = _taken(self.sample.weights, train)
         params = _check_method_params(self.sample.X, self.params, train)
         model = Model(Untouched() if self.X is not None else fit_intake(estimator, X, self.scale), estimator)
         return model, fit_converges(estimator, model.features(X), y, weights, **params)
 
     def rows(self, estimator: Any, rows: np.ndarray | None, train: np.ndarray | None) -> Any:
         """Of a kernel matrix, an estimator that was fitted on `train` takes only those columns."""
-        X = self.sample.X if self.X is None else self.X
-        if rows is None:
-            return X
-        X = take_rows(X, rows)
+        X = _taken(self.sample.X if self.X is None else self.X, rows)
         return _safe_indexing(X, train, axis=1) if is_pairwise(estimator) else X
 
     def _folds(self, strata: Sample, count: int, seed: int) -> list[Split]:
         sizes = np.unique_counts(strata.y).counts
         if self.has_classes and strata.groups is None and sizes.min() < count <= sizes.max():
-            warnings.warn(
-                f"a class has only {sizes.min()} rows, so some of the {count} folds lack it", stacklevel=4
-            )
+            message = f"a class has only {sizes.min()} rows, so some of the {count} folds lack it"
+            warnings.warn(message, stacklevel=4)
             return [split for split in dealt_folds(strata, count, seed) if len(split[1])]
         return folds(strata, count, seed, option="cv={}")
+
+
+def _taken(values: Any, rows: np.ndarray | None) -> Any:
+    """None stands for all rows."""
+    return values if values is None or rows is None else take_rows(values, rows)
 
 
 def checked_rows(X: Any, owner: Any) -> Any:

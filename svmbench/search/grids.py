@@ -30,7 +30,8 @@ class GridSearches:
     may_cap: bool  # whether one score decides, so that a hard cell that is far behind may stop early
     n_jobs: int | None
     pre_dispatch: int | str
-    settings: dict[tuple, int] = field(default_factory=dict)  # numbers those of the steps before the last
+    # A number for each setting of a Pipeline's steps before the last, which names the files of its rows.
+    shelves: dict[tuple, int] = field(default_factory=dict)
 
     def run(self, strategy: Strategy, grids: Sequence[Grid]) -> list[Cell]:
         """Fill the ledger. Returns all cells, in the order in which ties are broken."""
@@ -73,7 +74,7 @@ class GridSearches:
         estimator = configured(work.estimator, cell)
         steps = Steps.of(estimator)
         before = identity({name: value for name, value in cell.items() if not name.startswith(steps.prefix)})
-        shelf = Path(folder, str(self.settings.setdefault(before, len(self.settings)))) if folder else None
+        shelf = Path(folder, str(self.shelves.setdefault(before, len(self.shelves)))) if folder else None
         divisible = not work.sweeps(estimator) or steps.divisible(lambda: self._shape)
         return Job(partial(work.measure, block, shelf), len(block.asked(len(work.splits))), divisible)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite, sqrt
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,7 +15,13 @@ from svmbench.estimators.contract import Split
 from svmbench.search.metrics import DEFAULT_METRIC, DEFAULT_METRICS, METRICS, About
 from svmbench.search.truth import Answers, Target, Truth
 
-Scorer = Callable[[Answers], float | None]
+
+class Gauge(NamedTuple):
+    """How to read a score as an error. By default the score is a fraction."""
+
+    perfect: float = 1  # the score of the right answers
+    span: float = 1  # `perfect`, less a score that counts as an error of 1
+    guessed: float | None = None  # the score of always giving the same answer; by default the metric's
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,8 @@ class Objective:
     """One metric, which implies the task. Strategies and drivers know nothing else about the problem."""
 
     metric: str = DEFAULT_METRIC
-    full_marks: float = 100  # of a percentage; the Python API scores in fractions of 1
     scale_target: bool = False  # whether a regressor is fitted on each fold's standardised target
-    unit: float | None = None  # of a loss: that of a guess on the searched rows. `on` sets it
+    gauge: Gauge | None = None  # a loss needs one, which `on` sets, and so does a scikit-learn scorer
 
     @property
     def about(self) -> About:
@@ -40,16 +45,11 @@ class Objective:
         """Whether the score depends on the order of the decision values."""
         return self.about.needs != "predictions"
 
-    @property
-    def heeds_rare_classes(self) -> bool:
-        """Whether a few rows of a rare class can decide the score."""
-        return self.task == "classification" and self.metric != "accuracy"
-
     def on(self, sample: Sample) -> Self:
-        """This objective for a search on these rows, which give a loss the unit that `merit` needs."""
-        if self.about.larger_is_better:
+        """This objective for a search on these rows, which give a loss the gauge that `merit` needs."""
+        if self.gauge or self.about.larger_is_better:
             return self
-        return replace(self, unit=self._guesses(sample)[0] or 1.0)
+        return replace(self, gauge=Gauge(0, -(self._guesses(sample)[0] or 1.0)))
 
     def strata(self, sample: Sample) -> Sample:
         """The sample, with the labels whose proportions every split keeps as its `y`."""
@@ -63,12 +63,10 @@ class Objective:
         The error of a loss is its share of a guess's loss. That of R² is √(1 − R²), the same share of the
         RMSE. Scores that differ only by rounding have equal merit.
         """
-        if self.about.percentage:
-            return round(score / self.full_marks, 11)
-        if self.metric == "r2":
-            return round(1 - sqrt(max(1 - score, 0)), 11)
-        assert self.unit, "a loss has a merit only on some rows: call `on` first"
-        return round(1 - score / self.unit, 11)
+        assert self.gauge or self.about.larger_is_better, "a loss has no merit until `on` is called"
+        gauge = self.gauge or (Gauge(100, 100) if self.about.percentage else Gauge())
+        error = (gauge.perfect - score) / gauge.span
+        return round(1 - (sqrt(max(error, 0)) if self.metric == "r2" else error), 11)
 
     def truth(self, scored: Sample, train_y: np.ndarray) -> Truth | Target:
         """The right answers on `scored`, for models that were fitted on `train_y`."""
@@ -76,10 +74,10 @@ class Objective:
             return Target(scored.y, scored.weights)
         return Truth(scored.y, np.unique(train_y), scored.weights, scored.f1_class)
 
-    def scorer(self, scored: Sample, train_y: np.ndarray) -> Scorer:
+    def scorer(self, scored: Sample, train_y: np.ndarray) -> Callable[[Answers], float | None]:
         """Scores the answers on `scored` of models that were fitted on `train_y`; None if undefined."""
         truth = self.truth(scored, train_y)
-        factor = self.full_marks if self.about.percentage else 1
+        factor = 100 if self.about.percentage else 1
 
         def score(answers: Answers) -> float | None:
             value = truth.score(self.metric, answers) if truth.weights.any() else None
@@ -89,6 +87,8 @@ class Objective:
 
     def guess(self, sample: Sample, rows: np.ndarray) -> float:
         """The merit, on some rows, of always giving the same answer."""
+        if self.gauge and self.gauge.guessed is not None:
+            return self.merit(self.gauge.guessed)
         return max(map(self.merit, self._guesses(sample.take(rows))))
 
     def check_target(self, sample: Sample) -> None:

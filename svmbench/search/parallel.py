@@ -15,11 +15,11 @@ from sklearn.utils.parallel import Parallel, delayed
 from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch, shares, work_through
 
-Scorer = Callable[[Sequence[int]], Iterator[Any]]  # of some of one block's folds
+Measure = Callable[[Sequence[int]], Iterator[Any]]  # gives the scores of some of one block's folds
 
 
 def run_jobs(jobs: list[Job], n_jobs: int | None, pre_dispatch: int | str, elastic: bool) -> list[list[Any]]:
-    """What each job's subject, a `Scorer`, gives for each fold. An error in any ends them all.
+    """What each job's subject, a `Measure`, gives for each fold. An error in any ends them all.
 
     Under `elastic`, workers also get the threads of idle cores.
     """
@@ -94,7 +94,9 @@ class Director(threading.Thread):
         return shares(self.cores, max(wanted, len(self.busy)))[list(self.busy).index(connection)]
 
 
-def _follow(scorers: list[Scorer], director: Any) -> None:
+def _follow(measures: list[Measure], director: Any) -> None:
+    """A worker's loop. Each message holds its latest parts, and whether it is still at work on a stretch."""
+
     def report(parts: Parts) -> float:
         director.send((parts, True))
         last, threads = director.recv()
@@ -109,7 +111,7 @@ def _follow(scorers: list[Scorer], director: Any) -> None:
         number, parts = order
         report({})
         try:
-            ending = work_through(parts, _timed(scorers[number](parts)), report)
+            ending = work_through(parts, _timed(measures[number](parts)), report)
         finally:
             allow_threads(1)
 
@@ -121,5 +123,5 @@ def _timed(answers: Iterator[Any]) -> Iterator[tuple[Any, float]]:
         start = time.perf_counter()
 
 
-def _whole(scorer: Scorer, size: int) -> list[Any]:
-    return list(scorer(range(size)))
+def _whole(measure: Measure, size: int) -> list[Any]:
+    return list(measure(range(size)))

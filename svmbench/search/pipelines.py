@@ -26,28 +26,24 @@ class Steps(NamedTuple):
     transformers: list[Any]
     last: Any
     prefix: str  # what a grid puts before the last step's parameters
+    swaps: set[str]  # the parameters that would replace the last step
 
     @classmethod
     def of(cls, estimator: Any) -> "Steps":
         """A subclass of Pipeline stays whole, since it may fit in its own way, such as by resampling."""
         transformers: list[Any] = []
         prefix = ""
+        swaps = set()
         while type(estimator) is Pipeline and estimator.steps:
             *before, (name, estimator) = estimator.steps
             transformers += [step for _, step in before if step not in (None, "passthrough")]
+            swaps |= {prefix + name, prefix + "steps"}
             prefix += f"{name}__"
-        return cls(transformers, estimator, prefix)
+        return cls(transformers, estimator, prefix, swaps)
 
     def sweeps(self, searched: Iterable[str] = ()) -> bool:
         """Whether the last step has a sweep, and none of the searched parameters replaces that step."""
-        names = self.prefix.split("__")[:-1]
-        above = ["".join(f"{name}__" for name in names[:depth]) for depth in range(len(names))]
-        swaps = {start + end for start, name in zip(above, names, strict=True) for end in (name, "steps")}
-        return can_sweep(self.last) and swaps.isdisjoint(searched)
-
-    @property
-    def path(self) -> tuple[str, ...]:
-        return tuple(self.prefix + name for name in self.last.path)
+        return can_sweep(self.last) and self.swaps.isdisjoint(searched)
 
     @property
     def is_ours(self) -> bool:

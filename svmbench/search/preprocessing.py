@@ -5,7 +5,7 @@ overflows on large values, and their encoder cannot match a category in another 
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ from scipy import sparse
 from svmbench.data.categories import AS_SPELT, merged, plain, positions
 from svmbench.data.sample import is_table, numeric_part, text_columns
 from svmbench.errors import InputError
-from svmbench.search.skew import compressed, find_knees
+from svmbench.search.skew import curve, find_knees
 
 Scale = Literal["none", "minmax", "standard", "log", "log-minmax"]
 
@@ -48,7 +48,7 @@ class Preprocessor:
         text = text_columns(X)
         numbers = numeric_part(X, text)
         knees = skewed_columns(numbers) if scale.startswith("log") else None
-        numbers = compressed(numbers, knees)
+        numbers = _compressed(numbers, knees)
         fill = _means(numbers)
         shift = np.zeros_like(fill)
         spread = np.ones_like(fill)
@@ -70,7 +70,7 @@ class Preprocessor:
             X = X[list(self.columns)]
         if X.shape[1] != len(self.fill) + len(self.text):
             raise InputError(f"the model takes {len(self.fill) + len(self.text)} features, not {X.shape[1]}")
-        numbers = self._scaled(_filled(compressed(numeric_part(X, self.text), self.knees), self.fill))
+        numbers = self._scaled(_filled(_compressed(numeric_part(X, self.text), self.knees), self.fill))
         if not self.text:
             return numbers
         codes = [_codes(X.iloc[:, j], known) for j, known in zip(self.text, self.categories, strict=True)]
@@ -85,9 +85,8 @@ class Preprocessor:
         """The names of the output columns, given those of the input."""
         numeric = [name for j, name in enumerate(names) if j not in self.text]
         if self.knees is not None:
-            numeric = [
-                f"log({name})" if knee else name for name, knee in zip(numeric, self.knees, strict=True)
-            ]
+            for j in np.flatnonzero(self.knees):
+                numeric[j] = f"log({numeric[j]})"
         return numeric + [
             f"{names[j]}={category}"
             for j, categories in zip(self.text, self.categories, strict=True)
@@ -102,7 +101,7 @@ class Preprocessor:
         if not self.rescales:
             return X
         if sparse.issparse(X) and not self.shift.any():
-            return _with_values(X, X.data / self.spread[X.indices])
+            return _by_column(np.divide, X, self.spread)
         shifted = _dense(X) - self.shift
         shifted /= self.spread
         return shifted
@@ -158,13 +157,18 @@ def _means(X: Any) -> np.ndarray:
 def _filled(X: Any, fill: np.ndarray) -> Any:
     if not _has_missing(X):
         return X
+    return _by_column(lambda values, means: np.where(np.isnan(values), means, values), X, fill)
+
+
+def _compressed(X: Any, knees: np.ndarray | None) -> Any:
+    return X if knees is None else _by_column(curve, X, knees)
+
+
+def _by_column(function: Callable[[Any, Any], Any], X: Any, parameters: np.ndarray) -> Any:
+    """`function` of each stored value and its column's parameter."""
     if sparse.issparse(X):
-        return _with_values(X, np.where(np.isnan(X.data), fill[X.indices], X.data))
-    return np.where(np.isnan(X), fill, X)
-
-
-def _with_values(X: Any, values: np.ndarray) -> Any:
-    return sparse.csr_array((values, X.indices, X.indptr), shape=X.shape)
+        return sparse.csr_array((function(X.data, parameters[X.indices]), X.indices, X.indptr), shape=X.shape)
+    return function(X, parameters)
 
 
 def _scaling(X: Any, mean: np.ndarray, standard: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -36,7 +36,8 @@ class Profile:
             raise InputError("the values are too large to be used as they are: scale them")
         regression = sample.y.dtype.kind == "f"
         shape = Shape(X.shape[0], X.shape[1], nonzeros(X), 2 if regression else len(np.unique(sample.y)))
-        length, spread = (float(value) if value > 1e-100 else 1.0 for value in (length, spread))
+        length = length if length > 1e-100 else 1.0
+        spread = float(spread) if spread > 1e-100 else 1.0
         gap = _squared_gap(X, content_order(sample)[:PROBES]) or spread
         return cls(shape, length, spread, gap, _usual_target(sample) if regression else 1.0)
 

@@ -47,15 +47,12 @@ class Evaluation(TypedDict):
     seconds: float  # preprocessing and `predict`, without compilation
 
 
-def fit_model(
-    estimator: Any, sample: Sample, scale: Scale, reorder: bool = True, scale_target: bool = False
-) -> tuple[Model, Fit]:
-    """Fit a fresh copy of `estimator`. Under `reorder`, the order of the rows cannot change the model.
+def fit_model(estimator: Any, sample: Sample, scale: Scale, scale_target: bool = False) -> tuple[Model, Fit]:
+    """Fit a fresh copy of `estimator`. The order of the rows cannot change the model.
 
     Under `scale_target`, a regressor learns the standardised target, and the model predicts in its units.
     """
-    if reorder:
-        sample = sample.take(content_order(sample))
+    sample = sample.take(content_order(sample))
     estimator = clone(estimator)
 
     def fit() -> tuple[Model, bool]:

@@ -22,7 +22,7 @@ SLICES = 10  # of the scored rows; the spread of a difference among them gives i
 
 
 class Rung(NamedTuple):
-    rows: int  # that a fit takes, about
+    rows: int  # about how many a fit takes
     whole: bool  # whether those are all of a split's training rows
     folds: tuple[int, ...]  # the splits that are scored; a later rung's begin with an earlier one's
     slices: int = 1  # of each fold
@@ -44,7 +44,7 @@ def plan_rungs(sample: Sample, splits: Sequence[Split], objective: Objective) ->
     order = np.argsort(-np.count_nonzero(counts, axis=1), kind="stable")
     totals = counts[order].cumsum(axis=0)
     scored = totals.sum(axis=1)
-    if objective.heeds_rare_classes:
+    if objective.task == "classification" and objective.metric != "accuracy":  # a rare class can decide
         scored = np.minimum(scored, totals.min(axis=1) / RARE_SHARE)
 
     def rung(rows: int) -> Rung:

@@ -1,6 +1,8 @@
 """scikit-learn's scorers, as `SweepSearchCV` applies them to a fitted estimator or to a sweep's answers."""
 
+import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from inspect import signature
@@ -8,14 +10,16 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.metrics import check_scoring, get_scorer
+from sklearn.metrics import check_scoring, get_scorer, r2_score
 from sklearn.metrics._scorer import _check_multimetric_scoring, _Scorer
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 
 from svmbench.data.dataset import TaskName
 from svmbench.errors import InputError
+from svmbench.search.given import Given
 from svmbench.search.metrics import METRICS
 from svmbench.search.model import decisions_of
+from svmbench.search.objective import Gauge, Objective
 from svmbench.search.pipelines import Steps
 from svmbench.search.truth import Answers, Target, Truth
 
@@ -36,6 +40,7 @@ METRIC_OF = {
     "neg_mean_absolute_error": "mae",
 }
 
+Scores = dict[str, float]  # by name; one that is absent has failed
 Score = Callable[[Any, Any], Any]  # of an estimator and some rows, whose target it knows
 
 
@@ -79,11 +84,11 @@ class OwnScorer:
         about = METRICS[self.metric]
         y = np.ravel(y)
         measure, _, average = self.name.partition("_")
-        truth: Target | Truth = (
-            Target(y, weights)
-            if about.task == "regression"
-            else Truth(y, np.unique(y) if classes is None else classes, weights, self.positive)
-        )
+        truth: Target | Truth
+        if about.task == "regression":
+            truth = Target(y, weights)
+        else:
+            truth = Truth(y, np.unique(y) if classes is None else classes, weights, self.positive)
 
         def score(estimator: Any, X: Any) -> float:
             if not truth.weights.any():
@@ -94,9 +99,7 @@ class OwnScorer:
             decisions = decisions_of(estimator, X) if about.needs == "decisions" else None
             value = truth.score(self.metric, Answers(predictions, decisions))
             if value is None:  # scikit-learn has its own conventions for the R² of a constant target
-                return (
-                    get_scorer("r2")(estimator, X, y, sample_weight=weights) if self.name == "r2" else np.nan
-                )
+                return r2_score(y, predictions, sample_weight=weights) if self.name == "r2" else np.nan
             value = value**2 if self.name == "neg_mean_squared_error" else value
             return float(value if about.larger_is_better else -value)
 
@@ -112,28 +115,28 @@ class Scorer:
     is_default: bool = False  # whether it is the estimator's own `score`
 
     @classmethod
-    def of(cls, estimator: Any, scoring: Any, task: TaskName, y: np.ndarray | None) -> "Scorer":
-        """`y` is None unless there is one target."""
+    def of(cls, estimator: Any, scoring: Any, given: Given) -> "Scorer":
+        task = given.task
         if scoring is None and task == "classification" and not hasattr(estimator, "score"):
             scoring = "accuracy"
         if scoring is None:
             default = {"classification": OwnScorer("accuracy"), "regression": OwnScorer("r2")}.get(task)
-            return cls(check_scoring(estimator), None if y is None else default, is_default=True)
+            return cls(check_scoring(estimator), default if given.has_one_target else None, is_default=True)
         if not isinstance(scoring, str):
             return cls(check_scoring(estimator, scoring))
         _check_name(scoring, task)
         about = METRICS.get(METRIC_OF.get(scoring, ""))
         # An outlier detector's labels are two classes.
-        if y is None or about is None or (about.task == "regression") != (task == "regression"):
+        if not given.has_one_target or not about or (about.task == "regression") != (task == "regression"):
             return cls(check_scoring(estimator, scoring))
-        classes = np.unique(y).tolist()
-        has_one = len(classes) == 2 and 1 in classes  # scikit-learn's positive class is the label 1
-        if scoring in ("precision", "recall") and not has_one:
+        classes = np.unique(given.sample.y).tolist()
+        has_label_1 = len(classes) == 2 and 1 in classes  # scikit-learn takes it for the positive class
+        if scoring in ("precision", "recall") and not has_label_1:
             return cls(get_scorer(scoring))
-        of_one = has_one and scoring in ("precision", "recall", "f1", "average_precision")
-        own = OwnScorer(scoring, 1 if of_one else None)
+        of_label_1 = has_label_1 and scoring in ("precision", "recall", "f1", "average_precision")
+        own = OwnScorer(scoring, 1 if of_label_1 else None)
         only_ours = {"mcc", "gmean"}
-        if not has_one:
+        if not has_label_1:
             only_ours |= {"f1", "average_precision", "roc_auc"}
         return cls(own if scoring in only_ours else get_scorer(scoring), own)
 
@@ -165,17 +168,60 @@ class Scorer:
         return self.shortcut.on(y, weights, classes) if self.shortcut else self.on(y, weights)
 
 
-def scorers_of(estimator: Any, scoring: Any, task: TaskName, y: np.ndarray | None) -> dict[str, Scorer]:
+def named(name: str, value: Any) -> Scores:
+    """The only scorer may give several scores, in a dict."""
+    scores = value if name == SINGLE and isinstance(value, Mapping) else {name: value}
+    return {key: float(score) for key, score in scores.items()}
+
+
+def steering(estimator: Any, given: Given, scorer: Scorer, name: str | None, adaptive: bool) -> Objective:
+    """The objective by which a strategy follows this scorer. Its metric says only how rows are split.
+
+    The gauge comes from the scores of made-up answers. A scorer that refuses those is taken to give
+    fractions. `name` picks the score, if the scorer gives a dict.
+    """
+    if given.has_classes:
+        metric = scorer.shortcut.metric if scorer.shortcut else "balanced_accuracy"
+    else:
+        squared = scorer.shortcut and scorer.shortcut.name in ("r2", "neg_mean_squared_error")
+        metric = "r2" if squared else "rmse"  # as in the commands, a squared error counts by its root
+    objective = Objective(metric, gauge=Gauge(guessed=-np.inf))
+    # A grid of cold fits needs only the order of the scores, so a plain function sees only real models there.
+    if not given.has_one_target or not (adaptive or scorer.asks(estimator)):
+        return objective
+    y = given.sample.y
+    classes = None if given.task == "regression" else np.unique(y)
+    score = scorer.on_answers(given.y, given.weights, classes)
+
+    def probe(answers: Answers) -> float:
+        scores = named(SINGLE, score(StandIn(answers, classes, get_tags(estimator)), given.X))
+        return scores.get(name or SINGLE, next(iter(scores.values())))
+
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        truth = objective.truth(given.sample, y)
+        perfect = probe(truth.right_answers())
+        guessed = max(map(probe, truth.guesses()))
+        if 0 < perfect - guessed < np.inf:
+            span = 1 if given.has_classes and np.isclose(perfect, 1) else perfect - guessed
+            return Objective(metric, gauge=Gauge(perfect, span, guessed))
+    return objective
+
+
+def scorers_of(estimator: Any, scoring: Any, given: Given) -> dict[str, Scorer]:
     if not is_several(scoring):
-        return {SINGLE: Scorer.of(estimator, scoring, task, y)}
-    if not isinstance(scoring, Mapping):
+        scoring = {SINGLE: scoring}
+    elif not isinstance(scoring, Mapping):
         if not all(isinstance(name, str) for name in scoring):
             raise InputError(
                 "a list of scorers holds only names: give callables in a dict, each under a name"
             )
         scoring = {name: name for name in scoring}
-    scorers = {name: Scorer.of(estimator, each, task, y) for name, each in scoring.items()}
+    scorers = {name: Scorer.of(estimator, each, given) for name, each in scoring.items()}
     _check_multimetric_scoring(estimator, {name: scorer.function for name, scorer in scorers.items()})
+    for scorer in scorers.values():
+        if given.weights is not None and not scorer.takes_weights:
+            message = f"{scorer.function} takes no sample_weight, so its scores are not weighted"
+            warnings.warn(message, stacklevel=3)
     return scorers
 
 

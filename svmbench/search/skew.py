@@ -3,10 +3,7 @@
 The curve is asinh(x / knee). It is a logarithm well above the knee, and it takes zero and negative values.
 """
 
-from typing import Any
-
 import numpy as np
-from scipy import sparse
 
 # Both are judgements. An exponential distribution has a skewness of 2.
 SKEWED = 2.0
@@ -20,24 +17,17 @@ def find_knees(X: np.ndarray) -> np.ndarray:
         known = column[~np.isnan(column)]
         if (before := _skewness(known)) > SKEWED:
             knee = np.quantile(abs(known[known != 0]), KNEE)
-            knees[j] = knee if _skewness(_curve(known, knee)) < before * 2 / 3 else 0
+            knees[j] = knee if _skewness(curve(known, knee)) < before * 2 / 3 else 0
     return knees
 
 
-def compressed(X: Any, knees: np.ndarray | None) -> Any:
-    if knees is None:
-        return X
-    if sparse.issparse(X):
-        return sparse.csr_array((_curve(X.data, knees[X.indices]), X.indices, X.indptr), shape=X.shape)
-    return _curve(X, knees)
-
-
 def expanded(X: np.ndarray, knees: np.ndarray | None) -> np.ndarray:
-    """The inverse of `compressed`."""
+    """The inverse of `curve`."""
     return X if knees is None else np.where(knees > 0, knees * np.sinh(X * (knees > 0)), X)
 
 
-def _curve(values: np.ndarray, knees: Any) -> np.ndarray:
+def curve(values: np.ndarray, knees: np.ndarray) -> np.ndarray:
+    """A knee of 0 leaves a value as it is."""
     with np.errstate(over="ignore"):
         ratios = np.clip(values / np.where(knees > 0, knees, 1), -1e300, 1e300)
     return np.where(knees > 0, np.arcsinh(ratios), values)

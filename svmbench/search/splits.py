@@ -166,6 +166,7 @@ def _ranks(labels: np.ndarray, hashes: np.ndarray) -> np.ndarray:
 
 
 def _first_of_each(classes: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+    """A mask of the first rows of each class, up to its quota."""
     return pd.Series(classes).groupby(classes).cumcount().to_numpy() < quotas[classes]
 
 
@@ -181,6 +182,7 @@ def _deal_groups(classes: np.ndarray, groups: np.ndarray, shares: np.ndarray) ->
 def _deal(
     order: np.ndarray, starts: np.ndarray, classes: np.ndarray, portions: np.ndarray, shares: np.ndarray
 ) -> np.ndarray:
+    """Each group's part. `starts`, `classes` and `portions` are a CSR array of its share of each class."""
     held = np.zeros((len(shares), classes.max() + 1))
     parts = np.zeros(len(order), dtype=np.intp)
     for group in order:

@@ -11,15 +11,18 @@ import numpy as np
 
 
 class Answers(NamedTuple):
-    """One model's, on some rows."""
+    """One model's, on some rows, and how its fit ended."""
 
     predictions: np.ndarray
     decisions: np.ndarray | None = None
     probabilities: np.ndarray | None = None
+    gap: float | None = None
+    converged: bool = True
 
     def take(self, rows: np.ndarray) -> "Answers":
-        others = (None if part is None else np.asarray(part)[rows] for part in self[1:])
-        return Answers(np.ravel(self.predictions)[rows], *others)
+        others = (self.decisions, self.probabilities)
+        decisions, probabilities = (None if part is None else np.asarray(part)[rows] for part in others)
+        return Answers(np.ravel(self.predictions)[rows], decisions, probabilities)
 
 
 class Target:
@@ -72,7 +75,7 @@ class Truth:
 
     def score(self, metric: str, answers: Answers) -> float | None:
         """A fraction, or a loss. None without the answers that it needs, and for a ranking of one class."""
-        predictions, decisions, probabilities = answers
+        predictions, decisions, probabilities, *_ = answers
         if metric == "log_loss":
             return None if probabilities is None else self._log_loss(probabilities)
         if metric == "roc_auc":
@@ -183,7 +186,8 @@ def _f1(confusion: np.ndarray, wanted: np.ndarray) -> float:
 
 def _mcc(confusion: np.ndarray) -> float:
     shares = confusion / confusion.sum()
-    actual, predicted = shares.sum(axis=1), shares.sum(axis=0)
+    actual = shares.sum(axis=1)
+    predicted = shares.sum(axis=0)
     if min(np.count_nonzero(actual), np.count_nonzero(predicted)) < 2:
         return 0.0
     spread = np.sqrt((1 - actual @ actual) * (1 - predicted @ predicted))

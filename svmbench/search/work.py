@@ -1,7 +1,7 @@
 """What a strategy asks for, and the two answers that it can get."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeVar
 
 from svmbench.estimators.contract import Cell
 
@@ -12,7 +12,7 @@ class Block(NamedTuple):
     cells: list[Cell]
     capped: bool  # whether a hard cell may stop before it has converged
     folds: tuple[int, ...] | None = None  # score only these of the search's splits
-    train_rows: int | None = None  # fit on about this many of a split's training rows; all held out count
+    train_rows: int | None = None  # fit on about this many of a split's training rows, and score as usual
     slices: int = 0  # also score each split's held-out rows in this many slices
 
     def asked(self, splits: int) -> Sequence[int]:
@@ -20,22 +20,15 @@ class Block(NamedTuple):
         return range(splits) if self.folds is None else self.folds
 
 
-class BlockScores(TypedDict):
-    """Plain JSON. Each entry is indexed [cell][split]."""
-
-    score: list[list[float | None]]  # None where the metric is undefined on that split
-    gap: list[list[float | None]]
-    converged: list[list[bool]]
-    slices: list[list[list[float | None]]]  # with a last index for the slice
-
-
-FoldScores = list[tuple[float | None, float | None, bool, list[float | None]]]  # those four, for each cell
+# One cell on one split, as plain JSON: its score, its gap, whether it converged, and its score on each slice.
+# A score is None where the metric is undefined.
+SplitScore = tuple[float | None, float | None, bool, list[float | None]]
+FoldScores = list[SplitScore]  # by cell
+BlockScores = list[Sequence[SplitScore]]  # by cell, and then by split
 
 
 def joined(folds: Sequence[FoldScores]) -> BlockScores:
-    cells = list(zip(*folds, strict=True))
-    score, gap, converged, slices = ([[fold[entry] for fold in cell] for cell in cells] for entry in range(4))
-    return BlockScores(score=score, gap=gap, converged=converged, slices=slices)
+    return list(zip(*folds, strict=True))
 
 
 class Failure(NamedTuple):
@@ -46,3 +39,7 @@ class Failure(NamedTuple):
 
 
 OUT_OF_TIME = Failure("the time ran out", "timeout")  # no fault of the work that was stopped
+
+Result = TypeVar("Result")
+# A strategy, or a part of one. It yields blocks, is sent their answers, and in the end returns its result.
+Asking = Generator[list[Block], Sequence[BlockScores | Failure], Result]

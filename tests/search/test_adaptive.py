@@ -10,12 +10,12 @@ from svmbench import KernelSVM, LinearSVM, SweepSearchCV
 from svmbench.data.sample import Sample
 from svmbench.methods import powers
 from svmbench.search.adaptive import Ascent, search_adaptive
-from svmbench.search.blocks import score_block
 from svmbench.search.choice import drive
 from svmbench.search.objective import Objective
 from svmbench.search.rungs import ROWS_OF_A_CLASS, Rung, plan_rungs, portion
 from svmbench.search.splits import folds
 from svmbench.search.work import OUT_OF_TIME, Failure
+from tests.search.whole_blocks import score_block
 
 GRID = {"C": powers(2, 0, 10), "gamma": powers(2, -10, 5)}
 RUNGS = [Rung(500 * 4**k, k == 3, (0,), 10, 0.5) for k in range(4)]
@@ -34,12 +34,9 @@ def on_landscape(height, converges=lambda block: True):
         rung = [500, 2000, 8000, None].index(block.train_rows)
         scores = [height(np.log2(cell["C"]), np.log2(cell["gamma"]), rung) for cell in block.cells]
         asked.append(block)
-        return next((score for score in scores if isinstance(score, Failure)), None) or {
-            "score": [[score] for score in scores],
-            "gap": [[0.0]] * len(scores),
-            "converged": [[converges(block)]] * len(scores),
-            "slices": [[[score - 0.5, score + 0.5] * 5] for score in scores],
-        }
+        return next((score for score in scores if isinstance(score, Failure)), None) or [
+            [(score, 0.0, converges(block), [score - 0.5, score + 0.5] * 5)] for score in scores
+        ]
 
     return drive(search_adaptive(KernelSVM(), GRID, Objective(), RUNGS), partial(map, answer)), asked
 

@@ -15,11 +15,12 @@ from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.estimators.contract import HeldOut
 from svmbench.methods import METHODS
-from svmbench.search.blocks import score_block
+from svmbench.search.choice import Scored
 from svmbench.search.objective import Objective
 from svmbench.search.refit import evaluate, fit_model
 from svmbench.search.splits import folds
 from svmbench.search.work import Block
+from tests.search.whole_blocks import score_block, scored_cells
 
 X, y = load_wine(return_X_y=True)
 WINE = Sample(X, y)
@@ -32,11 +33,11 @@ def test_a_sweep_under_standard_scaling_scores_as_cold_pipelines_do(name, store)
     estimator = METHODS[name].build(tol=1e-6, **({} if name == "linear" else {"gamma": 0.05}))
     sample = Sample(X[:, :4], y)
     splits, cells = folds(sample, 3), [{"C": 0.1}, {"C": 4.0}]
-    scores = score_block(
-        estimator, Sample(store(sample.X), y), splits, "standard", Objective("f1"), Block(cells, False)
-    )
-    assert json.loads(json.dumps(scores)) == scores
-    for cell, swept in zip(cells, scores["score"], strict=True):
+    stored = Sample(store(sample.X), y)
+    scores = score_block(estimator, stored, splits, "standard", Objective("f1"), Block(cells, False))
+    scores = json.loads(json.dumps(scores))
+    for i, cell in enumerate(cells):
+        swept = Scored.of(cell, scores, i).scores
         pipeline = make_pipeline(StandardScaler(), estimator.set_params(**cell))
         assert swept == pytest.approx(
             100 * cross_val_score(pipeline, sample.X, y, cv=splits, scoring="f1_macro")
@@ -56,7 +57,7 @@ def test_folds_share_a_sweep_only_when_nothing_is_fitted(scale, expected):
                 assert np.allclose(X[train].mean(axis=0), 0) == (scale == "standard")
                 yield [HeldOut(y[held])]
 
-    assert score_block(Spy(), WINE, folds(WINE, 3), scale, Objective(), ONE_CELL)["score"] == [[100] * 3]
+    assert scored_cells(Spy(), WINE, folds(WINE, 3), scale, Objective(), ONE_CELL)[0].scores == [100] * 3
     assert calls == expected
 
 
@@ -72,7 +73,7 @@ def test_a_block_may_ask_for_some_folds_and_fewer_training_rows():
 
     splits = folds(WINE, 3)
     block = Block([{}], capped=False, folds=(2,), train_rows=60)
-    assert score_block(Spy(), WINE, splits, "none", Objective(full_marks=1), block)["score"] == [[1]]
+    assert scored_cells(Spy(), WINE, splits, "none", Objective(), block)[0].scores == [100]
     [(train, labels, held)] = seen
     assert set(map(tuple, train)) < set(map(tuple, WINE.X[splits[2][0]]))
     assert (held == WINE.X[splits[2][1]]).all()
@@ -81,17 +82,17 @@ def test_a_block_may_ask_for_some_folds_and_fewer_training_rows():
 
 def test_a_classifier_with_only_probabilities_and_no_sparse_input_is_scored():
     splits = folds(WINE, 3)
-    scores = score_block(
+    [cell] = scored_cells(
         GaussianNB(), Sample(sparse.csr_array(X), y), splits, "none", Objective("roc_auc"), ONE_CELL
     )
     expected = cross_val_score(GaussianNB(), X, y, cv=splits, scoring="roc_auc_ovr")
-    assert scores["score"][0] == pytest.approx(100 * expected)
+    assert cell.scores == pytest.approx(100 * expected)
 
 
 def test_a_convergence_warning_marks_the_cell_and_the_fit():
     estimator = LogisticRegression(max_iter=1)
-    scores = score_block(estimator, WINE, folds(WINE, 2), "none", Objective(), ONE_CELL)
-    assert scores["converged"] == [[False, False]]
+    [cell] = scored_cells(estimator, WINE, folds(WINE, 2), "none", Objective(), ONE_CELL)
+    assert cell.converged == [False, False]
     assert not fit_model(estimator, WINE, "none")[1]["converged"]
 
 

@@ -1,6 +1,7 @@
 from svmbench.search.choice import drive
-from svmbench.search.grid import search_grid
+from svmbench.search.grid import Tie
 from svmbench.search.objective import Objective
+from svmbench.search.strategies import search_grid
 from svmbench.search.work import Failure
 
 
@@ -19,8 +20,7 @@ def search(grid, answer, estimator=None, objective=Objective):
         for block in blocks:
             answers = [answer(block.capped, **cell) for cell in block.cells]
             failures = [a for a in answers if isinstance(a, Failure)]
-            scores, converged = ([[a[k]] for a in answers] for k in (0, 1))
-            yield failures[0] if failures else {"score": scores, "gap": scores, "converged": converged}
+            yield failures[0] if failures else [[(score, 0.0, done, [])] for score, done in answers]
 
     return drive(search_grid(estimator or Sweeper(), grid, objective()), score), batches
 
@@ -82,3 +82,14 @@ def test_the_objective_says_which_way_is_better():
 def test_no_score_means_no_winner():
     assert search({"C": [1]}, lambda *_, **cell: Failure("no"))[0].winner is None
     assert search({}, lambda capped: (None, True))[0].failures == [Failure("the metric is undefined")]
+
+
+def test_a_tied_parameter_follows_its_leader_which_then_cannot_vary_in_a_sweep():
+    choice, [blocks] = search({"C": [1, 2], "D": [Tie("C")]}, lambda capped, C, D: (D, True))
+    assert [block.cells for block in blocks] == [[{"C": 1, "D": 1}], [{"C": 2, "D": 2}]]
+    assert choice.winner.params == {"C": 2, "D": 2}
+
+
+def test_values_with_no_useful_ratio_are_searched():
+    for values in ([2**60, 2**60 + 1], [1, float("inf")], [1, float("nan")]):
+        assert len(search({"seed": values}, lambda *_, **cell: (90, True))[0].cells) == 2

@@ -18,7 +18,6 @@ from svmbench import LinearSVM
 from svmbench.data.sample import Sample
 from svmbench.data.sampling import stratified
 from svmbench.errors import InputError
-from svmbench.search.blocks import score_block
 from svmbench.search.choice import drive
 from svmbench.search.metrics import METRICS, Metric, check_metric
 from svmbench.search.objective import Objective
@@ -26,6 +25,7 @@ from svmbench.search.refit import evaluate, fit_model, with_probabilities
 from svmbench.search.splits import folds, holdouts, inner_folds, subsample
 from svmbench.search.strategies import begin_search
 from svmbench.search.work import Block
+from tests.search.whole_blocks import score_block, scored_cells
 
 X, y = make_friedman1(120, 5, noise=1, random_state=0)
 RMSE = Objective("rmse", scale_target=True)
@@ -53,8 +53,8 @@ def test_the_target_is_scaled_inside_each_fold_and_scored_in_its_own_units():
     splits = folds(RMSE.strata(sample), 3)
     oracle = TransformedTargetRegressor(make_pipeline(StandardScaler(), SVR()), transformer=StandardScaler())
     expected = -cross_val_score(oracle, X, sample.y, cv=splits, scoring="neg_root_mean_squared_error")
-    [scores] = score_block(SVR(), sample, splits, "standard", RMSE, ONE_CELL)["score"]
-    assert scores == pytest.approx(expected, rel=1e-3)
+    [cell] = scored_cells(SVR(), sample, splits, "standard", RMSE, ONE_CELL)
+    assert cell.scores == pytest.approx(expected, rel=1e-3)
     model, _ = fit_model(SVR(), sample, "standard", scale_target=True)
     assert model.predict(X) == pytest.approx(oracle.fit(X, sample.y).predict(X), rel=1e-3)
     measured = evaluate(model, sample)["metrics"]
@@ -110,9 +110,9 @@ def test_the_log_loss_of_a_sweep_is_near_that_of_true_probabilities_and_cannot_l
 
     def loss(estimator, rows):
         arguments = Sample(rows, labels), splits, "none", Objective("log_loss"), ONE_CELL._replace(slices=2)
-        scores = score_block(estimator, *arguments)
-        assert np.mean(scores["slices"]) == pytest.approx(np.mean(scores["score"]))
-        return np.mean(scores["score"])
+        [cell] = scored_cells(estimator, *arguments)
+        assert np.mean(cell.slices) == pytest.approx(cell.mean)
+        return cell.mean
 
     logistic = -cross_val_score(LogisticRegression(), rows, labels, cv=splits, scoring="neg_log_loss").mean()
     assert loss(LogisticRegression(), rows) == pytest.approx(logistic)

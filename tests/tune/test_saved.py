@@ -14,7 +14,6 @@ from svmbench import load_model, save_model
 from svmbench.errors import InputError
 from svmbench.methods import METHODS
 from svmbench.model_files import registry
-from svmbench.model_files.encoding import check_savable
 
 VERSION_1 = Path(__file__).parent / "version1"
 
@@ -73,13 +72,13 @@ def test_version_1_estimators_of_every_family_still_give_their_answers():
     assert (rules["TSVM"]["singular"], rules["HullSVM"]["offset"]) == ("ridge", "midway")
 
 
-def test_a_foreign_class_or_function_is_refused_before_fitting():
+def test_a_foreign_class_or_function_is_refused(tmp_path):
     class Mine(METHODS["linear"].estimator):
         pass
 
     for estimator in (SVC(), Mine(), METHODS["kernel"].build(kernel=lambda X, Z: X @ Z.T)):
         with pytest.raises(InputError, match="cannot be saved"):
-            check_savable(estimator)
+            save_model(estimator, tmp_path / "m")
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path):
