@@ -15,13 +15,14 @@ from sklearn.metrics._scorer import _check_multimetric_scoring, _Scorer
 from sklearn.utils import Tags, get_tags
 
 from svmbench.data.dataset import TaskName
+from svmbench.data.sample import Sample
 from svmbench.errors import InputError
 from svmbench.search.given import Given
 from svmbench.search.metrics import METRICS
 from svmbench.search.model import decisions_of
 from svmbench.search.objective import Gauge, Objective
 from svmbench.search.pipelines import Steps
-from svmbench.search.truth import Answers, Target, Truth
+from svmbench.search.truth import Answers, Truth
 
 SINGLE = "score"  # the name of the only scorer, as in `mean_test_score`
 LOSSES = {"rmse": "neg_root_mean_squared_error", "mae": "neg_mean_absolute_error", "log_loss": "neg_log_loss"}
@@ -83,12 +84,9 @@ class OwnScorer:
     def on(self, y: Any, weights: np.ndarray | None, classes: np.ndarray | None) -> Score:
         about = METRICS[self.metric]
         y = np.ravel(y)
+        scored = Sample(None, y, weights=weights, f1_class=self.positive)
+        truth = Objective(self.metric).truth(scored, y if classes is None else classes)
         measure, _, average = self.name.partition("_")
-        truth: Target | Truth
-        if about.task == "regression":
-            truth = Target(y, weights)
-        else:
-            truth = Truth(y, np.unique(y) if classes is None else classes, weights, self.positive)
 
         def score(estimator: Any, X: Any) -> float:
             if not truth.weights.any():
