@@ -9,7 +9,6 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cache
-from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -17,12 +16,11 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
 from svmbench.errors import InputError
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import GAP, parameter, parameters
 from svmbench.estimators.training.trainer import Ending, Trainer
 from svmbench.linalg.duplicates import distinct_rows
 from svmbench.linalg.products import NARROW
@@ -87,10 +85,9 @@ class SVM(BaseEstimator, ABC):
         Their names, if X was a data frame.
     """
 
-    tol: float = TOLERANCE
+    tol: float = parameter(TOLERANCE, GAP)
 
     path: ClassVar[tuple[str, ...]] = ("C",)
-    _parameter_constraints: ClassVar[dict] = {"tol": [Interval(Real, 0, 1, closed="neither")]}
 
     @abstractmethod
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:

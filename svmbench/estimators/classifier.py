@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -17,7 +17,7 @@ from svmbench.errors import InputError
 from svmbench.estimators import multiclass, platt
 from svmbench.estimators.base import INPUT, SVM, TrainingSet
 from svmbench.estimators.contract import Cell, HeldOut, Split
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import choice, parameter, parameters
 from svmbench.estimators.training.trainer import in_batches
 from svmbench.solvers.problem import Problems
 
@@ -45,15 +45,9 @@ class Classifier(ClassifierMixin, SVM):
         With `probability`, whether the sigmoids belong to pairs of classes.
     """
 
-    multiclass: str = "ovo"
-    class_weight: dict | str | None = None
-    probability: bool = False
-
-    _parameter_constraints: ClassVar[dict] = {
-        "multiclass": [StrOptions({"ovo", "ovr"})],
-        "class_weight": [dict, StrOptions({"balanced"}), None],
-        "probability": ["boolean"],
-    }
+    multiclass: str = choice("ovo", "ovr")
+    class_weight: dict | str | None = parameter(None, dict, StrOptions({"balanced"}), None)
+    probability: bool = parameter(False, "boolean")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on dense or sparse rows. A sample weight of 2 gives the same model as a repeated row."""

@@ -1,12 +1,12 @@
 """The core vector machine: the squared-loss SVM as a least enclosing ball."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import kernel_bytes
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import GAP, POSITIVE, parameter, parameters
 from svmbench.estimators.sampled import RBFApproximation
 from svmbench.estimators.training.kernel import KernelTrainer
 from svmbench.estimators.training.trainer import Trainer
@@ -42,10 +42,8 @@ class CoreVectorSVM(RBFApproximation):
     True
     """
 
-    tol: float = 0.01
-    cache_mb: float = 6000
-
-    _parameter_constraints: ClassVar[dict] = {"cache_mb": [POSITIVE]}
+    tol: float = parameter(0.01, GAP)
+    cache_mb: float = parameter(6000, POSITIVE)
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         kernel = Gaussian(self._gamma(X, weights))

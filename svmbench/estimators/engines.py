@@ -3,15 +3,15 @@
 import math
 from abc import abstractmethod
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, Options, StrOptions
+from sklearn.utils._param_validation import Interval, Options
 from sklearn.utils.metaestimators import available_if
 
 from svmbench.errors import InputError
 from svmbench.estimators.base import SVM, TrainingSet
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import POSITIVE, choice, parameter, parameters
 from svmbench.solvers.budget import Budget
 
 
@@ -33,19 +33,11 @@ class TwoEngines(SVM):
         Whether `fit` prints a line on how it ended.
     """
 
-    C: float = 1.0
-    engine: str = "native"
-    cache_mb: float = 6000
-    max_iter: int = -1
-    verbose: bool | int = False
-
-    _parameter_constraints: ClassVar[dict] = {
-        "C": [POSITIVE],
-        "engine": [StrOptions({"native", "official"})],
-        "cache_mb": [POSITIVE],
-        "max_iter": [Interval(Integral, 0, None, closed="left"), Options(Integral, {-1})],
-        "verbose": ["verbose"],
-    }
+    C: float = parameter(1.0, POSITIVE)
+    engine: str = choice("native", "official")
+    cache_mb: float = parameter(6000, POSITIVE)
+    max_iter: int = parameter(-1, Interval(Integral, 0, None, closed="left"), Options(Integral, {-1}))
+    verbose: bool | int = parameter(False, "verbose")
 
     def _validate_params(self) -> None:
         super()._validate_params()

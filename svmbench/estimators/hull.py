@@ -1,17 +1,15 @@
 """The hard margin, the nearest points of two hulls, and the scaled hull of Tian, Liu and Liu (2007)."""
 
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial import ConvexHull, QhullError
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import data_bytes
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import SHARE, choice, parameter, parameters
 from svmbench.estimators.training.hull import MOST_DIMENSIONS, HullTrainer
 from svmbench.estimators.training.trainer import Trainer
 
@@ -54,16 +52,11 @@ class HullSVM(Classifier):
     True
     """
 
-    shrink: float = 0.5
-    normal: str = "margin"
-    offset: str = "fitted"
+    shrink: float = parameter(0.5, SHARE)
+    normal: str = choice("margin", "difference")
+    offset: str = choice("fitted", "midway")
 
     path: ClassVar[tuple[str, ...]] = ("shrink",)
-    _parameter_constraints: ClassVar[dict] = {
-        "shrink": [Interval(Real, 0, 1, closed="right")],
-        "normal": [StrOptions({"margin", "difference"})],
-        "offset": [StrOptions({"fitted", "midway"})],
-    }
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         return HullTrainer(X, self.normal, self.offset)

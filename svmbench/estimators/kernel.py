@@ -5,13 +5,13 @@ import math
 from collections.abc import Callable
 from dataclasses import field, replace
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier, is_outlier_detector, is_regressor
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import InputError
@@ -22,7 +22,7 @@ from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.engines import TwoEngines
 from svmbench.estimators.footprint import kernel_bytes
 from svmbench.estimators.novelty import NoveltyDetector
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import GAP, POSITIVE, choice, parameter, parameters
 from svmbench.estimators.regressor import Regressor
 from svmbench.estimators.training.kernel import KernelTrainer, PrecomputedModel
 from svmbench.estimators.training.linear_kernel import LinearKernelTrainer
@@ -85,20 +85,12 @@ class KernelMethod(TwoEngines, HasGamma):
         For the linear kernel alone, each machine's w.
     """
 
-    kernel: str | Callable = "rbf"
-    degree: int = 3
-    coef0: float = 0.0
-    cache_size: float | None = None
-    shrinking: bool = True
-
-    _parameter_constraints: ClassVar[dict] = {
-        "kernel": [str, callable],
-        "degree": [Interval(Integral, 0, 20, closed="both")],
-        "coef0": [Interval(Real, None, None, closed="neither")],
-        "cache_size": [POSITIVE, None],
-        "shrinking": ["boolean"],
-        "C": [Interval(Real, 0, None, closed="right")],
-    }
+    C: float = parameter(1.0, Interval(Real, 0, None, closed="right"))  # it may be infinite
+    kernel: str | Callable = parameter("rbf", str, callable)
+    degree: int = parameter(3, Interval(Integral, 0, 20, closed="both"))
+    coef0: float = parameter(0.0, Interval(Real, None, None, closed="neither"))
+    cache_size: float | None = parameter(None, POSITIVE, None)
+    shrinking: bool = parameter(True, "boolean")
 
     def _validate_params(self) -> None:
         super()._validate_params()
@@ -293,15 +285,9 @@ class KernelSVM(KernelMethod, Classifier):
     True
     """
 
-    decision_function_shape: str = "ovr"
-    break_ties: bool = True
-    random_state: Any = None
-
-    _parameter_constraints: ClassVar[dict] = {
-        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
-        "break_ties": ["boolean"],
-        "random_state": ["random_state"],
-    }
+    decision_function_shape: str = choice("ovr", "ovo")
+    break_ties: bool = parameter(True, "boolean")
+    random_state: Any = parameter(None, "random_state")
 
     def _validate_params(self) -> None:
         super()._validate_params()
@@ -360,7 +346,7 @@ class OneClassSVM(KernelMethod, NoveltyDetector):
     """
 
     C: float = field(default=1.0, init=False)
-    tol: float = 1e-6
+    tol: float = parameter(1e-6, GAP)
 
 
 def _parse(node: ast.expr, settings: dict[str, Any]) -> kernels.Kernel:

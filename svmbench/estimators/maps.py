@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -17,7 +17,7 @@ from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.engines import TwoEngines
 from svmbench.estimators.footprint import data_bytes, kernel_bytes, linear_bytes
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import NON_NEGATIVE, POSITIVE, choice, parameter, parameters
 from svmbench.estimators.planes import Planes
 from svmbench.estimators.regressor import Frame, Regressor
 from svmbench.estimators.training.feature_maps import Identity, Monomials
@@ -44,9 +44,7 @@ class MapMethod(TwoEngines):
         Coordinate descent, Newton steps, or SMO on the map's kernel. "auto" chooses by the shape of the data.
     """
 
-    solver: str = "auto"
-
-    _parameter_constraints: ClassVar[dict] = {"solver": [StrOptions({"auto", "dcd", "newton", "smo"})]}
+    solver: str = choice("auto", "dcd", "newton", "smo")
 
     @abstractmethod
     def _map(self, X: Any, weights: np.ndarray) -> Identity | Monomials: ...
@@ -135,17 +133,10 @@ class LinearMap(MapMethod):
         False keeps to Newton steps on w, as solver="newton" does. Otherwise `solver` decides.
     """
 
-    bias: bool = True
-    fit_intercept: bool = True
-    intercept_scaling: float = 1.0
-    dual: bool | str = "auto"
-
-    _parameter_constraints: ClassVar[dict] = {
-        "bias": ["boolean"],
-        "fit_intercept": ["boolean"],
-        "intercept_scaling": [POSITIVE],
-        "dual": ["boolean", StrOptions({"auto"})],
-    }
+    bias: bool = parameter(True, "boolean")
+    fit_intercept: bool = parameter(True, "boolean")
+    intercept_scaling: float = parameter(1.0, POSITIVE)
+    dual: bool | str = parameter("auto", "boolean", StrOptions({"auto"}))
 
     def _bias(self) -> float:
         return float(self.intercept_scaling) if self.bias and self.fit_intercept else 0.0
@@ -196,13 +187,8 @@ class GaussMap(MonomialMap):
         One value for each order from 0 up. It puts the weight 1 / rho[k] in the place of (2γ)ᵏ.
     """
 
-    order: int = 2
-    rho: Sequence[float] | None = None
-
-    _parameter_constraints: ClassVar[dict] = {
-        "order": [Interval(Integral, 1, HIGHEST_ORDER, closed="both")],
-        "rho": ["array-like", None],
-    }
+    order: int = parameter(2, Interval(Integral, 1, HIGHEST_ORDER, closed="both"))
+    rho: Sequence[float] | None = parameter(None, "array-like", None)
 
     def _validate_params(self) -> None:
         super()._validate_params()
@@ -265,15 +251,9 @@ class LinearSVM(Planes, LinearMap, MapClassifier):
     (1, 2)
     """
 
-    loss: str = "hinge"
-    penalty: str = "l2"
-    random_state: Any = None
-
-    _parameter_constraints: ClassVar[dict] = {
-        "loss": [StrOptions({"hinge"})],
-        "penalty": [StrOptions({"l2"})],
-        "random_state": ["random_state"],
-    }
+    loss: str = choice("hinge")
+    penalty: str = choice("l2")
+    random_state: Any = parameter(None, "random_state")
 
     def _fold_seed(self) -> Any:
         return self.random_state
@@ -347,14 +327,9 @@ class LinearSVR(LinearMap, Regressor):
     True
     """
 
-    epsilon: float = 0.0
-    loss: str = "epsilon_insensitive"
-    random_state: Any = None
-
-    _parameter_constraints: ClassVar[dict] = {
-        "loss": [StrOptions({"epsilon_insensitive"})],
-        "random_state": ["random_state"],
-    }
+    epsilon: float = parameter(0.0, NON_NEGATIVE)
+    loss: str = choice("epsilon_insensitive")
+    random_state: Any = parameter(None, "random_state")
 
     def _merged(self, X: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         kept, position = super()._merged(X, codes)

@@ -1,15 +1,13 @@
 """The head that has no target: it finds a region that holds most of the training rows."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import validate_data
 
 from svmbench.estimators.base import INPUT, SVM
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import SHARE, parameter, parameters
 from svmbench.solvers.problem import Problem, Problems
 
 
@@ -29,9 +27,7 @@ class NoveltyDetector(OutlierMixin, SVM):
         ρ, so that `decision_function` is `score_samples` less this.
     """
 
-    nu: float = 0.5
-
-    _parameter_constraints: ClassVar[dict] = {"nu": [Interval(Real, 0, 1, closed="right")]}
+    nu: float = parameter(0.5, SHARE)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit on dense or sparse rows; y is ignored. A weight of 2 gives the same model as a repeated row."""

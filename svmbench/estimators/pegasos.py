@@ -1,14 +1,14 @@
 """The linear SVM by stochastic subgradient steps."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.footprint import data_bytes
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import GAP, parameter, parameters
 from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.training.feature_maps import Identity
 from svmbench.estimators.training.trainer import Trainer
@@ -39,10 +39,8 @@ class PegasosSVM(PlanesSVM):
     True
     """
 
-    tol: float = 0.02
-    random_state: Any = 0
-
-    _parameter_constraints: ClassVar[dict] = {"random_state": ["random_state"]}
+    tol: float = parameter(0.02, GAP)
+    random_state: Any = parameter(0, "random_state")
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         return PegasosTrainer(X, Identity(bool(self.bias)), self.random_state)

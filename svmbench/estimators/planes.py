@@ -1,11 +1,11 @@
 """What the estimators have in common whose model is a set of planes in the input space."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from svmbench.estimators.classifier import Classifier
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import POSITIVE, parameter, parameters
 
 
 class Planes:
@@ -66,7 +66,5 @@ class PlanesSVM(Planes, Classifier):
         Whether to add a feature of value 1. Its weight is the bias, and is penalised with the rest.
     """
 
-    C: float = 1.0
-    bias: bool = True
-
-    _parameter_constraints: ClassVar[dict] = {"C": [POSITIVE], "bias": ["boolean"]}
+    C: float = parameter(1.0, POSITIVE)
+    bias: bool = parameter(True, "boolean")

@@ -1,18 +1,16 @@
 """The head that regresses: the ε-insensitive loss, on targets that are brought to the solvers' size."""
 
 from collections.abc import Iterator, Sequence
-from numbers import Real
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval
 
 from svmbench.errors import InputError
 from svmbench.estimators.base import INPUT, SVM
 from svmbench.estimators.contract import Cell, HeldOut, Split
-from svmbench.estimators.parameters import parameters
+from svmbench.estimators.parameters import NON_NEGATIVE, parameter, parameters
 from svmbench.solvers.problem import Problem, Problems
 from svmbench.solvers.ranking import TIGHTEST
 
@@ -86,10 +84,9 @@ class Regressor(RegressorMixin, SVM):
         The size of the targets about `centre_`. A prediction is centre_ + unit_ × the machine's value.
     """
 
-    epsilon: float = 0.1
+    epsilon: float = parameter(0.1, NON_NEGATIVE)
 
     path: ClassVar[tuple[str, ...]] = ("C", "epsilon")
-    _parameter_constraints: ClassVar[dict] = {"epsilon": [Interval(Real, 0, None, closed="left")]}
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on dense or sparse rows. A sample weight of 2 gives the same model as a repeated row."""

@@ -1,6 +1,6 @@
 """The hinge problem on a sampled map of the Gaussian kernel: Nyström's, or random Fourier features."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import data_bytes, linear_bytes
-from svmbench.estimators.parameters import COUNT, POSITIVE, parameters
+from svmbench.estimators.parameters import COUNT, POSITIVE, parameter, parameters
 from svmbench.estimators.training.sampled_maps import Landmarks, SampledTrainer, Waves
 from svmbench.estimators.training.trainer import Trainer
 from svmbench.estimators.width import HasGamma
@@ -26,9 +26,7 @@ class RBFApproximation(HasGamma, Classifier):
         The penalty on rows that fall short of their margin.
     """
 
-    C: float = 1.0
-
-    _parameter_constraints: ClassVar[dict] = {"C": [POSITIVE]}
+    C: float = parameter(1.0, POSITIVE)
 
 
 @parameters
@@ -43,13 +41,8 @@ class SampledSVM(RBFApproximation):
         Draws the map.
     """
 
-    n_components: int = 512
-    random_state: Any = 0
-
-    _parameter_constraints: ClassVar[dict] = {
-        "n_components": [COUNT],
-        "random_state": ["random_state"],
-    }
+    n_components: int = parameter(512, COUNT)
+    random_state: Any = parameter(0, "random_state")
 
     def _mapped_bytes(self, shape: Shape, width: int) -> float:
         """The mapped rows, a fold's copy of them, and the solver's working set."""

@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from svmbench.errors import TooLargeError
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Cell, Shape
-from svmbench.estimators.parameters import COUNT, POSITIVE, parameters
+from svmbench.estimators.parameters import COUNT, POSITIVE, choice, parameter, parameters
 from svmbench.estimators.training.trainer import Trainer
 from svmbench.estimators.training.twin import Recipe, TwinTrainer
 from svmbench.linalg.kernels import Gaussian
@@ -52,18 +52,13 @@ class TwinSVM(Classifier):
         Their biases.
     """
 
-    kernel: str = "linear"
-    sigma: float = 1.0
-    landmarks: int | None = None
+    kernel: str = choice("linear", "rbf")
+    sigma: float = parameter(1.0, WIDTH)
+    landmarks: int | None = parameter(None, COUNT, None)
 
     free_bias: ClassVar[bool] = True
     penalises_w: ClassVar[bool] = False
     memory_advice: ClassVar[str] = "set `landmarks`, to 1000 for example"
-    _parameter_constraints: ClassVar[dict] = {
-        "kernel": [StrOptions({"linear", "rbf"})],
-        "sigma": [WIDTH],
-        "landmarks": [COUNT, None],
-    }
 
     @abstractmethod
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken: ...
@@ -142,16 +137,11 @@ class PenalisedTwinSVM(TwinSVM):
         A row's distance from a plane: |w·x + b|, or that divided by ‖w‖.
     """
 
-    C1: float = 1.0
-    C2: float = 1.0
-    distance: str = "raw"
+    C1: float = parameter(1.0, POSITIVE)
+    C2: float = parameter(1.0, POSITIVE)
+    distance: str = choice("raw", "perpendicular")
 
     path: ClassVar[tuple[str, ...]] = ("C1", "C2")
-    _parameter_constraints: ClassVar[dict] = {
-        "C1": [POSITIVE],
-        "C2": [POSITIVE],
-        "distance": [StrOptions({"raw", "perpendicular"})],
-    }
 
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
@@ -173,13 +163,8 @@ class HingeTwinSVM(PenalisedTwinSVM):
         The most directions that "pca" keeps. With "rbf", None means the class's distinct rows less two.
     """
 
-    singular: str = "auto"
-    components: int | None = None
-
-    _parameter_constraints: ClassVar[dict] = {
-        "singular": [StrOptions({"auto", "pca", "ridge"})],
-        "components": [COUNT, None],
-    }
+    singular: str = choice("auto", "pca", "ridge")
+    components: int | None = parameter(None, COUNT, None)
 
     def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
         self._regularise(side)
@@ -272,10 +257,8 @@ class LPTSVM(PTSVM):
     True
     """
 
-    t: float = 1.0
-    neighbors: int | None = None
-
-    _parameter_constraints: ClassVar[dict] = {"t": [WIDTH], "neighbors": [COUNT, None]}
+    t: float = parameter(1.0, WIDTH)
+    neighbors: int | None = parameter(None, COUNT, None)
 
     @property
     def path(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -332,12 +315,11 @@ class GEPSVM(TwinSVM):
     True
     """
 
-    delta: float = 1e-3
+    delta: float = parameter(1e-3, POSITIVE)
 
     distance: ClassVar[str] = "perpendicular"
     penalises_w: ClassVar[bool] = True
     path: ClassVar[tuple[str, ...]] = ("delta",)
-    _parameter_constraints: ClassVar[dict] = {"delta": [POSITIVE]}
 
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         deltas, taken = _distinct([cell["delta"] for cell in cells])

@@ -1,6 +1,6 @@
 """What the methods with a γ have in common: the rules that set it from the training rows."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from sklearn.utils._param_validation import StrOptions
 
 from svmbench.estimators.base import SVM
 from svmbench.estimators.contract import Cell
-from svmbench.estimators.parameters import POSITIVE, parameters
+from svmbench.estimators.parameters import POSITIVE, parameter, parameters
 from svmbench.linalg.columns import mean_square
 
 
@@ -23,9 +23,7 @@ class HasGamma(SVM):
         scikit-learn's: "scale" is 1 / (n_features × X.var()), and "auto" is 1 / n_features.
     """
 
-    gamma: float | str = "spread"
-
-    _parameter_constraints: ClassVar[dict] = {"gamma": [POSITIVE, StrOptions({"spread", "scale", "auto"})]}
+    gamma: float | str = parameter("spread", POSITIVE, StrOptions({"spread", "scale", "auto"}))
 
     def _learns_from_rows(self) -> bool:
         return self.gamma in ("spread", "scale")
