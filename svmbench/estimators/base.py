@@ -51,7 +51,7 @@ class TrainingSet(NamedTuple):
         return np.bincount(self.position[among], self.given[among], minlength=len(self.codes))
 
     def totals(self, weights: np.ndarray) -> np.ndarray:
-        """Of the merged rows' weights, for each level."""
+        """For each level, the sum of these weights over the merged rows that have it."""
         return np.bincount(self.codes, weights, minlength=len(self.levels))
 
 
@@ -115,15 +115,15 @@ class SVM(BaseEstimator, ABC):
         """Whether building the trainer fits anything. If not, one trainer serves every fold."""
         return False
 
-    def _settled(self, X: Any, among: Any) -> Cell:
-        """The parameters that are set from some of the rows as they were given, before any are merged."""
-        return {}
+    def _set_by(self, X: Any, among: Any = slice(None)) -> Self:
+        """The estimator, with any parameter set that depends on some of the rows before they are merged."""
+        return self
 
     def _budget(self, tolerance: float, capped: bool = False, ranked: bool = False) -> Budget:
         return Budget(tolerance, capped, ranked)
 
     def _after_fit(self, rows: TrainingSet) -> None:
-        """A method's last word on the fitted attributes."""
+        """Set or change fitted attributes, once the machines are fitted."""
 
     def _units(self) -> tuple[float, float]:
         """What a machine's 0 and 1 stand for: the offset and the factor of an answer."""
@@ -149,8 +149,9 @@ class SVM(BaseEstimator, ABC):
         return TrainingSet(X[kept], levels, codes[kept], position, given, unmerged, firsts)
 
     def _fit_machines(self, rows: TrainingSet, weights: np.ndarray, pose: Pose, budget: Budget) -> None:
-        trainer = self._set_by(rows)._trainer(rows.X, weights)
-        self.model_, ending = trainer.fit(pose(rows.codes, weights), self._path_values({}), budget)
+        trainer = self._set_by(rows.unmerged)._trainer(rows.X, weights)
+        machines, ending = trainer.fit(pose(rows.codes, weights), self._path_values({}), budget)
+        self.model_: Any = machines
         self.gap_, self.converged_, self.n_iter_, self.solver_ = ending
         self.conversion_seconds_ = trainer.conversion_seconds
         self._after_fit(rows)
@@ -174,21 +175,18 @@ class SVM(BaseEstimator, ABC):
         return _canonical(validate_data(self, X, reset=False, **INPUT))
 
     def _with(self, cell: Cell) -> Self:
+        """A copy that has these parameters. They are not checked."""
         method = copy.copy(self)
         method.__dict__ |= cell
-        method._validate_params()
-        return method
-
-    def _set_by(self, rows: TrainingSet, among: Any = slice(None)) -> Self:
-        method = copy.copy(self)
-        method.__dict__ |= self._settled(rows.unmerged, among)
         return method
 
     def _path_values(self, cell: Cell) -> Cell:
         return {name: cell.get(name, getattr(self, name)) for name in self.path}
 
     def _shared_trainer(self, rows: TrainingSet) -> Trainer | None:
-        return None if self._learns_from_rows() else self._set_by(rows)._trainer(rows.X, rows.weights())
+        if self._learns_from_rows():
+            return None
+        return self._set_by(rows.unmerged)._trainer(rows.X, rows.weights())
 
     def _held_out(
         self,
@@ -198,15 +196,18 @@ class SVM(BaseEstimator, ABC):
         held: np.ndarray,
         train: Any = slice(None),
     ) -> Decide:
-        """A way to train on the merged rows that have weight, which are the given rows `train`."""
+        """A function that trains on the merged rows that have weight, and decides the merged rows `held`.
+
+        `train` lists the same training rows by their numbers before merging.
+        """
         used = slice(None) if shared else np.flatnonzero(weights)
-        trainer = shared or self._set_by(rows, train)._trainer(rows.X[used], weights[used])
+        trainer = shared or self._set_by(rows.unmerged, train)._trainer(rows.X[used], weights[used])
         scored = held if shared else rows.X[held]
 
         def decide(pose: Pose, cells: Sequence[Cell], budget: Budget, reduce: Callable) -> Any:
             problems = pose(rows.codes[used], weights[used])
             cells = [self._path_values(cell) for cell in cells]
-            return trainer.held_out(problems, cells, budget, scored, bool(shared), reduce)
+            return trainer.held_out(problems, cells, budget, scored, reduce)
 
         return decide
 
@@ -214,6 +215,11 @@ class SVM(BaseEstimator, ABC):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def from_model(name: str) -> Any:
+    """An attribute of an estimator that is read from its fitted machines."""
+    return property(lambda self: getattr(self.model_, name))
 
 
 def _is_plain(values: Any, type_codes: str, ndim: int) -> bool:

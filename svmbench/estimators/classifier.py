@@ -1,6 +1,5 @@
 """The head that classifies: labels, class weights, many classes and probabilities."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, Self
@@ -81,9 +80,8 @@ class Classifier(ClassifierMixin, SVM):
         check_is_fitted(self, "sigmoids_")
         if not self.coupled_:
             return platt.normalised(self.decision_function(X), self.sigmoids_)
-        return np.concatenate(
-            [platt.coupled(part, self.sigmoids_, len(self.classes_)) for part in self._decisions(X)]
-        )
+        parts = [platt.coupled(part, self.sigmoids_, len(self.classes_)) for part in self._decisions(X)]
+        return np.concatenate(parts)
 
     @available_if(lambda self: self.probability)
     def predict_log_proba(self, X: Any) -> np.ndarray:
@@ -105,6 +103,7 @@ class Classifier(ClassifierMixin, SVM):
         Without `ranked`, no work is spent on the order of decision values that differ only slightly.
         """
         method = self._with(cells[0])
+        method._validate_params()
         rows = method._training_set(check_array(X, **INPUT), y, sample_weight, drop_weightless=False)
         classes = rows.levels
         shared = method._shared_trainer(rows) if len(splits) > 1 else None
@@ -168,21 +167,15 @@ class Classifier(ClassifierMixin, SVM):
         self.coupled_ = self.multiclass == "ovo" and n_classes > 2
         shared = self._shared_trainer(rows)
         budget = self._budget(self.tol, ranked=True)
-        values = np.empty(
-            (len(rows.codes), math.comb(n_classes, 2) if self.coupled_ or n_classes == 2 else n_classes)
-        )
-        for kept, held in platt.calibration_folds(rows.codes, rows.weights(), self._fold_seed()):
-            decide = self._held_out(shared, rows, self._weighed(rows, kept), held)
-            decisions = decide(self._problems, [{}], budget, np.asarray)[0][:, 0]
-            values[held] = (
-                decisions if self.coupled_ else self._scores(decisions, n_classes).reshape(len(held), -1)
-            )
         # Weights of 1 and more count as so many rows. Smaller ones can only be shares.
         counts = rows.weights() / min(rows.given.mean(), 1.0)
         problems = multiclass.binary_problems(rows.codes, counts, "ovo" if self.coupled_ else "ovr")
-        self.sigmoids_ = np.array(
-            [
-                platt.fit_sigmoid(values[p.rows, k], p.targets > 0, p.weights)
-                for k, p in enumerate(problems.each())
-            ]
-        )
+        reduce = np.asarray if self.coupled_ else partial(self._scores, n_classes=n_classes)
+        values = np.empty((len(rows.codes), len(problems.sizes)))
+        for kept, held in platt.calibration_folds(rows.codes, rows.weights(), self._fold_seed()):
+            decide = self._held_out(shared, rows, self._weighed(rows, kept), held)
+            scores, _ = decide(self._problems, [{}], budget, reduce)
+            values[held] = scores.reshape(len(held), -1)
+        self.sigmoids_ = np.empty((len(problems.sizes), 2))
+        for k, one in enumerate(problems.each()):
+            self.sigmoids_[k] = platt.fit_sigmoid(values[one.rows, k], one.targets > 0, one.weights)

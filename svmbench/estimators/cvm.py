@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from svmbench.estimators.base import from_model
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import kernel_bytes
 from svmbench.estimators.parameters import GAP, POSITIVE, parameter, parameters
@@ -45,12 +46,10 @@ class CoreVectorSVM(RBFApproximation):
     tol: float = parameter(0.01, GAP)
     cache_mb: float = parameter(6000, POSITIVE)
 
+    core_vectors_ = from_model("support")
+
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        kernel = Gaussian(self._gamma(X, weights))
-        memory = self.cache_mb * 2**20
-        return KernelTrainer(
-            X, kernel, lambda rows: KernelPath(kernel, as_rows(rows), memory, np.ones(rows.shape[0]), Ball)
-        )
+        return BallTrainer(X, Gaussian(self._gamma(X, weights)), self.cache_mb * 2**20)
 
     def _caches_kernel_rows(self, shape: Shape) -> bool:
         return True
@@ -58,6 +57,9 @@ class CoreVectorSVM(RBFApproximation):
     def memory_needed(self, shape: Shape) -> int:
         return int(kernel_bytes(shape, self.cache_mb) + 8 * shape.rows * shape.classes**2)
 
-    @property
-    def core_vectors_(self) -> Any:
-        return self.model_.support  # type: ignore[attr-defined]
+
+class BallTrainer(KernelTrainer):
+    batched = False
+
+    def path_on(self, X: Any) -> KernelPath:
+        return KernelPath(self.kernel, as_rows(X), self.memory, np.ones(X.shape[0]), Ball)

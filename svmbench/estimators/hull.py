@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.spatial import ConvexHull, QhullError
 
+from svmbench.estimators.base import from_model
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Shape
 from svmbench.estimators.footprint import data_bytes
@@ -58,6 +59,11 @@ class HullSVM(Classifier):
 
     path: ClassVar[tuple[str, ...]] = ("shrink",)
 
+    coef_ = from_model("normals")
+    intercept_ = from_model("biases")
+    lambda_ = from_model("factors")
+    nearest_points_ = from_model("nearest")
+
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
         return HullTrainer(X, self.normal, self.offset)
 
@@ -67,26 +73,10 @@ class HullSVM(Classifier):
         models = 40 * shape.features * shape.classes**2
         return int(data_bytes(shape) + 40 * shape.rows * dimensions + programs + models)
 
-    @property
-    def coef_(self) -> np.ndarray:
-        return self.model_.normals  # type: ignore[attr-defined]
-
-    @property
-    def intercept_(self) -> np.ndarray:
-        return self.model_.biases  # type: ignore[attr-defined]
-
-    @property
-    def lambda_(self) -> np.ndarray:
-        return self.model_.factors  # type: ignore[attr-defined]
-
-    @property
-    def nearest_points_(self) -> np.ndarray:
-        return self.model_.nearest  # type: ignore[attr-defined]
-
     def outlines(self, X: Any, y: np.ndarray) -> dict[str, list[list[float]]]:
         points = X.toarray() if sparse.issparse(X) else np.asarray(X, dtype=float)
         lines = {}
-        for k, centroid in enumerate(self.model_.centroids[0]):  # type: ignore[attr-defined]
+        for k, centroid in enumerate(self.model_.centroids[0]):
             hull = _closed_hull(points[np.asarray(y) == self.classes_[k]])
             lines[f"hull {k + 1}"] = hull
             lines[f"shrunken hull {k + 1}"] = centroid + self.lambda_[0] * (hull - centroid)

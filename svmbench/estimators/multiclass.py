@@ -91,7 +91,8 @@ def _votes(decisions: np.ndarray, classes: int) -> np.ndarray:
             values = decisions[i, first:]
             wins = votes[i, earlier + 1 :]
             sums = confidence[earlier + 1 :]
-            lost = against = 0.0
+            lost = 0.0
+            against = 0.0
             for k in range(len(wins)):
                 wins[k] += values[k] > 0
                 sums[k] += values[k]

@@ -52,7 +52,7 @@ class NoveltyDetector(OutlierMixin, SVM):
 
     @property
     def offset_(self) -> np.ndarray:
-        return -self.model_.intercepts  # type: ignore[attr-defined]
+        return -self.model_.intercepts
 
     def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems:
         zeros = np.zeros(len(weights))

@@ -56,8 +56,7 @@ class PegasosTrainer(WeightTrainer):
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         order = check_random_state(self.random_state).permutation(len(problem.rows))
-        shuffled = Problem(
-            *(part[order] for part in (problem.rows, problem.targets, problem.low, problem.high))
-        )
+        arrays = problem.rows, problem.targets, problem.low, problem.high
+        shuffled = Problem(*(array[order] for array in arrays))
         rows = self.rows.take(shuffled.rows)
         return [pegasos(rows, shuffled, cell["C"], budget, self.constant(problem)) for cell in cells]

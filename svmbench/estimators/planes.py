@@ -1,9 +1,8 @@
 """What the estimators have in common whose model is a set of planes in the input space."""
 
-from typing import Any
-
 import numpy as np
 
+from svmbench.estimators.base import from_model
 from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.parameters import POSITIVE, parameter, parameters
 
@@ -23,9 +22,11 @@ class Planes:
         The biases that go with `machine_coef_`.
     """
 
-    model_: Any
     classes_: np.ndarray
     multiclass: str
+
+    machine_coef_ = from_model("normals")
+    machine_intercept_ = from_model("intercepts")
 
     @property
     def coef_(self) -> np.ndarray:
@@ -36,14 +37,6 @@ class Planes:
     def intercept_(self) -> np.ndarray:
         self._refuse_pairs("intercept_")
         return self.machine_intercept_
-
-    @property
-    def machine_coef_(self) -> np.ndarray:
-        return self.model_.normals
-
-    @property
-    def machine_intercept_(self) -> np.ndarray:
-        return self.model_.intercepts
 
     def _refuse_pairs(self, name: str) -> None:
         if self.multiclass == "ovo" and len(self.classes_) > 2:

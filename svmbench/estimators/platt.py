@@ -87,10 +87,12 @@ def _likeliest(x: np.ndarray, targets: np.ndarray, shares: np.ndarray) -> tuple[
             trial = _log_loss((slope - slope_step) * x + offset - offset_step, targets, shares)
             if trial <= loss:
                 break
-            slope_step, offset_step = slope_step / 2, offset_step / 2
+            slope_step /= 2
+            offset_step /= 2
         else:
             break
-        slope, offset = slope - slope_step, offset - offset_step
+        slope -= slope_step
+        offset -= offset_step
         if loss - trial < 1e-14:
             break
         loss = trial

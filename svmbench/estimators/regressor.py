@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from svmbench.errors import InputError
-from svmbench.estimators.base import INPUT, SVM
+from svmbench.estimators.base import INPUT, SVM, TrainingSet
 from svmbench.estimators.contract import Cell, HeldOut, Split
 from svmbench.estimators.parameters import NON_NEGATIVE, parameter, parameters
 from svmbench.solvers.problem import Problem, Problems
@@ -32,18 +32,10 @@ class Frame(NamedTuple):
     tolerance: float
 
     @classmethod
-    def of(cls, levels: np.ndarray, weights: np.ndarray, epsilon: float, tolerance: float) -> Self:
-        """`levels` are the target's distinct values, in rising order, and `weights` their totals."""
-        present = levels[weights > 0]
-        shares = weights[weights > 0] / weights.sum()
-        epsilon = min(epsilon, present[-1] - present[0])  # a wider tube changes nothing
-        centre = _quantile(np.r_[present - epsilon, present + epsilon], np.r_[shares, shares] / 2, 0.5)
-        return cls.about(centre, levels, weights, epsilon, tolerance)
-
-    @classmethod
     def about(
         cls, centre: float, levels: np.ndarray, weights: np.ndarray, epsilon: float, tolerance: float
     ) -> Self:
+        """`levels` are the target's distinct values, in rising order, and `weights` their totals."""
         distances = abs(levels - centre)
         shares = weights / weights.sum()
         usual = shares @ np.minimum(distances, OUTLYING * _quantile(distances, shares, 0.9) or np.inf)
@@ -94,7 +86,7 @@ class Regressor(RegressorMixin, SVM):
         X, y = self._checked_data(X, y if y is None else _numbers(y))
         rows = self._training_set(X, y, sample_weight, drop_weightless=True)
         weights = rows.weights()
-        frame = self._frame(rows.levels, rows.totals(weights), self.epsilon)
+        frame = self._frame(rows, weights, self.epsilon)
         self.centre_ = frame.centre
         self.unit_ = frame.unit
         self._fit_machines(rows, weights, frame.problems, self._budget(frame.tolerance))
@@ -116,11 +108,11 @@ class Regressor(RegressorMixin, SVM):
     ) -> Iterator[list[HeldOut]]:
         """Yield each split's held-out predictions for cells that differ only in C and ε."""
         method = self._with(cells[0])
-        rows = method._training_set(
-            check_array(X, **INPUT), _numbers(y), sample_weight, drop_weightless=False
-        )
+        method._validate_params()
         epsilons = np.array([cell.get("epsilon", self.epsilon) for cell in cells], dtype=float)
-        self._with({"epsilon": epsilons.min()})  # refuses one below zero
+        self._with({"epsilon": epsilons.min()})._validate_params()  # refuses one below zero
+        X = check_array(X, **INPUT)
+        rows = method._training_set(X, _numbers(y), sample_weight, drop_weightless=False)
         shared = method._shared_trainer(rows) if len(splits) > 1 else None
         for train, held in splits:
             weights = rows.weights(train)
@@ -128,7 +120,7 @@ class Regressor(RegressorMixin, SVM):
             answers = {}
             for epsilon in np.unique(epsilons):
                 places = np.flatnonzero(epsilons == epsilon).tolist()
-                frame = method._frame(rows.levels, rows.totals(weights), epsilon)
+                frame = method._frame(rows, weights, epsilon)
                 budget = method._budget(frame.tolerance, capped)
                 values, endings = decide(frame.problems, [cells[k] for k in places], budget, np.asarray)
                 values = frame.centre + frame.unit * values[:, :, 0].T
@@ -136,10 +128,20 @@ class Regressor(RegressorMixin, SVM):
                     answers[k] = HeldOut(predictions, None, ending.gap, ending.converged)
             yield [answers[k] for k in range(len(cells))]
 
-    def _frame(self, levels: np.ndarray, weights: np.ndarray, epsilon: float) -> Frame:
-        if not weights.any():
+    def _frame(self, rows: TrainingSet, weights: np.ndarray, epsilon: float) -> Frame:
+        totals = rows.totals(weights)
+        if not totals.any():
             raise InputError("every training row of a split has a weight of zero")
-        return Frame.of(levels, weights, float(epsilon), self.tol)
+        centre = 0.0
+        if self._has_bias():
+            present = rows.levels[totals > 0]
+            shares = totals[totals > 0] / totals.sum()
+            epsilon = min(float(epsilon), present[-1] - present[0])  # a wider tube changes nothing
+            centre = _quantile(np.r_[present - epsilon, present + epsilon], np.r_[shares, shares] / 2, 0.5)
+        return Frame.about(centre, rows.levels, totals, float(epsilon), self.tol)
+
+    def _has_bias(self) -> bool:
+        return True
 
     def _units(self) -> tuple[float, float]:
         return self.centre_, self.unit_

@@ -91,9 +91,8 @@ class FourierSVM(SampledSVM):
     """
 
     def _trainer(self, X: Any, weights: np.ndarray) -> Trainer:
-        drawn = check_random_state(self.random_state).standard_normal(
-            (-(-self.n_components // 2), X.shape[1])
-        )
+        n_waves = (self.n_components + 1) // 2
+        drawn = check_random_state(self.random_state).standard_normal((n_waves, X.shape[1]))
         frequencies = np.multiply(drawn.T, np.sqrt(2 * self._gamma(X, weights)) / (2 * np.pi), order="C")
         return SampledTrainer(X, Waves(frequencies, nearest_origin(X)))
 

@@ -16,19 +16,17 @@ from svmbench.estimators.classifier import Classifier
 from svmbench.estimators.contract import Cell, Shape
 from svmbench.estimators.parameters import COUNT, POSITIVE, choice, parameter, parameters
 from svmbench.estimators.training.trainer import Trainer
-from svmbench.estimators.training.twin import Recipe, TwinTrainer
+from svmbench.estimators.training.twin import Taken, TwinTrainer
 from svmbench.linalg.kernels import Gaussian
 from svmbench.memory import free_memory
 from svmbench.solvers.budget import Budget
-from svmbench.solvers.problem import Solution, refuse_overflow
+from svmbench.solvers.problem import refuse_overflow
 from svmbench.solvers.twin.locality import TILE
 from svmbench.solvers.twin.side import Side
 
 WIDTH = Interval(Real, 1e-60, 1e60, closed="both")
 ALL_PAIRS_UP_TO = 100_000  # rows of one class, which have five billion pairs
 SMALL = 2**27  # bytes that are taken without asking how many are free
-
-Taken = tuple[list[Solution], list[int]]  # distinct planes, and which of them each cell takes
 
 
 @parameters
@@ -69,7 +67,7 @@ class TwinSVM(Classifier):
         kernel = Gaussian(0.5 / float(self.sigma) ** 2) if self.kernel == "rbf" else None
         perpendicular = self.distance == "perpendicular"
         rules = self.free_bias, perpendicular, self.penalises_w
-        return TwinTrainer(X, Recipe(self._planes, self._refuse, *rules, kernel, self.landmarks))
+        return TwinTrainer(X, self._planes, self._refuse, *rules, kernel, self.landmarks)
 
     def _refuse(self, X: Any, positive: np.ndarray) -> None:
         needed = self._plane_bytes(*X.shape)
@@ -95,15 +93,14 @@ class TwinSVM(Classifier):
     def coef_(self) -> np.ndarray:
         """w, by machine, plane and feature. Only linear planes have one."""
         check_is_fitted(self)
-        model: Any = self.model_
-        if model.kernel is not None:
+        if self.model_.kernel is not None:
             raise AttributeError("coef_ is only available with kernel='linear'")
-        return model.normals[model.pairs]
+        return self.model_.normals[self.model_.pairs]
 
     @property
     def intercept_(self) -> np.ndarray:
         """By machine and plane."""
-        model: Any = self.model_
+        model = self.model_
         shifts = 0 if model.origin is None else model.normals @ model.origin
         return (model.biases - shifts)[model.pairs]
 
@@ -143,13 +140,6 @@ class PenalisedTwinSVM(TwinSVM):
 
     path: ClassVar[tuple[str, ...]] = ("C1", "C2")
 
-    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
-        Cs, taken = _distinct([cell[f"C{number}"] for cell in cells])
-        return self._along(side, Cs, budget), taken
-
-    @abstractmethod
-    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]: ...
-
 
 @parameters
 class HingeTwinSVM(PenalisedTwinSVM):
@@ -166,9 +156,10 @@ class HingeTwinSVM(PenalisedTwinSVM):
     singular: str = choice("auto", "pca", "ridge")
     components: int | None = parameter(None, COUNT, None)
 
-    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
+        Cs, taken = _distinct(cells, f"C{number}")
         self._regularise(side)
-        return side.by_hinge(side.scatter(), Cs, budget)
+        return side.by_hinge(side.scatter(), Cs, budget), taken
 
     def _regularise(self, side: Side) -> None:
         mapped = self.kernel != "linear"
@@ -209,8 +200,9 @@ class LSTSVM(PenalisedTwinSVM):
     True
     """
 
-    def _along(self, side: Side, Cs: Sequence[float], budget: Budget) -> list[Solution]:
-        return side.by_least_squares(Cs)
+    def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
+        Cs, taken = _distinct(cells, f"C{number}")
+        return side.by_least_squares(Cs), taken
 
 
 @parameters
@@ -262,7 +254,10 @@ class LPTSVM(PTSVM):
 
     @property
     def path(self) -> tuple[str, ...]:  # type: ignore[override]
-        """With no map to share, each t stands alone: one whose graph underflows then costs no other."""
+        """Values of t share a sweep only where they can share a kernel map.
+
+        Otherwise each t has its own sweep, so that one whose graph underflows does not fail the others.
+        """
         return ("C1", "C2") if self.kernel == "linear" else ("C1", "C2", "t")
 
     def _path_values(self, cell: Cell) -> Cell:
@@ -270,8 +265,8 @@ class LPTSVM(PTSVM):
 
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
         self._regularise(side)
-        Cs, by_C = _distinct([cell[f"C{number}"] for cell in cells])
-        ts, by_t = _distinct([cell["t"] for cell in cells])
+        Cs, by_C = _distinct(cells, f"C{number}")
+        ts, by_t = _distinct(cells, "t")
         matrices = side.local_scatters(ts, self.neighbors)
         planes = [plane for Z in matrices for plane in side.by_hinge(Z, Cs, budget)]
         return planes, [i * len(Cs) + j for i, j in zip(by_t, by_C, strict=True)]
@@ -289,9 +284,8 @@ class LPTSVM(PTSVM):
         graphs = 1 if self.kernel == "linear" else 5
         edges = rows * min(self.neighbors or 0, rows)
         tiles = 40 * min(rows, TILE) ** 2
-        return (
-            super()._plane_bytes(rows, features) + 8 * graphs * (rows + width) * width + 100 * edges + tiles
-        )
+        scatters = 8 * graphs * (rows + width) * width
+        return super()._plane_bytes(rows, features) + scatters + 100 * edges + tiles
 
 
 @parameters
@@ -322,7 +316,7 @@ class GEPSVM(TwinSVM):
     path: ClassVar[tuple[str, ...]] = ("delta",)
 
     def _planes(self, side: Side, number: int, cells: Sequence[Cell], budget: Budget) -> Taken:
-        deltas, taken = _distinct([cell["delta"] for cell in cells])
+        deltas, taken = _distinct(cells, "delta")
         return [side.by_ratio(delta) for delta in deltas], taken
 
     def __sklearn_tags__(self) -> Tags:
@@ -332,7 +326,7 @@ class GEPSVM(TwinSVM):
         return tags
 
 
-def _distinct(values: list[float]) -> tuple[list[float], list[int]]:
-    """The different values, and the position of each given one among them."""
-    distinct, positions = np.unique(values, return_inverse=True)
+def _distinct(cells: Sequence[Cell], name: str) -> tuple[list[float], list[int]]:
+    """A parameter's different values, and each cell's position among them."""
+    distinct, positions = np.unique([cell[name] for cell in cells], return_inverse=True)
     return distinct.tolist(), positions.tolist()

@@ -13,7 +13,6 @@ from svmbench.estimators.parameters import parameters
 from svmbench.estimators.planes import PlanesSVM
 from svmbench.estimators.training.feature_maps import WIDEST_VECTOR, Identity
 from svmbench.estimators.training.trainer import Machines, Trainer
-from svmbench.estimators.training.weight_models import WeightModel
 from svmbench.estimators.training.weights import WeightTrainer
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear.contrasts import Contrasts
@@ -50,9 +49,8 @@ class WestonWatkinsSVM(PlanesSVM):
     def _problems(self, codes: np.ndarray, weights: np.ndarray) -> Problems:
         """One joint problem, whose targets are the rows' classes."""
         rows = np.flatnonzero(weights)
-        return Problems.of(
-            lambda: [Problem(rows, codes[rows], np.zeros(len(rows)), weights[rows])], [len(rows)]
-        )
+        problem = Problem(rows, codes[rows], np.zeros(len(rows)), weights[rows])
+        return Problems.of(lambda: [problem], [len(rows)])
 
     def _scores(self, decisions: np.ndarray, n_classes: int) -> np.ndarray:
         return decisions[..., 1] - decisions[..., 0] if n_classes == 2 else decisions
@@ -81,9 +79,8 @@ class JointTrainer(WeightTrainer):
         leads = Problem.of_signs(np.ones(rows.shape[0]), np.repeat(problem.weights, len(present) - 1))
         return LinearPath(rows, leads, constant=constant.ravel()).solve([cell["C"] for cell in cells], budget)
 
-    def machines(self, solutions: Sequence[Solution]) -> Machines:
-        planes = np.reshape([solution.coefficients for solution in solutions], (-1, self.rows.shape[1]))
-        return WeightModel(self.features, self.X.shape[1], planes)
+    def of_weights(self, W: np.ndarray) -> Machines:
+        return super().of_weights(W.reshape(-1, self.rows.shape[1]))
 
     def decide(self, solutions: Sequence[Solution], rows: np.ndarray) -> np.ndarray:
         return self.machines(solutions).decide(self.X[rows])

@@ -1,13 +1,12 @@
 """What the methods with a γ have in common: the rules that set it from the training rows."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils._param_validation import StrOptions
 
 from svmbench.estimators.base import SVM
-from svmbench.estimators.contract import Cell
 from svmbench.estimators.parameters import POSITIVE, parameter, parameters
 from svmbench.linalg.columns import mean_square
 
@@ -28,13 +27,13 @@ class HasGamma(SVM):
     def _learns_from_rows(self) -> bool:
         return self.gamma in ("spread", "scale")
 
-    def _settled(self, X: Any, among: Any) -> Cell:
+    def _set_by(self, X: Any, among: Any = slice(None)) -> Self:
         """scikit-learn's rule counts each given row once, whatever its weight."""
         if self.gamma != "scale":
-            return {}
+            return self
         X = X[among]
         variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
-        return {"gamma": 1 / (X.shape[1] * variance) if 0 < variance < np.inf else 1.0}
+        return self._with({"gamma": 1 / (X.shape[1] * variance) if 0 < variance < np.inf else 1.0})
 
     def _gamma(self, X: Any, weights: np.ndarray, centred: bool = True) -> float:
         if self.gamma == "auto":

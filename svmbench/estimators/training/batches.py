@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,17 +18,18 @@ from svmbench.solvers.budget import Budget
 from svmbench.solvers.kernel.batch import LARGEST, SOLVED, solve_batch
 from svmbench.solvers.problem import Pack, Problem, Problems, Solution
 
-MOST_MACHINES = 2**14  # that a sweep holds at once, unless one cell has more
-REGRESSION_PASSES = 5  # over its matrix; Newton steps were slower at 442 rows and quicker at 2,000
+MOST_MACHINES = 2**14  # the most that a sweep holds at once, unless one cell has more
+# A lone regression is batched only if the batch may pass over its kernel matrix this many times. Newton steps
+# were slower than a batch at 442 rows, and quicker at 2,000.
+REGRESSION_PASSES = 5
 
 
 class BatchTrainer(Trainer):
-    """`kernel` and `scale` are as in `KernelPath`."""
+    """`kernel` and `scale` are as in `KernelPath`. Unless `batched`, each problem is solved on its own."""
 
     kernel: Kernel
-    batched: bool
+    batched = True
     scale: np.ndarray | None = None
-    sources: Sources | None = None
 
     @abstractmethod
     def expand(self, solved: Solved) -> Machines: ...
@@ -36,6 +37,10 @@ class BatchTrainer(Trainer):
     def kernel_rows(self) -> Any:
         """The rows as the kernel sees them."""
         return self.X
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.kernel, self.kernel_rows())
 
     def batch_work(self, sizes: np.ndarray) -> np.ndarray:
         """For problems of these sizes, the entries that a batch may read for one C before it gives up.
@@ -55,31 +60,26 @@ class BatchTrainer(Trainer):
 
     @blas_on_one_thread()  # so that a score is the same however many cores are idle
     def held_out(
-        self,
-        problems: Problems,
-        cells: Sequence[Cell],
-        budget: Budget,
-        held: Any,
-        own: bool,
-        reduce: Callable,
+        self, problems: Problems, cells: Sequence[Cell], budget: Budget, held: Any, reduce: Callable
     ) -> tuple[np.ndarray, list[Ending]]:
         if not self._takes(problems, cells):
-            return super().held_out(problems, cells, budget, held, own, reduce)
+            return super().held_out(problems, cells, budget, held, reduce)
         paths = self._solve_all(problems, cells, budget)
         count = len(problems.sizes)
         step = max(MOST_MACHINES // count, 1)
+        rows = self.X[held] if held.ndim == 1 else held
         parts = []
         for first in range(0, len(cells), step):
             machines = self.expand(paths.solved(range(len(cells))[first : first + step]))
-            decisions = map(machines.decide, in_batches(self.X[held] if own else held, count * step))
+            decisions = map(machines.decide, in_batches(rows, count * step))
             parts.append(np.concatenate([reduce(part.reshape(len(part), -1, count)) for part in decisions]))
         return np.concatenate(parts, axis=1), list(map(paths.ending, range(len(cells))))
 
     def _takes(self, problems: Problems, cells: Sequence[Cell]) -> bool:
+        """Whether a batch is worth trying on these problems."""
         small = problems.sizes[problems.sizes <= LARGEST]
         if not self.batched or not len(small):
             return False
-        self.sources = self.sources or Sources(self.kernel, self.kernel_rows())
         if not self.sources.choose(small.max(), len(cells) * self.batch_work(small).sum()):
             return False
         if len(problems.sizes) > 1:
@@ -92,9 +92,8 @@ class BatchTrainer(Trainer):
 
     def _solve_all(self, problems: Problems, cells: Sequence[Cell], budget: Budget) -> Paths:
         Cs, places = np.unique([float(cell["C"]) for cell in cells], return_inverse=True)
-        attempts = in_threads(
-            partial(self._attempt, Cs, budget), problems.packs(), 10 * (problems.sizes**2).sum()
-        )
+        cost = 10 * (problems.sizes**2).sum()
+        attempts = in_threads(partial(self._attempt, Cs, budget), problems.packs(), cost)
         hard = {number: problem for _, left in attempts for number, problem in left.items()}
         solutions = self.each(lambda problem: self.solve(problem, cells, budget), hard.values(), problems)
         arrays = zip(*(batched for batched, _ in attempts), strict=True)
@@ -103,14 +102,12 @@ class BatchTrainer(Trainer):
 
     def _attempt(self, Cs: np.ndarray, budget: Budget, pack: Pack) -> tuple[Batched, dict[int, Problem]]:
         """What a batch solved, and the problems that it left, by number."""
-        assert self.sources
         batch = solve_batch(self.sources, self.scale, pack, Cs, budget, self.batch_work(np.diff(pack.starts)))
         used = np.flatnonzero(batch.beta.any(axis=0))
         owners = pack.first + np.searchsorted(pack.starts, used, side="right") - 1
         left = {pack.first + p: pack[p] for p in np.flatnonzero(batch.states != SOLVED).tolist()}
-        return Batched(
-            pack.rows[used], owners, batch.beta[:, used], batch.biases, batch.gaps, batch.steps
-        ), left
+        solved = Batched(pack.rows[used], owners, batch.beta[:, used], batch.biases, batch.gaps, batch.steps)
+        return solved, left
 
 
 def newton_work(rows: Rows, sizes: np.ndarray) -> np.ndarray:
@@ -118,6 +115,5 @@ def newton_work(rows: Rows, sizes: np.ndarray) -> np.ndarray:
 
     That is a dozen steps, each a few calls from Python, a few passes over the rows, and a small factor.
     """
-    return 12 * (
-        250_000 + 4 * rows.cost / rows.shape[0] * sizes + np.minimum(sizes / 3, rows.shape[1]) ** 3 / 20
-    )
+    step = 250_000 + 4 * rows.cost / rows.shape[0] * sizes + np.minimum(sizes / 3, rows.shape[1]) ** 3 / 20
+    return 12 * step

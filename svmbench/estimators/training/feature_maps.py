@@ -1,7 +1,5 @@
 """The explicit maps φ: the features themselves, and their monomials."""
 
-import math
-from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -14,10 +12,9 @@ from svmbench.linalg.mapped_rows import MappedRows
 from svmbench.linalg.rows import Rows, as_rows, sparse_rows
 
 WIDEST_VECTOR = 2**29  # coordinates, which take 4 GB
-# exp(−γ‖x‖²) is kept between these exponents, so that products of two stay normal floats and signs survive.
-FAINTEST, FAINTEST_TOP = -300.0, -60.0
-
-Term = tuple[Counter[int], float]  # a monomial, as each feature's power, and its coefficient
+# exp(−γ‖x‖²) is kept above these exponents, so that products of two stay normal floats and signs survive.
+FAINTEST = -300.0  # for any row
+FAINTEST_TOP = -60.0  # for the row where it is largest
 
 
 class FeatureMap(Protocol):
@@ -45,16 +42,6 @@ class Identity:
     def rows(self, X: Any) -> Rows:
         return as_rows(with_constant(X, float(self.bias)) if self.bias else X)
 
-    def terms(
-        self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
-    ) -> list[Term]:
-        weights = weights * np.where(coordinates < features, 1.0, self.bias)
-        largest = np.argsort(-abs(weights), kind="stable")[:top]
-        return [
-            (Counter([int(coordinates[k])] * int(coordinates[k] < features)), float(weights[k]))
-            for k in largest
-        ]
-
 
 @dataclass(frozen=True)
 class Monomials:
@@ -68,7 +55,11 @@ class Monomials:
         return 0 if self.gamma == 0 else None
 
     def scale(self, rows: Rows) -> np.ndarray:
-        """exp(−γ‖x‖²). If it underflows on every row it is lifted: at any such level, all α sit at C."""
+        """exp(−γ‖x‖²) for each row.
+
+        If it is tiny on every row, all are multiplied by one factor, so that none underflows. That changes no
+        sign, since every α sits at C both before and after.
+        """
         if self.gamma == 0:
             return np.ones(rows.shape[0])
         exponents = -self.gamma * rows.squared_norms()
@@ -81,31 +72,9 @@ class Monomials:
             raise TooLargeError(f"the map has {width:.3g} coordinates; use a lower order, or solver: smo")
         return MappedRows(inputs, self.series, self.scale(inputs))
 
-    def terms(
-        self, features: int, coordinates: np.ndarray, weights: np.ndarray, top: int | None
-    ) -> list[Term]:
-        tree = monomials.Tree(features, len(self.series) - 1)
-        lead = monomials.leads(self.series)
-        # Coefficients are at most |w| times their order's lead, so few need decoding to find the largest.
-        orders = np.searchsorted(
-            [math.comb(features + k, k) for k in range(len(lead))], coordinates, side="right"
-        )
-        ceilings = abs(weights) * lead[orders]
-        shortlist = slice(None)
-        if top and top < len(weights):
-            shortlist = ceilings >= np.partition(ceilings, -top)[-top] / math.sqrt(
-                math.factorial(len(lead) - 1)
-            )
-        terms = []
-        for coordinate, weight in zip(coordinates[shortlist], weights[shortlist], strict=True):
-            powers = tree.powers(int(coordinate))
-            repeats = math.prod(map(math.factorial, powers.values()))
-            terms.append((powers, float(weight * lead[powers.total()] / math.sqrt(repeats))))
-        return sorted(terms, key=lambda term: -abs(term[1]))[:top]
-
 
 def with_constant(X: Any, value: float) -> Any:
     column = np.full((X.shape[0], 1), value)
-    return (
-        sparse.hstack([X, sparse.csr_array(column)], "csr") if sparse.issparse(X) else np.hstack([X, column])
-    )
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(column)], "csr")
+    return np.hstack([X, column])

@@ -14,9 +14,8 @@ from svmbench.solvers.budget import Budget
 from svmbench.solvers.hulls import Hulls, fewest_errors
 from svmbench.solvers.problem import Problem, Solution
 
-MOST_DIMENSIONS = (
-    1000  # the smaller of the numbers of rows and of features in use; the solvers' matrices are dense
-)
+# The most for the smaller of the numbers of rows and of features in use. The solvers' matrices are dense.
+MOST_DIMENSIONS = 1000
 SOFT_MARGIN = "a soft margin (linear, or kernel)"
 
 
@@ -34,13 +33,12 @@ class HullModel:
         return X @ self.normals.T + self.biases
 
 
+@dataclass
 class HullTrainer(Trainer):
     """A solution's coefficients are one machine's entries of a `HullModel`."""
 
-    def __init__(self, X: Any, normal: str, offset: str) -> None:
-        super().__init__(X)
-        self.normal = normal
-        self.offset = offset
+    normal: str
+    offset: str
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         X = self.X[problem.rows]

@@ -1,6 +1,6 @@
 """Machines that are sums over support vectors, and their training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,9 +13,10 @@ from svmbench.estimators.training.solved import Solved
 from svmbench.estimators.training.trainer import Machines
 from svmbench.linalg.columns import moved
 from svmbench.linalg.kernels import Kernel
-from svmbench.linalg.rows import as_stored
+from svmbench.linalg.rows import as_rows, as_stored
 from svmbench.linalg.sums import KernelSums
 from svmbench.solvers.budget import Budget
+from svmbench.solvers.kernel.path import KernelPath
 from svmbench.solvers.problem import Problem, Solution, refuse_overflow
 
 
@@ -36,19 +37,16 @@ class KernelModel:
         """The biases that go with Σ βᵢ k(xᵢ, x)."""
         if self.origin is None or not self.kernel.slope:
             return self.biases
-        return (
-            self.biases
-            - self.kernel.slope * (moved(self.support, self.origin) @ self.origin) @ self.coefficients
-        )
+        shifts = moved(self.support, self.origin) @ self.origin
+        return self.biases - self.kernel.slope * shifts @ self.coefficients
 
     def decide(self, X: Any) -> np.ndarray:
         return self._sums(moved(X, self.origin))
 
     @cached_property
     def _sums(self) -> KernelSums:
-        return KernelSums(
-            self.kernel, moved(self.support, self.origin), self.coefficients, self.biases, self.exact
-        )
+        support = moved(self.support, self.origin)
+        return KernelSums(self.kernel, support, self.coefficients, self.biases, self.exact)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_sums"}
@@ -70,48 +68,37 @@ class PrecomputedModel:
         return as_stored(X[:, self.members]).dense() @ self.coefficients + self.intercepts
 
 
+@dataclass
 class KernelTrainer(BatchTrainer):
-    """`solver_for` makes a KernelPath, or its like, for some rows.
+    """Solves for β, on cached kernel rows. `origin` and `exact` are as in `KernelModel`."""
 
-    `memory`, the bytes of its cache, is given for the plain dual alone, which can be solved in batches.
-    """
+    kernel: Kernel
+    memory: float  # for the cache, in bytes
+    origin: np.ndarray | None = None
+    exact: bool = False
+    shrinking: bool = True
 
-    def __init__(
-        self,
-        X: Any,
-        kernel: Kernel,
-        solver_for: Callable[[Any], Any],
-        origin: np.ndarray | None = None,
-        memory: float = 0.0,
-        exact: bool = False,
-    ) -> None:
-        super().__init__(X)
-        self.kernel = kernel
-        self.memory = memory
-        self.batched = memory > 0
-        self.origin = origin
-        self.exact = exact
-        self.solver_for = lambda rows: solver_for(moved(rows, origin))
-        self.shared: Any = None
+    def path_on(self, X: Any) -> KernelPath:
+        return KernelPath(self.kernel, as_rows(moved(X, self.origin)), self.memory, shrinking=self.shrinking)
+
+    @cached_property
+    def shared_path(self) -> KernelPath:
+        return self.path_on(self.X)
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         Cs = [cell["C"] for cell in cells]
-        if self._apart(len(problem.rows)):
-            solver = self.solver_for(self.X[problem.rows])
-            alone = solver.solve(replace(problem, rows=np.arange(len(problem.rows))), Cs, budget)
-            solutions = [replace(solution, rows=problem.rows, decisions=None) for solution in alone]
-        else:
-            solver = self.shared = self.shared or self.solver_for(self.X)
-            solutions = solver.solve(problem, Cs, budget)
-        self.conversion_seconds += vars(solver).pop("conversion_seconds", 0.0)
-        return solutions
+        if not self._apart(len(problem.rows)):
+            return self.shared_path.solve(problem, Cs, budget)
+        renumbered = replace(problem, rows=np.arange(len(problem.rows)))
+        solutions = self.path_on(self.X[problem.rows]).solve(renumbered, Cs, budget)
+        return [replace(solution, rows=problem.rows, decisions=None) for solution in solutions]
 
     def _apart(self, size: int) -> bool:
-        """A pair among many classes has few rows: their own short kernel rows beat the shared long ones."""
+        """Whether a problem has so few rows that short kernel rows of its own beat the shared long ones."""
         return 3 * size < self.X.shape[0]
 
     def side_by_side(self, sizes: np.ndarray) -> float:
-        return self.memory / (6.0 * sizes.max() ** 2) if self._apart(sizes.max()) else 1
+        return self.memory / (6.0 * sizes.max() ** 2) if self.batched and self._apart(sizes.max()) else 1
 
     def kernel_rows(self) -> Any:
         rows = moved(self.X, self.origin)
@@ -121,6 +108,5 @@ class KernelTrainer(BatchTrainer):
 
     def expand(self, solved: Solved) -> Machines:
         support, beta = solved.support()
-        return KernelModel(
-            self.kernel, self.X[support], beta, solved.biases, self.origin, self.exact, support
-        )
+        vectors = self.X[support]
+        return KernelModel(self.kernel, vectors, beta, solved.biases, self.origin, self.exact, support)

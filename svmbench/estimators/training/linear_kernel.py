@@ -47,7 +47,6 @@ class LinearKernelTrainer(BatchTrainer):
     """A solution's coefficients are w, and last the weight of a constant feature, which gives the bias."""
 
     kernel = Series((0.0, 1.0))
-    batched = True
 
     def __init__(self, X: Any) -> None:
         super().__init__(X)
@@ -72,9 +71,8 @@ class LinearKernelTrainer(BatchTrainer):
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         constant = np.zeros(self.rows.shape[1])
         constant[-1] = problem.constant / self.constant
-        path = LinearPath(
-            self.rows, problem, constant=constant, free_bias=True, runs=runs_of_equal_rows(self.X)
-        )
+        runs = runs_of_equal_rows(self.X)
+        path = LinearPath(self.rows, problem, constant=constant, free_bias=True, runs=runs)
         return path.solve([cell["C"] for cell in cells], budget)
 
     def expand(self, solved: Solved) -> Machines:

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
@@ -14,11 +15,13 @@ from scipy import sparse
 
 from svmbench.errors import InputError, NotInstalledError
 from svmbench.estimators.contract import Cell
+from svmbench.estimators.training.kernel import KernelTrainer
 from svmbench.estimators.training.weights import WeightTrainer
 from svmbench.linalg.rows import Rows
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.problem import Problem, Solution
 
+LIBSVM_KERNELS = ("linear", "poly", "rbf", "sigmoid")  # in the order of their numbers
 NEGLIGIBLE = 1e-140  # the square of a smaller entry is a denormal or nothing, which only slows LIBLINEAR
 
 # The libraries' print callbacks, and the rand() that LIBLINEAR shuffles with, belong to the whole process.
@@ -39,54 +42,48 @@ class LiblinearTrainer(WeightTrainer):
         self.conversion_seconds += time.perf_counter() - started - mapping_seconds
         solutions = []
         for cell in cells:
-            flags = f"-s {13 if _regresses(problem) else 3} {_penalties(problem, cell['C'])}"
+            flags = f"-s {13 if problem.is_two_sided else 3} {_penalties(problem, cell['C'])}"
             with _ONE_AT_A_TIME:
                 options = liblinear.parameter(flags)  # this resets the print callback
                 _reseed(library)
                 trained, log = _train(library.train, library.set_print_string_function, converted, options)
             model = liblinear.toPyModel(trained)
             w = _sign(model) * np.ctypeslib.as_array(model.w, (model.nr_feature,))
-            solutions.append(
-                Solution(w, None, "reaching max number" not in log, _iterations(log), "liblinear")
-            )
+            converged = "reaching max number" not in log
+            solutions.append(Solution(w, None, converged, _iterations(log), "liblinear"))
         return solutions
 
 
-class LibsvmSolver:
-    """C-SVC, ε-SVR or the one-class SVM at the default tolerance, with KernelPath's interface."""
+@dataclass
+class LibsvmTrainer(KernelTrainer):
+    """C-SVC, ε-SVR or the one-class SVM at the default tolerance."""
 
-    KERNELS = ("linear", "poly", "rbf", "sigmoid")  # in the order of their numbers
+    options: str = ""  # those of the kernel and the cache
+    batched = False
 
-    def __init__(self, X: Any, options: str) -> None:
-        self.X = X
-        self.options = options
-
-    def solve(self, problem: Problem, Cs: Sequence[float], budget: Budget) -> list[Solution]:
+    def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
         svm = bindings("libsvm.svm")
+        set_printer = svm.libsvm.svm_set_print_string_function
         started = time.perf_counter()
         converted = svm.svm_problem(problem.targets, sparse.csr_matrix(self.X[problem.rows]))
-        self.conversion_seconds = time.perf_counter() - started
-        kind = 2 if problem.total else 3 if _regresses(problem) else 0
+        self.conversion_seconds += time.perf_counter() - started
+        kind = 2 if problem.total else 3 if problem.is_two_sided else 0
         solutions = []
-        for C in Cs:
-            flags = f"-s {kind} {self.options} {_penalties(problem, C)}"
+        for cell in cells:
+            flags = f"-s {kind} {self.options} {_penalties(problem, cell['C'])}"
             with _ONE_AT_A_TIME:
                 options = svm.svm_parameter(flags)  # this resets the print callback
-                trained, log = _train(
-                    svm.libsvm.svm_train, svm.libsvm.svm_set_print_string_function, converted, options
-                )
+                trained, log = _train(svm.libsvm.svm_train, set_printer, converted, options)
             model = svm.toPyModel(trained)
+            factor = cell["C"] * problem.high[0] if problem.total else _sign(model)
+            support = np.array(model.sv_indices[: model.l], int) - 1
             beta = np.zeros(len(problem.rows))
-            factor = C * problem.high[0] if problem.total else _sign(model)
-            beta[np.array(model.sv_indices[: model.l], int) - 1] = np.multiply(
-                factor, model.sv_coef[0][: model.l]
-            )
-            # LIBSVM warns of its cap on stderr alone, so the count has to tell.
-            converged = _iterations(log) < max(10**7, 100 * len(beta))
+            beta[support] = np.multiply(factor, model.sv_coef[0][: model.l])
             bias = -factor * model.rho[0]
-            solutions.append(
-                Solution(None, None, converged, _iterations(log), "libsvm", bias, problem.rows, beta)
-            )
+            steps = _iterations(log)
+            # LIBSVM warns of its cap on stderr alone, so the count has to tell.
+            converged = steps < max(10**7, 100 * len(beta))
+            solutions.append(Solution(None, None, converged, steps, "libsvm", bias, problem.rows, beta))
         return solutions
 
 
@@ -113,10 +110,6 @@ def stored(rows: Rows) -> Any:
     return mapped
 
 
-def _regresses(problem: Problem) -> bool:
-    return problem.low[0] < 0 < problem.high[0]
-
-
 def _sign(model: Any) -> int:
     """A classifier's positive side is that of its first label."""
     return model.label[0] if model.label else 1
@@ -125,7 +118,7 @@ def _sign(model: Any) -> int:
 def _penalties(problem: Problem, C: float) -> str:
     if problem.total:
         return f"-n {min(float(problem.total) / _same(problem.high) / len(problem.rows), 1.0)!r}"
-    if _regresses(problem):
+    if problem.is_two_sided:
         return f"-c {float(C) * _same(problem.high)!r} -p {float(problem.tube)!r}"
     weights = (f"-w{sign} {_same(problem.weights[problem.targets == sign])!r}" for sign in (1, -1))
     return f"-c {float(C)!r} {' '.join(weights)}"

@@ -61,35 +61,23 @@ class Waves:
     """x ↦ (cos ωⱼ·x, sin ωⱼ·x) / √count, with ω ~ N(0, 2γI) (Rahimi and Recht, 2007)."""
 
     frequencies: np.ndarray  # one column for each ω, in turns
-    origin: np.ndarray | None = None  # which turns every wave, and changes no inner product
+    origin: np.ndarray | None = None  # moving the rows here shifts each phase, and no inner product
     constant = -1
 
     def rows(self, X: Any) -> Rows:
         mapped = np.empty((X.shape[0], 2 * self.frequencies.shape[1] + 1))
-        for batch, turns in self._turns(X):
-            self._write(turns, mapped[batch])
+        for batch, turns in self.turns(X):
+            _write_waves(turns, mapped[batch])
         return DenseRows(mapped)
-
-    def products(self, X: Any, weights: np.ndarray) -> np.ndarray:
-        """The mapped rows times some w, a few rows at a time."""
-        parts = [
-            self._write(turns, np.empty((len(turns), weights.shape[1]))) @ weights.T
-            for _, turns in self._turns(X)
-        ]
-        return np.concatenate(parts)
 
     def machines(self, weights: np.ndarray) -> Machines:
         return WavesModel(self, weights)
 
-    def _turns(self, X: Any) -> Iterator[tuple[slice, np.ndarray]]:
+    def turns(self, X: Any) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few rows at a time, their places in X and each ωⱼ·x."""
         inputs = as_rows(moved(X, self.origin))
         for batch in batches(X.shape[0], 4 * self.frequencies.shape[1]):
             yield slice(batch[0], batch[-1] + 1), inputs.take(batch).stored() @ self.frequencies
-
-    def _write(self, turns: np.ndarray, out: np.ndarray) -> np.ndarray:
-        waves(turns, turns.shape[1] ** -0.5, out)
-        out[:, -1] = 1
-        return out
 
 
 @dataclass(frozen=True)
@@ -98,7 +86,9 @@ class WavesModel:
     weights: np.ndarray
 
     def decide(self, X: Any) -> np.ndarray:
-        return self.features.products(X, self.weights)
+        width = self.weights.shape[1]
+        mapped = (_write_waves(turns, np.empty((len(turns), width))) for _, turns in self.features.turns(X))
+        return np.concatenate([part @ self.weights.T for part in mapped])
 
 
 class SampledTrainer(LinearTrainer):
@@ -106,6 +96,12 @@ class SampledTrainer(LinearTrainer):
 
     def of_weights(self, W: np.ndarray) -> Machines:
         return self.features.machines(W)
+
+
+def _write_waves(turns: np.ndarray, out: np.ndarray) -> np.ndarray:
+    waves(turns, turns.shape[1] ** -0.5, out)
+    out[:, -1] = 1
+    return out
 
 
 def _kept(entries: np.ndarray) -> np.ndarray:

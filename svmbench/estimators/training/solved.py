@@ -1,6 +1,5 @@
 """The answers to many problems, as flat arrays. An object for each would cost more than solving it."""
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,11 +21,12 @@ class Solved(NamedTuple):
     @classmethod
     def of(cls, solutions: dict[int, Solution], count: int) -> "Solved":
         biases = np.zeros(count)
-        biases[list(solutions)] = [one.bias for one in solutions.values()]
         parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for owner, one in solutions.items():
-            used = np.flatnonzero(one.beta if one.beta is not None else ())
-            parts += [(one.rows[used], np.full(len(used), owner), one.beta[used])] if len(used) else []
+            biases[owner] = one.bias
+            if one.beta is not None:
+                used = np.flatnonzero(one.beta)
+                parts.append((one.rows[used], np.full(len(used), owner), one.beta[used]))
         rows, owners, beta = map(np.concatenate, zip(*parts, strict=True))
         return cls(rows, owners, beta, biases, solutions)
 
@@ -64,10 +64,9 @@ class Paths(NamedTuple):
     def ending(self, cell: int) -> Ending:
         gaps = self.batched.gaps[self.places[cell]]
         steps = self.batched.steps[self.places[cell]]
-        batch = Ending(
-            float(gaps.max()), True, int(steps.max()), "smo" if len(self.alone) < len(gaps) else ""
-        )
-        return functools.reduce(Ending.joined, (solutions[cell] for solutions in self.alone.values()), batch)
+        solver = "smo" if len(self.alone) < len(gaps) else ""
+        batch = Ending(float(gaps.max()), True, int(steps.max()), solver)
+        return Ending.worst(batch, *(solutions[cell] for solutions in self.alone.values()))
 
     def solved(self, cells: range) -> Solved:
         """The machines of some cells, cell after cell."""

@@ -1,9 +1,9 @@
 """What a method supplies: a way to solve problems on some rows, and the machines that result."""
 
-import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -12,7 +12,9 @@ from svmbench.linalg.threads import in_threads
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.problem import Problem, Problems, Solution
 
-SIDE_BY_SIDE = 6  # problems, from which they keep threads busier than one problem's steps do; not tuned
+# With this many problems or more, each thread takes whole problems. With fewer, the threads share the steps
+# of one problem at a time. The number is a guess, and was not tuned.
+SIDE_BY_SIDE = 6
 
 
 class Machines(Protocol):
@@ -30,21 +32,22 @@ class Ending(NamedTuple):
     iterations: int = 0
     solver: str = ""  # the names of all that took part, joined by +
 
-    def joined(self, other: "Solution | Ending") -> "Ending":
-        return Ending(
-            max((gap for gap in (self.gap, other.gap) if gap is not None), default=None),
-            self.converged and other.converged,
-            max(self.iterations, other.iterations),
-            "+".join(sorted({*self.solver.split("+"), *other.solver.split("+")} - {""})),
+    @classmethod
+    def worst(cls, *endings: "Solution | Ending") -> Self:
+        return cls(
+            max((one.gap for one in endings if one.gap is not None), default=None),
+            all(one.converged for one in endings),
+            max(one.iterations for one in endings),
+            "+".join(sorted({name for one in endings for name in one.solver.split("+")} - {""})),
         )
 
 
+@dataclass
 class Trainer(ABC):
     """Rows, and all that can be shared between the problems on them: a map, a kernel cache, a factor."""
 
-    def __init__(self, X: Any) -> None:
-        self.X = X
-        self.conversion_seconds = 0.0  # spent copying rows into another library's format
+    X: Any
+    conversion_seconds = 0.0  # spent copying rows into another library's format
 
     @abstractmethod
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
@@ -60,40 +63,31 @@ class Trainer(ABC):
         return np.column_stack([solution.decisions[rows] for solution in solutions])
 
     def fit(self, problems: Problems, cell: Cell, budget: Budget) -> tuple[Machines, Ending]:
-        solutions = self.each(
-            lambda problem: self.solve(problem, [cell], budget)[0], problems.each(), problems
-        )
-        return self.machines(solutions), functools.reduce(Ending.joined, solutions, Ending())
+        solutions = self.each(lambda one: self.solve(one, [cell], budget)[0], problems.each(), problems)
+        return self.machines(solutions), Ending.worst(*solutions)
 
     def held_out(
-        self,
-        problems: Problems,
-        cells: Sequence[Cell],
-        budget: Budget,
-        held: Any,
-        own: bool,
-        reduce: Callable,
+        self, problems: Problems, cells: Sequence[Cell], budget: Budget, held: Any, reduce: Callable
     ) -> tuple[np.ndarray, list[Ending]]:
         """What `reduce` makes of decision values by row, cell and machine; and each cell's ending.
 
-        `held` holds the rows to decide, or their numbers if they are the trainer's `own`.
+        `held` is a matrix of the rows to decide, or a vector of their numbers among the trainer's own rows.
         """
 
         def decided(problem: Problem) -> tuple[np.ndarray, list[Ending]]:
             solutions = self.solve(problem, cells, budget)
-            values = self.decide(solutions, held) if own else self.machines(solutions).decide(held)
-            return values.reshape(len(values), len(cells), -1), [Ending().joined(one) for one in solutions]
+            values = self.decide(solutions, held) if held.ndim == 1 else self.machines(solutions).decide(held)
+            return values.reshape(len(values), len(cells), -1), [Ending.worst(one) for one in solutions]
 
         decisions, endings = zip(*self.each(decided, problems.each(), problems), strict=True)
-        by_cell = [functools.reduce(Ending.joined, each) for each in zip(*endings, strict=True)]
-        return reduce(np.concatenate(decisions, axis=2)), by_cell
+        return reduce(np.concatenate(decisions, axis=2)), list(map(Ending.worst, *endings))
 
     def side_by_side(self, sizes: np.ndarray) -> float:
         """How many problems of these sizes may be solved at once. Solving must then change no state."""
         return 1
 
     def each(self, work: Callable[[Problem], Any], some: Iterable[Problem], problems: Problems) -> list[Any]:
-        """`work` of some of the problems. If there are many, each thread takes whole ones."""
+        """Apply `work` to `some` of the problems. The sizes of all `problems` set the number of threads."""
         sizes = problems.sizes
         most = self.side_by_side(sizes) if len(sizes) >= SIDE_BY_SIDE else 1
         return in_threads(work, some, 1000 * sizes.sum(), most)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from svmbench.solvers.problem import Problem, Solution
 from svmbench.solvers.twin.side import Side
 
 SHORTEST = 1e-30  # stands for the length of w = 0, whose plane is at infinity
+
+Taken = tuple[list[Solution], list[int]]  # distinct planes, and which of them each cell takes
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,14 @@ class TwinPlane:
     bias: float
     unit: float
     support: np.ndarray  # the trainer's rows that a kernel plane's normal runs over
+    solution: Solution  # that it was made from, for how the solver ended
 
 
-class Recipe(NamedTuple):
-    """What sets one twin SVM apart."""
+@dataclass
+class TwinTrainer(Trainer):
+    """Its solutions' coefficients are pairs of `TwinPlane`. The map takes only a problem's own rows."""
 
-    # The distinct planes that some cells need of class 1 or 2, and which of them each cell takes.
-    planes: Callable[[Side, int, Sequence[Cell], Budget], tuple[list[Solution], list[int]]]
+    planes: Callable[[Side, int, Sequence[Cell], Budget], Taken]  # solves for plane 1 or 2 in some cells
     refuse: Callable[[Any, np.ndarray], None]  # raises if these rows and classes are too many
     free_bias: bool  # if not, a plane passes through its class's mean
     perpendicular: bool  # whether a plane's value is divided by ‖w‖
@@ -62,50 +66,44 @@ class Recipe(NamedTuple):
     kernel: Gaussian | None
     landmarks: int | None
 
-
-class TwinTrainer(Trainer):
-    """Its solutions' coefficients are pairs of `TwinPlane`. The map takes only a problem's own rows."""
-
-    def __init__(self, X: Any, recipe: Recipe) -> None:
-        super().__init__(X)
-        self.recipe = recipe
-        self.origin = None if recipe.kernel else nearest_origin(X)
+    @cached_property
+    def origin(self) -> np.ndarray | None:
+        return None if self.kernel else nearest_origin(self.X)
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
-        recipe = self.recipe
         X = self.X if len(problem.rows) == self.X.shape[0] else self.X[problem.rows]
         positive = problem.targets > 0
-        recipe.refuse(X, positive)
-        landmarks = choose_landmarks(positive, recipe.landmarks)
+        self.refuse(X, positive)
+        landmarks = choose_landmarks(positive, self.landmarks)
         space = self._space(moved(X, self.origin), landmarks)
         support = problem.rows[landmarks]
         sides = []
         for number, own in ((1, positive), (2, ~positive)):
-            side = Side(space, own, problem.weights, recipe.free_bias)
-            solutions, taken = recipe.planes(side, number, cells, budget)
-            del side
-            W = np.array([solution.coefficients for solution in solutions])
+            side = Side(space, own, problem.weights, self.free_bias)
+            solved, taken = self.planes(side, number, cells, budget)
+            del side  # it holds copies of the rows
+            W = np.array([one.coefficients for one in solved])
             normals = space.pull_back(W)
-            lengths = np.linalg.norm(W if recipe.kernel else normals, axis=1)
-            lengths = lengths if recipe.perpendicular else np.ones(len(W))
+            lengths = np.linalg.norm(W if self.kernel else normals, axis=1)
+            lengths = lengths if self.perpendicular else np.ones(len(W))
             planes = [
-                TwinPlane(normal, solution.bias - space.shift(normal), length or SHORTEST, support)
-                for normal, solution, length in zip(normals, solutions, lengths, strict=True)
+                TwinPlane(normal, one.bias - space.shift(normal), length or SHORTEST, support, one)
+                for normal, one, length in zip(normals, solved, lengths, strict=True)
             ]
-            sides.append([(planes[k], solutions[k]) for k in taken])
-        return [_joined(*first, *second) for first, second in zip(*sides, strict=True)]
+            sides.append([planes[k] for k in taken])
+        return list(map(_joined, *sides))
 
     def _space(self, X: Any, landmarks: np.ndarray) -> Features:
-        if self.recipe.kernel:
-            return KernelMap(X, self.recipe.kernel, landmarks)
+        if self.kernel:
+            return KernelMap(X, self.kernel, landmarks)
         if X.shape[1] > len(landmarks):
-            return Span(X, landmarks, even=not self.recipe.penalises_w)
+            return Span(X, landmarks, even=not self.penalises_w)
         return Features(X)
 
     def machines(self, solutions: Sequence[Solution]) -> TwinModel:
         numbers: dict[TwinPlane, int] = {}
         pairs = [[numbers.setdefault(plane, len(numbers)) for plane in one.coefficients] for one in solutions]
-        if self.recipe.kernel is None:
+        if self.kernel is None:
             support = None
             normals = np.array([plane.normal for plane in numbers])
         else:
@@ -116,8 +114,8 @@ class TwinTrainer(Trainer):
             support = self.X[needed]
             normals = normals[:, needed]
         biases, units = np.array([(plane.bias, plane.unit) for plane in numbers]).T.copy()
-        return TwinModel(self.recipe.kernel, support, normals, biases, units, np.array(pairs), self.origin)
+        return TwinModel(self.kernel, support, normals, biases, units, np.array(pairs), self.origin)
 
 
-def _joined(first: TwinPlane, one: Solution, second: TwinPlane, other: Solution) -> Solution:
-    return Solution((first, second), *Ending(iterations=1).joined(one).joined(other))
+def _joined(first: TwinPlane, second: TwinPlane) -> Solution:
+    return Solution((first, second), *Ending.worst(Ending(iterations=1), first.solution, second.solution))

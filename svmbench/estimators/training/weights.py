@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from svmbench.errors import TooLargeError
 from svmbench.estimators.contract import Cell
@@ -99,16 +98,14 @@ class LinearTrainer(WeightTrainer):
         return len(sizes) if self.rows.shape[1] <= LARGEST_SCATTER else 1  # wider ones may take much memory
 
     def solve(self, problem: Problem, cells: Sequence[Cell], budget: Budget) -> list[Solution]:
-        path = LinearPath(
-            self.quickest, problem, solver=self.solver, constant=self.constant(problem), runs=self.runs
-        )
+        constant = self.constant(problem)
+        path = LinearPath(self.quickest, problem, solver=self.solver, constant=constant, runs=self.runs)
         return path.solve([cell["C"] for cell in cells], budget)
 
 
 class MapKernelTrainer(BatchTrainer):
     """Solves a map's problem through its kernel, and expands β into w at the end."""
 
-    batched = True
     scale: np.ndarray
 
     def __init__(self, X: Any, features: Monomials, memory: float) -> None:
@@ -129,9 +126,7 @@ class MapKernelTrainer(BatchTrainer):
         solved = solved._replace(beta=solved.beta * self.scale[solved.rows])
         if monomials.count(self.X.shape[1], len(self.features.series) - 1) > WIDEST_MODEL:
             support, beta = solved.support()
-            return SupportModel(
-                self.features, self.X[support], beta.toarray() if sparse.issparse(beta) else beta
-            )
+            return SupportModel(self.features, self.X[support], as_stored(beta).dense())
         rows = Monomials(self.features.series).rows(self.X)
         W = rows.combine_each(solved.rows, solved.owners, solved.beta, len(solved.biases))
         return WeightModel(self.features, self.X.shape[1], W)
