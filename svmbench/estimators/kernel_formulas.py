@@ -15,7 +15,7 @@ from svmbench.linalg import kernels
 DEGREE = Interval(Integral, 0, 20, closed="both")
 FINITE = Interval(Real, None, None, closed="neither")
 SETTINGS = {
-    "gamma": [POSITIVE, str],
+    "gamma": [POSITIVE],
     "degree": [DEGREE],
     "coef0": [FINITE],
 }  # what a name's brackets may hold

@@ -88,7 +88,8 @@ def test_other_kernels_against_their_precomputed_matrix(kernel, matrix, store):
 
 
 @pytest.mark.parametrize(
-    "kernel", ["rbff", "rbf - linear", "__import__('os')", "rbf(C=1)", "rbf(gamma=-1)", ""]
+    "kernel",
+    ["rbff", "rbf - linear", "__import__('os')", "rbf(C=1)", "rbf(gamma=-1)", "rbf(gamma='scale')", ""],
 )
 def test_a_wrong_kernel_is_named(kernel):
     with pytest.raises(InputError, match="is not one of"):
