@@ -107,7 +107,8 @@ class Classifier(ClassifierMixin, SVM):
         rows = method._training_set(check_array(X, **INPUT), y, sample_weight, drop_weightless=False)
         classes = rows.levels
         shared = method._shared_trainer(rows) if len(splits) > 1 else None
-        # Against the rest, a class that no plane parts gets w ≈ 0, and a small remainder sets its rank.
+        # Under "ovr", a class that no plane parts from the rest gets w ≈ 0. Small differences in its decision
+        # values then choose the winner, so they have to be resolved.
         ranked = ranked or (method.multiclass == "ovr" and len(classes) > 2)
         budget = method._budget(method.tol, capped, ranked)
         for train, held in splits:
@@ -136,7 +137,7 @@ class Classifier(ClassifierMixin, SVM):
         return multiclass.winners(scores)
 
     def _fold_seed(self) -> Any:
-        """For the folds of `probability`. Without one, they follow the rows' content."""
+        """The seed that deals the folds of `probability`. With None, the rows' content decides them."""
         return None
 
     def _decisions(self, X: Any) -> Iterator[np.ndarray]:
@@ -162,12 +163,12 @@ class Classifier(ClassifierMixin, SVM):
         return weights * factors[rows.codes]
 
     def _calibrate(self, rows: TrainingSet) -> None:
-        """Fit the sigmoids on held-out decision values. Class weights stay out, so the chances are true."""
+        """Fit the sigmoids on held-out decision values, without class weights, which would skew them."""
         n_classes = len(self.classes_)
         self.coupled_ = self.multiclass == "ovo" and n_classes > 2
         shared = self._shared_trainer(rows)
         budget = self._budget(self.tol, ranked=True)
-        # Weights of 1 and more count as so many rows. Smaller ones can only be shares.
+        # A weight counts as that many rows. Weights that average below 1 are first scaled to average 1.
         counts = rows.weights() / min(rows.given.mean(), 1.0)
         problems = multiclass.binary_problems(rows.codes, counts, "ovo" if self.coupled_ else "ovr")
         reduce = np.asarray if self.coupled_ else partial(self._scores, n_classes=n_classes)

@@ -63,6 +63,6 @@ class TwoEngines(SVM):
         """What `model_.decide` gives, computed by the library; and the seconds that it took."""
 
     def _merged(self, X: Any, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self.engine == "official":  # they get the rows as they came, as in the papers
+        if self.engine == "official":  # these engines get every row, unmerged, as in the papers
             return np.arange(len(codes)), np.arange(len(codes))
         return super()._merged(X, codes)

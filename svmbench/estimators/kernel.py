@@ -118,7 +118,8 @@ class KernelMethod(SupportVectors, TwoEngines, HasGamma):
         exact = is_regressor(self)
         if self.engine == "official":
             return LibsvmTrainer(X, kernel, memory, exact=exact, options=self._libsvm_options(gamma))
-        any_origin = not is_outlier_detector(self)  # one class is parted from the origin
+        # A detector parts its rows from the origin. The other heads' answers do not depend on where that is.
+        any_origin = not is_outlier_detector(self)
         if self.kernel == "linear" and any_origin:
             return LinearKernelTrainer(X)
         origin = nearest_origin(X) if kernel.slope and any_origin else None

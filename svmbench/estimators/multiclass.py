@@ -11,7 +11,9 @@ from scipy import sparse
 from svmbench.linalg.jit import jit
 from svmbench.solvers.problem import Pack, Problem, Problems
 
-PACK_ROWS = 2**13  # enough to hide a call from Python, and few enough that ten classes fill two threads
+# Rows in one pack of problems: enough that a call from Python costs little beside solving them, and few
+# enough that ten classes make work for two threads.
+PACK_ROWS = 2**13
 
 
 def present(codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -40,7 +42,7 @@ def _packs_of_pairs(
     starts = np.append(0, np.cumsum(sizes))
     firsts = np.flatnonzero(np.diff(starts[:-1] // PACK_ROWS, prepend=-1)).tolist()
     for first, last in zip(firsts, [*firsts[1:], len(pairs)], strict=True):
-        rows, signs = _merged(members, edges, pairs[first:last], starts[last] - starts[first])
+        rows, signs = _rows_of_pairs(members, edges, pairs[first:last], starts[last] - starts[first])
         ends = signs * weights[rows]
         own = starts[first : last + 1] - starts[first]
         constants = np.sign(np.add.reduceat(ends, own[:-1]))
@@ -48,7 +50,7 @@ def _packs_of_pairs(
 
 
 @jit
-def _merged(
+def _rows_of_pairs(
     members: np.ndarray, edges: np.ndarray, pairs: np.ndarray, size: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's rows, in rising order, and their signs."""

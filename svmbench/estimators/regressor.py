@@ -40,7 +40,7 @@ class Frame(NamedTuple):
         shares = weights / weights.sum()
         usual = shares @ np.minimum(distances, OUTLYING * _quantile(distances, shares, 0.9) or np.inf)
         unit = 2.0 ** np.round(np.log2(usual)) if usual else 1.0
-        # An outlier's loss is the same for every model, and would hide the others' in a relative gap.
+        # Outliers add much the same large loss to every model, which makes a relative gap too easy to reach.
         strictness = min(2 * usual / (shares @ distances), 1) if usual else 1.0
         tolerance = max(tolerance * strictness, min(tolerance, TIGHTEST))
         return cls(centre, unit, (levels - centre) / unit, epsilon / unit, float(tolerance))

@@ -87,7 +87,7 @@ class BatchTrainer(Trainer):
         problem = next(problems.each())
         if problem.is_two_sided:  # a regression computes and moves nearly every row
             return REGRESSION_PASSES * small[0] ** 2 < self.batch_work(small)[0]
-        # One class takes so few steps that a whole stored matrix would not repay its cost.
+        # A one-class problem takes so few steps that a whole stored matrix would not repay its cost.
         return self.sources.kind != STORED or not problem.total
 
     def _solve_all(self, problems: Problems, cells: Sequence[Cell], budget: Budget) -> Paths:

@@ -57,8 +57,8 @@ class Monomials:
     def scale(self, rows: Rows) -> np.ndarray:
         """exp(−γ‖x‖²) for each row.
 
-        If it is tiny on every row, all are multiplied by one factor, so that none underflows. That changes no
-        sign, since every α sits at C both before and after.
+        If it is tiny on every row, all are multiplied by one factor to avoid underflow. That changes no sign,
+        since every α sits at C both before and after.
         """
         if self.gamma == 0:
             return np.ones(rows.shape[0])

@@ -55,7 +55,7 @@ class LinearKernelTrainer(BatchTrainer):
         with np.errstate(all="ignore"):
             norms = as_stored(self.near).squared_norms()
         refuse_overflow(norms.max())
-        # A free bias does not depend on its feature's size, and one like the rows' keeps the steps even.
+        # The constant feature may have any size, since the bias is free. The rows' own size suits the solver.
         self.constant = float(np.sqrt(norms.mean())) or 1.0
 
     @cached_property

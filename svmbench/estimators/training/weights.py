@@ -85,6 +85,7 @@ class LinearTrainer(WeightTrainer):
         return runs_of_equal_rows(self.X)
 
     def _takes(self, problems: Problems, cells: Sequence[Cell]) -> bool:
+        """Not for an easy regression, which coordinate descent ends sooner."""
         if len(problems.sizes) == 1 and (problem := next(problems.each())).is_two_sided:
             norms = self.rows.squared_norms()[problem.rows]
             if is_easy(problem, norms, max(cell["C"] for cell in cells)):
