@@ -1,22 +1,13 @@
 """What a paper claims and the figures that it gives, as a config states them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-Measure = Literal[
-    "accuracy",
-    "best_of_grid",
-    "train_accuracy",
-    "train_seconds",
-    "predict_seconds",
-    "official_train_seconds",
-    "official_predict_seconds",
-    "official_iterations",
-    "own_passes",
-    "plane_distance",
-]
-ACCURACIES = ("accuracy", "best_of_grid", "train_accuracy")
+Accuracy = Literal["accuracy", "best_of_grid", "train_accuracy"]
+Time = Literal["train_seconds", "predict_seconds", "official_train_seconds", "official_predict_seconds"]
+Measure = Literal[Accuracy, Time, "official_iterations", "own_passes", "plane_distance"]
+ACCURACIES = get_args(Accuracy)
 
 
 class Condition(BaseModel):
@@ -90,10 +81,6 @@ class Claim(Condition):
             raise ValueError("`plane_distance` needs `against`")
         if self.ceiling is not None and not self.is_lead:
             raise ValueError("`ceiling` bounds a lead in accuracy, so it needs `against` and an accuracy")
-        return self
-
-    @model_validator(mode="after")
-    def _has_decidable_readings(self) -> Self:
         for name in self.readings:
             try:
                 changed = self.read_as(name)

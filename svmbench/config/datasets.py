@@ -6,47 +6,43 @@ from typing import Any
 
 from svmbench.config.axes import AXES, read_axes
 from svmbench.config.document import Node, check_keys, take
-from svmbench.config.schema import DatasetEntry, Design, Standing, Suites
+from svmbench.config.schema import Counted, DatasetEntry, Design, Suites
 from svmbench.data.dataset import TaskName
 from svmbench.data.sources import Catalogued, Files, Generated, Source, load
 from svmbench.data.suites import expand, is_suite
 from svmbench.errors import InputError
 
 MOST_FOLDS = 5_000  # folds × repeats; ten folds repeated 100 times is the most in common use
-KINDS = (Catalogued, Files, Generated, Design, Standing)
+KINDS = (Catalogued, Files, Generated, Design, Counted)
 KEYS = [*dict.fromkeys(key for kind in KINDS for key in kind.model_fields), *AXES]
 
 
-def read_datasets(
-    nodes: list[Node], defaults: dict[str, Node], task: dict[str, Node]
-) -> tuple[dict[str, DatasetEntry], Suites]:
-    """`defaults` holds the config's own design and axes, and `task` its own `task`, if it has one."""
+def read_datasets(nodes: list[Node], defaults: dict[str, Node]) -> tuple[dict[str, DatasetEntry], Suites]:
+    """`defaults` holds the design, the axes and the task that the config gives at its top."""
     datasets: dict[str, DatasetEntry] = {}
     suites = {}
     taken: set[str] = set()
     for node in nodes:
-        keys = task | _keys(node)
-        standing = node.holding(take(keys, Standing.model_fields)).validated(Standing)
-        said = defaults | take(keys, [*Design.model_fields, *AXES])
-        axes = read_axes(take(said, AXES))
+        keys = defaults | _keys(node)
+        counted = node.holding(take(keys, Counted.model_fields)).validated(Counted)
+        axes = read_axes(take(keys, AXES))
+        design = _design(node, take(keys, Design.model_fields))
         suite = "train" in keys and bool(keys["train"].text) and is_suite(_path(keys["train"]))
-        sources = _suite(node, keys) if suite else [_source(node, keys)]
-        design = _design(node, said)
-        entries = [
-            DatasetEntry(source, design, node.place, standing.statistics, axes, task=_task(source))
-            for source in sources
-        ]
-        if any(entry.task == "novelty" for entry in entries):
-            raise keys["task"].refusal(
-                "novelty detection has no labels to compare methods by. "
-                "Fit a detector with `svmbench tune FILE --task novelty`"
-            )
-        datasets |= {entry.name: entry for entry in entries}
-        names = [entry.name for entry in entries]
+        names = []
+        for source in _suite(node, keys) if suite else [_source(node, keys)]:
+            entry = DatasetEntry(source, design, node.place, counted.statistics, axes, task=_task(source))
+            if entry.task == "novelty":
+                raise keys["task"].refusal(
+                    "novelty detection has no labels to compare methods by. "
+                    "Fit a detector with `svmbench tune FILE --task novelty`"
+                )
+            datasets[entry.name] = entry
+            names.append(entry.name)
+        levels = [level.name for name in names for level in datasets[name].levels if axes]
         if suite and "name" in keys and (name := keys["name"].text):
             suites[name] = names
             names = [name, *names]
-        for name in (*names, *(level.name for entry in entries if axes for level in entry.levels)):
+        for name in (*names, *levels):
             if name in taken:
                 raise node.refusal(f"there are two data sets named `{name}`. Rename one of them")
             taken.add(name)
@@ -97,10 +93,8 @@ def _source(node: Node, keys: dict[str, Node]) -> Source:
 
 
 def _suite(node: Node, keys: dict[str, Node]) -> list[Files]:
-    if "test" in keys:
-        raise keys["test"].refusal(
-            "a folder or a glob takes no `test`: its test files are found by their names"
-        )
+    if test := keys.get("test"):
+        raise test.refusal("a folder or a glob takes no `test`: its test files are found by their names")
     said = node.holding({"name": keys["train"]} | keys).validated(Files)
     options = said.model_dump(exclude={"name", "train"}, exclude_unset=True)
     try:
@@ -120,12 +114,15 @@ def _existing(node: Node) -> Path:
 
 
 def spelled(entry: DatasetEntry, folder: Path) -> dict[str, Any]:
-    """Results are shared, so of a path outside the config's folder only the file's name is kept."""
-    source = {
+    """The entry as a config would spell it in full.
+
+    Results are shared, so of a path outside the config's folder only the file's name is kept.
+    """
+    paths = {
         key: str(value.relative_to(folder) if value.is_relative_to(folder) else value.name)
         for key, value in entry.source
         if isinstance(value, Path)
     }
     said = entry.source.model_dump(mode="json", exclude_defaults=True)
-    standing = Standing(statistics=entry.statistics).model_dump(exclude_defaults=True)
-    return said | source | entry.design.model_dump(exclude_none=True) | entry.axes | standing
+    counted = {} if entry.statistics else {"statistics": False}
+    return said | paths | entry.design.model_dump(exclude_none=True) | entry.axes | counted

@@ -1,12 +1,12 @@
 """A YAML file as plain values, each of which can be traced to its line."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import getitem
+from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -18,7 +18,6 @@ MAX_BYTES = 250_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 30
 WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
-MENDABLE = {"int_parsing", "float_parsing", "list_type"}  # `2^5`, and a lone value for a list
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -38,6 +37,7 @@ class Node:
         return InputError(f"{self.place}: {cause}")
 
     def plain(self, typed: bool = True) -> Any:
+        """Python's own lists, dicts and scalars. Unless `typed`, each scalar but null stays text."""
         if isinstance(self.content, dict):
             return {key: node.plain(typed) for key, node in self.content.items()}
         if isinstance(self.content, list):
@@ -54,47 +54,47 @@ class Node:
         return self.content if isinstance(self.content, list) else [self]
 
     def holding(self, content: Any) -> "Node":
+        """A node with other content, whose refusals name this one's line."""
         return replace(self, content=content, text=None)
 
-    def one_of(self, known: Iterable[str], what: str) -> str:
+    def one_of(self, known: Collection[str], what: str) -> str:
         if self.text is None or self.text not in known:
             raise self.refusal(unknown(what, self.text or str(self.plain()), known))
         return self.text
 
     def validated(self, model: type[Schema]) -> Schema:
+        try:
+            return model.model_validate(self._typed_as(model))
+        except ValidationError as invalid:
+            raise self._explained(invalid.errors()[0]) from None
+
+    def _typed_as(self, annotation: Any) -> Any:
         """The schema types the scalars: `007` stays text unless a number is wanted there."""
-        values = self.plain(typed=False)
-        mended: set[tuple[str | int, ...]] = set()
-        while True:
-            try:
-                return model.model_validate(values)
-            except ValidationError as invalid:
-                errors = sorted(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-            before = len(mended)
-            for error in errors:
-                node, steps = self._follow(error["loc"])
-                if error["type"] in MENDABLE and node.text and steps not in mended:
-                    mended.add(steps)
-                    parent = reduce(getitem, steps[:-1], values)
-                    parent[steps[-1]] = [node.text] if error["type"] == "list_type" else node.content
-            if len(mended) == before:
-                raise self._explained(errors[0], model)
+        kind = get_origin(annotation) or annotation
+        inner = get_args(annotation)
+        if kind in (int, float) or self.content is None:
+            return self.plain()
+        if kind in (Annotated, Union, UnionType):  # the type itself comes first, before its checks or None
+            return self._typed_as(inner[0])
+        if kind is list:
+            return [item._typed_as(inner[0]) for item in self.items()]
+        if kind is dict and isinstance(self.content, dict):
+            return {key: node._typed_as(inner[1]) for key, node in self.content.items()}
+        if (fields := getattr(kind, "model_fields", None)) and isinstance(self.content, dict):
+            check_keys(self.content, fields)
+            return {key: node._typed_as(fields[key].annotation) for key, node in self.content.items()}
+        return self.plain(typed=False)
 
-    def _follow(self, location: tuple[str | int, ...]) -> tuple["Node", tuple[str | int, ...]]:
+    def _explained(self, error: Any) -> InputError:
+        """One of pydantic's errors, at the line and under the key of the value that it is about."""
         node = self
-        steps = []
-        for step in location:  # pydantic also puts the names of a union's members here
-            children = dict(enumerate(node.content)) if isinstance(node.content, list) else node.content
-            if isinstance(children, dict) and step in children:
-                node = children[step]
-                steps.append(step)
-        return node, tuple(steps)
-
-    def _explained(self, error: Any, model: type[BaseModel]) -> InputError:
-        node, steps = self._follow(error["loc"])
-        key = next((step for step in reversed(steps) if isinstance(step, str)), None)
-        if error["type"] == "extra_forbidden":
-            return node.refusal(unknown("key", str(key), _keys(model, error["loc"][:-1])))
+        key = None
+        for step in error["loc"]:  # which also holds the names of a union's members
+            if isinstance(node.content, dict) and step in node.content:
+                node = node.content[step]
+                key = step
+            elif isinstance(node.content, list) and isinstance(step, int):
+                node = node.content[step]
         if error["type"] == "missing":
             return node.refusal(f"`{error['loc'][-1]}` is missing")
         if error["type"] == "literal_error":
@@ -104,19 +104,18 @@ class Node:
         return node.refusal(f"`{written}`: {cause}" if key else cause)
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
+def unknown(what: str, name: str, known: Collection[str]) -> str:
     """The complaint about a name, with the nearest known one."""
-    known = list(known)
     by_case = {option.lower(): option for option in known}
     if close := difflib.get_close_matches(name.lower(), by_case, n=1):
         return f"unknown {what} `{name}`. Did you mean `{by_case[close[0]]}`?"
     return f"unknown {what} `{name}`. Choose from: {', '.join(known)}"
 
 
-def check_keys(keys: dict[str, Node], known: list[str]) -> None:
+def check_keys(keys: dict[str, Node], known: Collection[str], what: str = "key") -> None:
     for key, node in keys.items():
         if key not in known:
-            raise node.refusal(unknown("key", key, known))
+            raise node.refusal(unknown(what, key, known))
 
 
 def take(keys: dict[str, Node], names: Iterable[str]) -> dict[str, Node]:
@@ -144,57 +143,35 @@ def read(file: Path) -> Node:
         raise InputError(f"{file}: nested too deeply; the limit is {MAX_DEPTH} levels") from None
     if root is None:
         raise InputError(f"{file}, line 1: the config is empty; it needs `datasets` and `methods`")
-    return _Converter(file).convert(root, depth=0)
+    return _convert(root, file, count(1), depth=0)
 
 
-@dataclass
-class _Converter:
-    file: Path
-    values: int = 0
-
-    def convert(self, source: yaml.Node, depth: int) -> Node:
-        here = Node(self.file, source.start_mark.line + 1, None)
-        self.values += 1
-        if self.values > MAX_VALUES:
-            raise here.refusal(
-                f"with its aliases expanded, the config passes the limit of {MAX_VALUES:,} values"
-            )
-        if depth > MAX_DEPTH:
-            raise here.refusal(f"nested too deeply; the limit is {MAX_DEPTH} levels")
-        if isinstance(source, yaml.SequenceNode):
-            return here.holding([self.convert(item, depth + 1) for item in source.value])
-        if isinstance(source, yaml.MappingNode):
-            return here.holding(self._mapping(source, depth + 1))
-        quoted = isinstance(source, yaml.ScalarNode) and source.style
-        return replace(here, content=source.value if quoted else _typed(source.value), text=source.value)
-
-    def _mapping(self, source: yaml.Node, depth: int) -> dict[str, Node]:
-        entries: dict[str, Node] = {}
-        for key_source, value in source.value:
-            key = self.convert(key_source, depth)
-            if key.text is None:
-                raise key.refusal("a key must be a name")
-            if key.text in entries:
-                first = entries[key.text].line
-                raise key.refusal(f"`{key.text}` is repeated from line {first}. Remove or rename one of them")
-            entries[key.text] = replace(self.convert(value, depth), line=key.line)
-        merged = entries.pop("<<").items() if "<<" in entries else []
-        inherited = {key: node for base in reversed(merged) for key, node in base.entries("`<<`").items()}
-        return inherited | entries
+def _convert(source: yaml.Node, file: Path, counter: Iterator[int], depth: int) -> Node:
+    """`counter` numbers the values, since aliases can make a short file expand without end."""
+    here = Node(file, source.start_mark.line + 1, None)
+    if next(counter) > MAX_VALUES:
+        raise here.refusal(f"with its aliases expanded, the config passes the limit of {MAX_VALUES:,} values")
+    if depth > MAX_DEPTH:
+        raise here.refusal(f"nested too deeply; the limit is {MAX_DEPTH} levels")
+    if isinstance(source, yaml.ScalarNode):  # it has a style if it is quoted
+        return Node(file, here.line, source.value if source.style else _typed(source.value), source.value)
+    if isinstance(source, yaml.SequenceNode):
+        return here.holding([_convert(item, file, counter, depth + 1) for item in source.value])
+    entries: dict[str, Node] = {}
+    for pair in source.value:
+        key, value = (_convert(part, file, counter, depth + 1) for part in pair)
+        if key.text is None:
+            raise key.refusal("a key must be a name")
+        if key.text in entries:
+            first = entries[key.text].line
+            raise key.refusal(f"`{key.text}` is repeated from line {first}. Remove or rename one of them")
+        entries[key.text] = replace(value, line=key.line)
+    merged = entries.pop("<<").items() if "<<" in entries else []
+    inherited = {key: node for base in reversed(merged) for key, node in base.entries("`<<`").items()}
+    return here.holding(inherited | entries)
 
 
 def _typed(text: str) -> Any:
     """YAML's own rules would read `1e-3` as text, `no` as false and `-5:15:2` as −18902."""
     value = number(text)
     return WORDS.get(text.lower(), text) if value is None else value
-
-
-def _keys(annotation: Any, location: tuple[str | int, ...]) -> list[str]:
-    """The keys that a schema allows at a place."""
-    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return list(dict.fromkeys(key for inner in get_args(annotation) for key in _keys(inner, location)))
-    fields = {field.alias or name: field.annotation for name, field in annotation.model_fields.items()}
-    for index, step in enumerate(location):
-        if step in fields:
-            return _keys(fields[step], location[index + 1 :])
-    return list(fields)

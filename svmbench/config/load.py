@@ -21,20 +21,19 @@ def load_experiment(file: Path) -> Experiment:
             raise keys.get(key, root).refusal(f"a config needs `{key}`, with at least one entry")
     dataset_nodes = keys.pop("datasets").items()
     method_nodes = _by_name(keys.pop("methods"))
-    defaults = {key: keys[key] for key in (*Design.model_fields, *AXES) if key in keys}
-    task = take(keys, ["task"])
-    read_axes(take(keys, AXES))  # even if no data set takes them
-    plots = _plots(keys.get("sensitivity"))
+    defaults = take(keys, [*AXES, "task"]) | {key: keys[key] for key in Design.model_fields if key in keys}
+    read_axes(defaults)  # to check them even if every data set has its own
     settings = root.holding({"name": Node(file, 1, file.stem, file.stem)} | keys).validated(Settings)
 
-    datasets, suites = read_datasets(dataset_nodes, defaults, task)
+    datasets, suites = read_datasets(dataset_nodes, defaults)
     settings = settings.model_copy(update={"metric": _metric(settings.metric, keys, datasets)})
-    methods = [MethodEntry.read(name, node) for name, node in method_nodes.items()]
+    methods = [MethodEntry(name, node) for name, node in method_nodes.items()]
     rows = {method.name: method.rows(datasets, suites, settings.seed) for method in methods}
     table = [row for name in datasets for column in rows.values() for row in column if row.dataset == name]
     _check_near(table)
     _check_references(keys, list(rows))
-    _check_plots(plots, table)
+    for plot in keys["sensitivity"].items() if settings.sensitivity else []:
+        _check_plot(plot, table)
 
     resolved = settings.model_dump(mode="json", exclude_none=True) | {
         "datasets": [spelled(entry, file.parent) for entry in datasets.values()],
@@ -47,7 +46,7 @@ def load_experiment(file: Path) -> Experiment:
 
 
 def _metric(asked: Metric | None, keys: dict[str, Node], datasets: dict[str, DatasetEntry]) -> Metric | None:
-    """None where the tasks differ, so that each has its own default."""
+    """The run's metric. None if none is asked for and the tasks differ, so that each gets its default."""
     tasks = {name: entry.task for name, entry in datasets.items() if entry.task}
     if asked is None:
         defaults = {DEFAULT_METRICS[task] for task in tasks.values()}
@@ -74,6 +73,7 @@ def _by_name(methods: Node) -> dict[str, Node]:
 
 
 def _check_near(table: list[Row]) -> None:
+    """A row's `near` must name another row on its data set, which shares a parameter with it."""
     rows = {(row.dataset, row.method): row for row in table}
     for row in table:
         if row.treatment.near is None:
@@ -92,44 +92,28 @@ def _check_near(table: list[Row]) -> None:
 
 
 def _check_references(keys: dict[str, Node], methods: list[str]) -> None:
-    """A claim may be about data sets that the config lacks, but only about its methods."""
-    if "control" in keys and keys["control"].content is not None:
-        keys["control"].one_of(methods, "method")
-    for section in ("claims", "published"):
-        for entry in keys[section].items() if section in keys else []:
-            _check_methods(entry, methods)
-
-
-def _check_methods(entry: Node, methods: list[str]) -> None:
-    for key, node in entry.entries("a claim").items():
-        if key in ("of", "against", "method"):
+    """`control`, claims and published figures may name only the config's methods, but any data set."""
+    for key, node in keys.items():
+        if key in ("control", "of", "against", "method") and node.content is not None:
             for item in node.items():
                 item.one_of(methods, "method")
-        elif key == "readings":
-            for reading in node.entries("`readings`").values():
-                _check_methods(reading, methods)
+        elif key in ("claims", "published", "readings"):
+            for entry in node.entries(key).values() if key == "readings" else node.items():
+                _check_references(entry.entries("a claim"), methods)
 
 
-def _plots(sensitivity: Node | None) -> list[list[Node]]:
-    """The one or two parameters of each plot."""
-    if sensitivity is None or sensitivity.content is None:
-        return []
-    for plot in sensitivity.items():
-        names = [node.text for node in plot.items()]
-        if not all(names) or len(set(names)) < len(names) or len(names) not in (1, 2):
-            raise plot.refusal("`sensitivity` lists searched parameters, alone or in pairs: [C, [C, gamma]]")
-    return [plot.items() for plot in sensitivity.items()]
-
-
-def _check_plots(plots: list[list[Node]], table: list[Row]) -> None:
-    searched = list(dict.fromkeys(name for row in table for name in row.grid))
+def _check_plot(plot: Node, table: list[Row]) -> None:
+    """An item of `sensitivity` must name one parameter, or two, that some row searches."""
+    names = [node.text for node in plot.items()]
+    if not all(names) or len(set(names)) < len(names) or len(names) not in (1, 2):
+        raise plot.refusal("`sensitivity` lists searched parameters, alone or in pairs: [C, [C, gamma]]")
+    searched = dict.fromkeys(name for row in table for name in row.grid)
+    if not searched:
+        raise plot.refusal("`sensitivity` needs a method that searches a parameter")
     tied = {name: leader for row in table for name, leader in row.tied.items() if name not in searched}
-    for plot in plots:
-        for node in plot:
-            if node.text in tied:
-                raise node.refusal(f"`{node.text}` is tied to `{tied[node.text]}`. Name that one")
-            if not searched:
-                raise node.refusal("`sensitivity` needs a method that searches a parameter")
-        names = [node.one_of(searched, "searched parameter") for node in plot]
-        if not any(row.grid.keys() >= set(names) for row in table):
-            raise plot[0].refusal(f"no method searches both `{names[0]}` and `{names[1]}`")
+    for node in plot.items():
+        if node.text in tied:
+            raise node.refusal(f"`{node.text}` is tied to `{tied[node.text]}`. Name that one")
+        node.one_of(searched, "searched parameter")
+    if not any(row.grid.keys() >= set(names) for row in table):
+        raise plot.refusal(f"no method searches both `{names[0]}` and `{names[1]}`")

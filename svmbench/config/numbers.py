@@ -41,7 +41,8 @@ def expand(text: str) -> list[int | float] | None:
         )
     if not (match := RANGE.fullmatch(text)):
         return None
-    first, last = POWER.fullmatch(match[1]), POWER.fullmatch(match[2])
+    first = POWER.fullmatch(match[1])
+    last = POWER.fullmatch(match[2])
     if first and last and first[1] == last[1] and None not in (number(match[1]), number(match[2])):
         return [_power(Fraction(first[1]), exponent) for exponent in _steps(first[2], last[2], match[3])]
     whole = all(isinstance(number(part), int) for part in match.groups("1"))

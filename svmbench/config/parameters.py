@@ -3,11 +3,13 @@
 import inspect
 import json
 import re
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from svmbench.config.classes import Importable
 from svmbench.config.document import Node, unknown
 from svmbench.config.numbers import expand, number
+from svmbench.config.schema import Row, Treatment
 from svmbench.data.dataset import TaskName
 
 SWITCHES = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
@@ -17,61 +19,54 @@ OWN_TASK = dict.fromkeys(("class_weight", "multiclass", "probability"), "classif
     "epsilon": "regression"
 }
 TIE = re.compile(r"=\s*(\S.*)")
+# The keys of a method's entry that are not parameters. The `ENTRY_KEYS` cannot differ by data set.
+ENTRY_KEYS = ["method", "class", "label", "datasets", "per_dataset"]
+KEYS = [*ENTRY_KEYS, *Treatment.model_fields, "params"]
 
 
-class Parameters(NamedTuple):
-    values: dict[str, list[Any]]
-    tied: dict[str, str]  # each parameter that follows a searched one
-    required: dict[str, Any]  # a value for each one without which the class cannot be built
+def with_parameters(row: Row, task: TaskName, written: dict[str, Node], entry: Node) -> Row:
+    """The row with the values that the config has written, each of them checked by the estimator.
 
-
-def read_parameters(
-    estimator: Importable,
-    implied: dict[str, Any],
-    default_grid: dict[str, list[Any]],
-    written: dict[str, Node],
-    entry: Node,
-    others: list[str],
-    target: tuple[str, TaskName],
-) -> Parameters:
-    """Each parameter's values, checked by the estimator.
-
-    `others` are the entry's own keys, and `target` is the data set's name and task.
+    It comes with its method's default grid, which it keeps if nothing but ties is written.
     """
-    dataset, task = target
+    estimator = row.estimator
     signature = inspect.signature(estimator.load()).parameters
     leaders = _leaders(written)
-    required = {}
-    for name, parameter in signature.items():
+    implied = dict(row.implied)
+    for name, parameter in signature.items():  # a class cannot be built without its required parameters
         variadic = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
         if parameter.default is parameter.empty and not variadic:
             if (giver := leaders.get(name, name)) not in written:
                 raise entry.refusal(f"{estimator.name} needs a value for `{name}`")
-            required[name] = listed_values(giver, written[giver], None)[0]
-    base = implied | required
-    built = _built(estimator, base, entry)
+            implied[name] = listed_values(giver, written[giver], None)[0]
+
+    built = _built(estimator, implied, entry)
+    its_task = f"{row.dataset} is a {task}"
     if (kind := built.__sklearn_tags__().estimator_type or "classifier") != KINDS[task]:
-        raise entry.refusal(f"{estimator.name} is a {kind}, not a {KINDS[task]}, and {dataset} is a {task}")
+        raise entry.refusal(f"{estimator.name} is a {kind}, not a {KINDS[task]}, and {its_task}")
+
     defaults = built.get_params()
+    values = {}
     for name, node in written.items():
         if name not in defaults and name not in signature:
             if OWN_TASK.get(name, task) != task:
-                raise node.refusal(f"`{name}` is for {OWN_TASK[name]}, and {dataset} is a {task}")
-            raise node.refusal(unknown("parameter", name, [*defaults, *others]))
-        if (tie := TIE.fullmatch(node.text or "")) and tie[1] not in defaults and tie[1] not in signature:
+                raise node.refusal(f"`{name}` is for {OWN_TASK[name]}, and {its_task}")
+            raise node.refusal(unknown("parameter", name, [*defaults, *KEYS]))
+        if not (tie := TIE.fullmatch(node.text or "")):
+            values[name] = listed_values(name, node, defaults.get(name))
+        elif tie[1] not in defaults and tie[1] not in signature:
             raise node.refusal(f"`{name}: {node.text}`: {unknown('parameter', tie[1], defaults)}")
-    values = {
-        name: listed_values(name, node, defaults.get(name))
-        for name, node in written.items()
-        if name not in leaders
-    } or dict(default_grid)
+    values = values or dict(row.grid)
     for name, leader in leaders.items():
-        values[name] = values.get(leader) or [(defaults | base).get(leader)]
+        values[name] = values.get(leader) or [(defaults | implied).get(leader)]
+
     for name, node in written.items():
         for value in values[name]:
-            _check(_built(estimator, base | {name: value}, node), name, value, node)
-    tied = {name: leader for name, leader in leaders.items() if len(values[name]) > 1}
-    return Parameters({name: values[name] for name in values if name not in tied}, tied, required)
+            _check(_built(estimator, implied | {name: value}, node), name, value, node)
+    fixed = {name: options[0] for name, options in values.items() if len(options) == 1}
+    tied = {name: leader for name, leader in leaders.items() if name not in fixed}
+    grid = {name: options for name, options in values.items() if name not in fixed and name not in tied}
+    return replace(row, implied=implied, fixed=fixed, grid=grid, tied=tied)
 
 
 def _leaders(written: dict[str, Node]) -> dict[str, str]:
@@ -129,6 +124,7 @@ def _like(default: Any, value: Any) -> Any:
 
 
 def _check(estimator: Any, name: str, value: Any, node: Node) -> None:
+    """Apply scikit-learn's constraints, if there are any, and add advice where the value is text."""
     path, _, own_name = name.rpartition("__")
     owner = estimator.get_params()[path] if path else estimator
     if not hasattr(owner, "_parameter_constraints"):

@@ -4,62 +4,53 @@ import inspect
 import sys
 import traceback
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from svmbench.config.classes import Importable
-from svmbench.config.document import Node, unknown
-from svmbench.config.parameters import read_parameters
+from svmbench.config.document import Node, check_keys, unknown
+from svmbench.config.parameters import ENTRY_KEYS, KEYS, with_parameters
 from svmbench.config.schema import DatasetEntry, Row, Suites, Treatment
 from svmbench.data.dataset import TaskName
 from svmbench.errors import InputError
 from svmbench.methods import METHODS, method_for
 
 MAX_CELLS = 20_000
-ENTRY_KEYS = ["method", "class", "label", "datasets", "per_dataset"]
-KEYS = [*ENTRY_KEYS, *Treatment.model_fields, "params"]
 
 
-@dataclass(frozen=True)
 class MethodEntry:
-    name: str
-    node: Node
-    origin: dict[str, str]  # its `method` or `class`
-    label: str
-    users_class: Importable | None = None
+    """One key of `methods`, and what it holds."""
 
-    @classmethod
-    def read(cls, name: str, node: Node) -> "MethodEntry":
+    def __init__(self, name: str, node: Node) -> None:
+        self.name = name
+        self.node = node
+        self.users_class: Importable | None = None
         keys = node.entries(f"the settings of `{name}`")
-        label = keys["label"].text if "label" in keys else None
         if "class" in keys:
             if "method" in keys:
                 raise keys["class"].refusal("give `method` or `class`, not both")
-            written = keys["class"].text or ""
-            origin = {"class": Path(written).name if Path(written).is_absolute() else written}
-            return cls(name, node, origin, label or name, _users_class(keys["class"]))
-        if "method" not in keys and name not in METHODS:
+            self.users_class = _users_class(keys["class"])
+            written = str(keys["class"].text)
+            self.origin = {"class": Path(written).name if Path(written).is_absolute() else written}
+        elif "method" in keys or name in METHODS:
+            self.origin = {"method": keys["method"].one_of(METHODS, "method") if "method" in keys else name}
+        else:
             advice = "A row of another name needs `method:` or `class:`"
             raise node.refusal(f"{unknown('method', name, METHODS).rstrip('.')}\n{advice}")
-        known = keys["method"].one_of(METHODS, "method") if "method" in keys else name
-        label = label or (METHODS[known].label if known == name else name)
-        return cls(name, node, {"method": known}, label)
+        label = keys["label"].text if "label" in keys else None
+        self.label = label or (METHODS[name].label if self.origin == {"method": name} else name)
 
     def rows(self, datasets: dict[str, DatasetEntry], suites: Suites, seed: int) -> list[Row]:
         """A suite's name stands for each of its data sets, whose own settings come before the suite's."""
         keys = self.node.entries(self.name)
-        names = {name: [name] for name in datasets}
+        names = {name: [name] for name in datasets}  # the names that stand for each data set
         for suite, members in suites.items():
             names |= {name: [suite, name] for name in members}
         if "datasets" in keys:
             chosen = {item.one_of([*suites, *datasets], "data set") for item in keys["datasets"].items()}
             names = {dataset: own for dataset, own in names.items() if chosen.intersection(own)}
-        known = list(dict.fromkeys(name for own in names.values() for name in own))
         special = keys["per_dataset"].entries("`per_dataset`") if "per_dataset" in keys else {}
-        for name, node in special.items():
-            if name not in known:
-                raise node.refusal(unknown("data set", name, known))
+        check_keys(special, dict.fromkeys(name for own in names.values() for name in own), "data set")
         common = self.node.holding({key: node for key, node in keys.items() if key not in ENTRY_KEYS})
         return [
             self._row_on(datasets[dataset], [common, *filter(None, map(special.get, own))], seed)
@@ -67,7 +58,7 @@ class MethodEntry:
         ]
 
     def _row_on(self, dataset: DatasetEntry, layers: list[Node], seed: int) -> Row:
-        """Either task will do for a file that cannot be read, so that the run comes to say what is wrong."""
+        """A file that cannot be read has no task. Either will do, so that the run can report the file."""
         try:
             return self._row(dataset.name, dataset.task or "classification", layers, seed)
         except InputError:
@@ -88,9 +79,10 @@ class MethodEntry:
         return Importable.of(method.estimator), dict(method.fixed), grid
 
     def _row(self, dataset: str, task: TaskName, layers: list[Node], seed: int) -> Row:
+        """`layers` hold the entry's common settings, then those for the suite and for the data set."""
         estimator, by_name, default_grid = self._defaults(dataset, task)
-        said: dict[str, Node] = {}
-        written: dict[str, Node] = {}
+        said: dict[str, Node] = {}  # the treatment
+        written: dict[str, Node] = {}  # the parameters
         for layer in layers:
             for key, node in layer.entries(f"the settings of `{self.name}` on `{dataset}`").items():
                 if key in ENTRY_KEYS:
@@ -107,26 +99,13 @@ class MethodEntry:
             raise said["engine"].refusal(f"`{self.name}` has no official engine. Leave `engine` out")
         if treatment.engine == "official":
             implied["engine"] = "official"
-        values, tied, required = read_parameters(
-            estimator, implied, default_grid, written, here, KEYS, (dataset, task)
-        )
-        for name in by_name.keys() & written.keys():
-            if values.get(name) != [by_name[name]]:
+        place = said.get("near", here).place
+        row = Row(dataset, self.name, estimator, implied, {}, default_grid, treatment, place)
+        row = with_parameters(row, task, written, here)
+        for name, value in by_name.items():
+            if name in written and row.fixed.get(name) != value:
                 method = self.origin["method"]
-                raise written[name].refusal(
-                    f"`{method}` means `{name}: {by_name[name]}`. See `svmbench methods`"
-                )
-        row = Row(
-            dataset,
-            self.name,
-            estimator,
-            implied | required,
-            fixed={name: options[0] for name, options in values.items() if len(options) == 1},
-            grid={name: list(options) for name, options in values.items() if len(options) > 1},
-            treatment=treatment,
-            place=said.get("near", here).place,
-            tied=tied,
-        )
+                raise written[name].refusal(f"`{method}` means `{name}: {value}`. See `svmbench methods`")
         if row.cells > MAX_CELLS:
             raise here.refusal(
                 f"the grid of `{self.name}` has {row.cells:,} cells; the limit is {MAX_CELLS:,}. "
@@ -136,14 +115,14 @@ class MethodEntry:
 
     def resolved(self, rows: list[Row]) -> dict[str, Any]:
         """The entry as a config would spell it in full."""
-        said = {row.dataset: _spelled(row) for row in rows}
-        first = next(iter(said.values()), {})
-        common = {
-            k: value for k, value in first.items() if all((k, value) in s.items() for s in said.values())
-        }
-        special = {name: {k: value for k, value in s.items() if k not in common} for name, s in said.items()}
-        special = {name: settings for name, settings in special.items() if settings}
-        heading = {**self.origin, "label": self.label, "datasets": list(said)}
+        spelt = {row.dataset: _spelled(row) for row in rows}
+        first = next(iter(spelt.values()), {})
+        common = dict(pair for pair in first.items() if all(pair in own.items() for own in spelt.values()))
+        special = {}
+        for dataset, own in spelt.items():
+            if differing := {key: value for key, value in own.items() if key not in common}:
+                special[dataset] = differing
+        heading = {**self.origin, "label": self.label, "datasets": list(spelt)}
         return heading | common | ({"per_dataset": special} if special else {})
 
 
@@ -175,8 +154,8 @@ def _users_class(node: Node) -> Importable:
         with redirect_stdout(sys.stderr):
             module = estimator.load_module()
     except (Exception, SystemExit) as error:
-        carried = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
-        line = f", line {carried[-1].lineno}" if carried else ""
+        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        line = f", line {frames[-1].lineno}" if frames else ""
         raise node.refusal(f"{where}{line} cannot be imported: {type(error).__name__}: {error}") from None
     public = [key for key in dir(module) if not key.startswith("_")]
     if not callable(getattr(module, name, None)):

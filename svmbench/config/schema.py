@@ -49,12 +49,12 @@ class Settings(Design):
     time_limit: Seconds | None = None
     official_time_limit: Seconds = 600
     control: str | None = None  # the method that the report tests against each of the others
-    sensitivity: list[str | list[str]] | None = None  # searched parameters to plot, alone or in pairs
+    sensitivity: list[Any] | None = None  # searched parameters to plot, alone or in pairs
     claims: list[Claim] = []
     published: list[Published] = []
 
 
-class Standing(Section):
+class Counted(Section):
     statistics: bool = True  # whether a data set counts in means, ranks and tests
 
 

@@ -105,6 +105,9 @@ def test_the_resolved_config_says_the_same(load, tmp_path):
         ("top", "sensitivity: [C2]", "line 1: `C2` is tied to `C1`"),
         ("top", "sensitivity: [[C, sigma]]", "line 1: no method searches both `C` and `sigma`"),
         ("top", "sensitivity: [[C, C1, sigma]]", "line 1: `sensitivity` lists searched parameters"),
+        ("top", "sensitivity: {C: sigma}", "line 1: `sensitivity` lists searched parameters"),
+        ("top", "claims: [{says: a, datasets: a, of: tsvm, above: 1, readings: {b: {of: x}}}]", "method `x`"),
+        ("top", "claims: [{says: a, datasets: a, of: tsvm, readings: {b: {abov: 1}}}]", "mean `above`"),
     ],
 )
 def test_refusals(load, part, written, message):
