@@ -3,31 +3,19 @@
 from importlib import import_module
 
 # Loaded on first use, so that the command line starts without NumPy.
-_HOMES = {
-    "LinearSVM": "estimators.maps",
-    "Poly2SVM": "estimators.maps",
-    "GaussSVM": "estimators.maps",
-    "KernelSVM": "estimators.kernel",
-    "LinearSVR": "estimators.maps",
-    "Poly2SVR": "estimators.maps",
-    "GaussSVR": "estimators.maps",
-    "KernelSVR": "estimators.kernel",
-    "OneClassSVM": "estimators.kernel",
-    "TSVM": "estimators.twin",
-    "PTSVM": "estimators.twin",
-    "LPTSVM": "estimators.twin",
-    "GEPSVM": "estimators.twin",
-    "LSTSVM": "estimators.twin",
-    "HullSVM": "estimators.hull",
-    "PegasosSVM": "estimators.pegasos",
-    "NystroemSVM": "estimators.sampled",
-    "FourierSVM": "estimators.sampled",
-    "CoreVectorSVM": "estimators.cvm",
-    "WestonWatkinsSVM": "estimators.weston_watkins",
-    "SweepSearchCV": "search.estimator",
-    "save_model": "model_files.encoding",
-    "load_model": "model_files.encoding",
+_EXPORTS = {
+    "estimators.maps": ["LinearSVM", "Poly2SVM", "GaussSVM", "LinearSVR", "Poly2SVR", "GaussSVR"],
+    "estimators.kernel": ["KernelSVM", "KernelSVR", "OneClassSVM"],
+    "estimators.twin": ["TSVM", "PTSVM", "LPTSVM", "GEPSVM", "LSTSVM"],
+    "estimators.hull": ["HullSVM"],
+    "estimators.pegasos": ["PegasosSVM"],
+    "estimators.sampled": ["NystroemSVM", "FourierSVM"],
+    "estimators.cvm": ["CoreVectorSVM"],
+    "estimators.weston_watkins": ["WestonWatkinsSVM"],
+    "search.estimator": ["SweepSearchCV"],
+    "model_files.encoding": ["save_model", "load_model"],
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = list(_HOMES)
 
 

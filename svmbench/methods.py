@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import log2
 from typing import Any
 
@@ -23,7 +24,9 @@ from svmbench.search.profile import Profile
 KERNEL_ROWS = 500_000
 WIDE_KERNEL_ROWS = 5000
 MAPPED_PRODUCTS = 2000
-SHARPEST = 17  # the largest power of two in γ × the spread at which a search starts; it can climb further
+
+# A search starts at no γ above 2^SHARPEST / the rows' squared spread. It can climb further by itself.
+SHARPEST = 17
 
 
 @dataclass(frozen=True)
@@ -31,13 +34,23 @@ class Method:
     estimator: type
     label: str
     summary: str
-    grid: dict[str, list]  # searched when a config gives the method no settings
-    fixed: dict[str, Any] = field(default_factory=dict)
+    grid: dict[str, list] = field(default_factory=dict)  # searched when a config gives the method no settings
     tuned_axes: Callable[[Profile], dict[str, list]] = lambda rows: {}  # what `tune` changes in `grid`
-    too_slow: Callable[[Shape], str | None] = lambda shape: None  # why `tune` leaves it out by default
+    fixed: dict[str, Any] = field(default_factory=dict)  # the parameters that the method's name sets
 
     def build(self, **params: Any) -> Any:
         return self.estimator(**(self.fixed | params))
+
+    def too_slow(self, shape: Shape) -> str | None:
+        """Why `tune` leaves the method out unless it is asked for."""
+        if self.estimator in (KernelSVM, KernelSVR) and shape.rows > KERNEL_ROWS:
+            return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit without --time"
+        if self.estimator in (KernelSVM, KernelSVR) and WIDE_KERNEL_ROWS < shape.rows < shape.features:
+            return "an exact kernel is slow, and seldom beats the linear SVM, on more features than rows"
+        products = (shape.nonzeros / shape.rows) ** 2 / 2
+        if self.estimator in (Poly2SVM, Poly2SVR, GaussSVM, GaussSVR) and products > MAPPED_PRODUCTS:
+            return f"its map is slow, with some {products:,.0f} products of features a row"
+        return None
 
 
 def powers(base: float, lowest: int, highest: int) -> list[float]:
@@ -80,31 +93,12 @@ def locality_axis(rows: Profile) -> dict[str, list]:
     return {"t": around(rows.squared_spread, -2, 2)}
 
 
-def with_tube(axes: Callable[[Profile], dict[str, list]]) -> Callable[[Profile], dict[str, list]]:
+def tube_axes(classifier: Method, rows: Profile) -> dict[str, list]:
     """A classifier's axes for its regressor, whose C and ε follow the size of the usual target."""
-
-    def tubed(rows: Profile) -> dict[str, list]:
-        own = axes(rows)
-        lowest, highest = (round(log2(own["C"][end])) for end in (0, -1))
-        unit = rows.usual_target
-        return own | {"C": around(unit, lowest, highest - 4), "epsilon": around(unit, -4, -2)}
-
-    return tubed
-
-
-def slow_kernel(shape: Shape) -> str | None:
-    if shape.rows > KERNEL_ROWS:
-        return f"an exact kernel on over {KERNEL_ROWS:,} rows is slow to fit without --time"
-    if WIDE_KERNEL_ROWS < shape.rows < shape.features:
-        return "an exact kernel is slow, and seldom beats the linear SVM, on more features than rows"
-    return None
-
-
-def slow_map(shape: Shape) -> str | None:
-    products = (shape.nonzeros / shape.rows) ** 2 / 2
-    if products > MAPPED_PRODUCTS:
-        return f"its map is slow, with some {products:,.0f} products of features a row"
-    return None
+    axes = classifier.tuned_axes(rows)
+    lowest, highest = (round(log2(axes["C"][end])) for end in (0, -1))
+    unit = rows.usual_target
+    return axes | {"C": around(unit, lowest, highest - 4), "epsilon": around(unit, -4, -2)}
 
 
 C = {"C": powers(2, 0, 10)}
@@ -115,58 +109,39 @@ COARSE = {"C": powers(4, 0, 4), "gamma": powers(4, -4, 2)}
 SHRINK = {"shrink": [0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99]}
 
 METHODS = {
-    "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C, {}, linear_axes),
+    "linear": Method(LinearSVM, "LINEAR", "the linear SVM", C, linear_axes),
     "poly2": Method(
-        Poly2SVM,
-        "POLY-2",
-        "the degree-2 polynomial kernel, as an explicit map",
-        C_GAMMA,
-        {},
-        polynomial_axes,
-        slow_map,
+        Poly2SVM, "POLY-2", "the degree-2 polynomial kernel, as an explicit map", C_GAMMA, polynomial_axes
     ),
     "gauss2": Method(
-        GaussSVM,
-        "GAUSS-2",
-        "the Gaussian kernel's series to order 2",
-        C_GAMMA,
-        {"order": 2},
-        series_axes,
-        slow_map,
+        GaussSVM, "GAUSS-2", "the Gaussian kernel's series to order 2", C_GAMMA, series_axes, {"order": 2}
     ),
-    "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, {"order": 3}, series_axes),
+    "gauss3": Method(GaussSVM, "GAUSS-3", "the same to order 3", C_GAMMA, series_axes, {"order": 3}),
     "gauss": Method(
-        GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA, {}, series_axes
+        GaussSVM, "GAUSS-m", "the same to any `order`, with any weights `rho`", C_GAMMA, series_axes
     ),
-    "kernel": Method(
-        KernelSVM,
-        "KERNEL",
-        "the exact kernel SVM, Gaussian by default",
-        C_GAMMA,
-        {},
-        kernel_axes,
-        slow_kernel,
-    ),
+    "kernel": Method(KernelSVM, "KERNEL", "the exact kernel SVM, Gaussian by default", C_GAMMA, kernel_axes),
     "tsvm": Method(TSVM, "TSVM", "the twin SVM: a plane for each class", C1_C2),
     "ptsvm": Method(PTSVM, "PTSVM", "the projection twin SVM", C1_C2),
-    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2_T, {}, locality_axis),
+    "lptsvm": Method(LPTSVM, "LPTSVM", "the locality preserving twin SVM", C1_C2_T, locality_axis),
     "gepsvm": Method(GEPSVM, "GEPSVM", "twin planes from an eigenproblem", {"delta": powers(10, -6, 2)}),
     "lstsvm": Method(LSTSVM, "LSTSVM", "the least-squares twin SVM", C1_C2),
-    "hard_margin": Method(HullSVM, "HARD MARGIN", "the widest margin, with no errors", {}, {"shrink": 1.0}),
+    "hard_margin": Method(HullSVM, "HARD MARGIN", "the widest margin, with no errors", fixed={"shrink": 1.0}),
     "nearest_point": Method(
-        HullSVM, "NEAREST POINT", "the same plane, as w = c − d", {}, {"shrink": 1.0, "normal": "difference"}
+        HullSVM,
+        "NEAREST POINT",
+        "the same plane, as w = c − d",
+        fixed={"shrink": 1.0, "normal": "difference"},
     ),
     "scaled_hull": Method(HullSVM, "SCALED HULL", "the hard margin of hulls shrunk until they part", SHRINK),
     "pegasos": Method(PegasosSVM, "PEGASOS", "the linear SVM by stochastic steps", {"C": powers(2, -8, 0)}),
     "nystroem": Method(
-        NystroemSVM, "NYSTRÖM", "the Gaussian kernel through sampled landmarks", COARSE, {}, width_axis
+        NystroemSVM, "NYSTRÖM", "the Gaussian kernel through sampled landmarks", COARSE, width_axis
     ),
     "rff": Method(
-        FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE, {}, width_axis
+        FourierSVM, "RFF", "the Gaussian kernel through random Fourier features", COARSE, width_axis
     ),
-    "cvm": Method(
-        CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE, {}, width_axis
-    ),
+    "cvm": Method(CoreVectorSVM, "CVM", "the core vector machine, with a squared loss", COARSE, width_axis),
     "weston_watkins": Method(
         WestonWatkinsSVM, "WESTON-WATKINS", "one joint problem for many classes", {"C": powers(4, -2, 4)}
     ),
@@ -177,9 +152,7 @@ TUBE = {"epsilon": powers(2, -5, -1)[::2]}
 C_GAMMA_TUBE = {"C": powers(4, -1, 4), "gamma": powers(4, -5, 1)} | TUBE
 
 REGRESSORS = {
-    name: replace(
-        METHODS[name], estimator=estimator, grid=grid, tuned_axes=with_tube(METHODS[name].tuned_axes)
-    )
+    name: replace(METHODS[name], estimator=estimator, grid=grid, tuned_axes=partial(tube_axes, METHODS[name]))
     for name, estimator, grid in [
         ("linear", LinearSVR, {"C": powers(4, -4, 2)} | TUBE),
         ("poly2", Poly2SVR, C_GAMMA_TUBE | {"C": powers(4, -3, 2)}),

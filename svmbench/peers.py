@@ -66,7 +66,8 @@ class ScikitKernel(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         rows = dense_if_quicker(X, self.dense_above).astype(self.dtype)
-        self.solver_model_ = solver = self._solver().fit(rows, y)
+        solver = self._solver().fit(rows, y)
+        self.solver_model_ = solver
         self.classes_ = solver.classes_
         self.dense_ = not sparse.issparse(rows)
         beta = sparse.csr_array(solver.dual_coef_).toarray().astype(float).T
