@@ -4,14 +4,11 @@ from typing import Any
 
 import click
 
+from svmbench.cli.catalogue import datasets, fetch
 from svmbench.cli.coefficients import coefficients
-from svmbench.cli.compare import compare
-from svmbench.cli.config import config
-from svmbench.cli.datasets import datasets
-from svmbench.cli.fetch import fetch
-from svmbench.cli.methods import methods
+from svmbench.cli.listings import config, methods
 from svmbench.cli.predict import predict
-from svmbench.cli.report import report
+from svmbench.cli.results import compare, report
 from svmbench.cli.run import run
 from svmbench.cli.tune import tune
 from svmbench.errors import InputError

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from svmbench.cli.own_files import FILE
+from svmbench.cli.options import FILE
 from svmbench.errors import InputError
 
 

@@ -1,8 +1,34 @@
+"""`svmbench config` and `svmbench methods`: what a config can start from, and what it can name."""
+
 import textwrap
 from math import log
+from pathlib import Path
 from typing import Any
 
 import click
+
+from svmbench.cli.options import PATH
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="Where to write it.  [default: NAME.yaml]")
+def config(name: str | None, output: Path | None) -> None:
+    """Copy a shipped config out for editing, or list them all."""
+    from svmbench.config.library import copy_shipped, find_shipped, shipped
+
+    if name is None:
+        for known, file in shipped().items():
+            first_line = file.read_text("utf-8").partition("\n")[0]
+            click.echo(f"{known:<16}{first_line[1:] if first_line.startswith('#') else ''}".rstrip())
+        return
+    source = find_shipped(name)
+    target = output or Path()
+    target = target / source.name if target.is_dir() else target
+    _, *needed = copy_shipped(source, target)
+    beside = dict.fromkeys(copy.relative_to(target.parent).parts[0] for copy in needed)
+    also = f", with {' and '.join(beside)} beside it" if beside else ""
+    click.echo(f"Wrote {target}{also}. Edit it, then: svmbench run {target}", err=True)
 
 
 @click.command()
@@ -35,7 +61,7 @@ def _defaults(params: dict[str, Any]) -> str:
 
 
 def _spelled(values: list[Any]) -> str:
-    """As a config would write them."""
+    """As a config would write them: a range, if they are evenly spaced powers of 2 or of 10."""
     if len(values) > 2 and all(isinstance(value, int | float) and value > 0 for value in values):
         for base in (2, 10):
             first, second, last = (round(log(values[at], base)) for at in (0, 1, -1))

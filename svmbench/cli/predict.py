@@ -3,13 +3,12 @@
 import gc
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from svmbench.cli.own_files import FILE, check_writable, read_options, writing
+from svmbench.cli.options import FILE, check_writable, read_options, writing
 from svmbench.errors import InputError
 from svmbench.files import replacing_text
 
@@ -48,11 +47,16 @@ def predict(
         check_writable(output, model, file)
     read_options(reading)
 
-    with _no_garbage_collection():
+    # Imports make many objects and no garbage. Searching them, now and at exit, slows a short command.
+    gc.disable()
+    try:
         from svmbench.data.readers.files import read_like
         from svmbench.model_files.tuned import load_tuned
 
         tuned = load_tuned(model)
+    finally:
+        gc.freeze()
+        gc.enable()
     if tuned.task == "regression" and (decisions or probabilities):
         option = "--decisions" if decisions else "--probabilities"
         raise InputError(f"{model}: {option} is for classes, and this model is a regression")
@@ -75,10 +79,10 @@ def predict(
         sys.stdout.writelines(lines)
     if tuned.task == "novelty":
         click.echo(_share("Flagged as novel (-1)", predicted < 0), err=True)
+    elif rows.y is not None and tuned.classes:
+        click.echo(_share("Accuracy", rows.y == predicted), err=True)
     elif rows.y is not None:
-        click.echo(
-            _share("Accuracy", rows.y == predicted) if tuned.classes else _errors(rows.y, predicted), err=True
-        )
+        click.echo(_errors(rows.y, predicted), err=True)
     elif rows.note:
         click.echo(f"Not scored: {rows.note}", err=True)
 
@@ -95,17 +99,6 @@ def _errors(y: Any, predicted: Any) -> str:
     scores = {name: Target(y).score(name, Answers(predicted)) for name in metrics_of("regression")}
     parts = [f"{named(name)}: {spell(name, score)}" for name, score in scores.items() if score is not None]
     return f"{'; '.join(parts)} ({len(y):,} rows)"
-
-
-@contextmanager
-def _no_garbage_collection() -> Iterator[None]:
-    """Imports make many objects and no garbage. Searching them, then and at exit, slows a short command."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _csv_lines(

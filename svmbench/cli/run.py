@@ -1,9 +1,11 @@
+"""`svmbench run`: its options. Its steps are in running.py, which is slow to import."""
+
 from pathlib import Path
 
 import click
 
 from svmbench.cli import workers
-from svmbench.cli.own_files import FOLDER
+from svmbench.cli.options import FOLDER
 
 
 @click.command()

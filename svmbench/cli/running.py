@@ -3,13 +3,14 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 import click
 from tabulate import tabulate
 
 from svmbench.cli.display import Display
-from svmbench.config.document import unknown
+from svmbench.cli.options import check_known
 from svmbench.config.schema import Experiment
 from svmbench.errors import InputError
 from svmbench.execution.tasks import Executor, size_text
@@ -20,6 +21,7 @@ from svmbench.results.store import Store
 
 # An interrupted run writes cells.csv and predictions.csv only below this many lines, so that it ends soon.
 QUICK_LINES = 100_000
+# What a run writes. It replaces none of these in a folder that holds no run.
 WRITTEN = [
     *("manifest.json", "machine.json", "resolved.yaml", "summary.csv", "cells.csv", "predictions.csv"),
     *(f"{table}.{kind}" for table in ("data", "accuracy", "timing") for kind in ("csv", "md", "tex")),
@@ -28,11 +30,9 @@ WRITTEN = [
 
 def chosen_rows(experiment: Experiment, datasets: str | None, methods: str | None) -> set[Name]:
     named = _chosen("--datasets", datasets, [*experiment.datasets, *experiment.suites], "data set")
-    across = [member for name in named for member in experiment.suites.get(name, [name])]
-    down = _chosen("--methods", methods, list(experiment.labels), "method")
-    rows = {
-        (row.dataset, row.method) for row in experiment.rows if row.dataset in across and row.method in down
-    }
+    members = [member for name in named for member in experiment.suites.get(name, [name])]
+    wanted = product(members, _chosen("--methods", methods, list(experiment.labels), "method"))
+    rows = {(row.dataset, row.method) for row in experiment.rows}.intersection(wanted)
     if not rows:
         raise InputError("the config runs none of these methods on these data sets")
     return rows
@@ -42,9 +42,7 @@ def _chosen(option: str, given: str | None, known: list[str], what: str) -> list
     if given is None:
         return known
     names = [given] if given in known else [name.strip() for name in given.split(",")]
-    for name in names:
-        if name not in known:
-            raise InputError(f"{option}: {unknown(what, name, known)}")
+    check_known(option, what, names, known)
     return names
 
 

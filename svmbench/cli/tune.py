@@ -1,27 +1,18 @@
+"""`svmbench tune`: its options. The work is in tuning.py, which is slow to import."""
+
 import time
-from math import inf, isfinite
+from collections.abc import Sequence
+from math import inf
 from pathlib import Path
 from typing import Any
 
 import click
 
 from svmbench.cli import workers
-from svmbench.cli.own_files import FILE, FOLDER, check_writable, read_options
+from svmbench.cli.options import FILE, FOLDER, Finite, check_writable, read_options
 from svmbench.errors import InputError
 
 DEFAULT_METHODS = ("linear", "poly2", "gauss2", "kernel")
-WISHES = (
-    "metric",
-    "class_weight",
-    "multiclass",
-    "probability",
-    "scale",
-    "folds",
-    "search_rows",
-    "seed",
-    "nu",
-    "gamma",
-)
 # Spelt out, so that `--help` need not load the search.
 METRICS = (
     *("accuracy", "balanced_accuracy", "gmean", "f1", "mcc", "roc_auc", "average_precision"),
@@ -45,14 +36,12 @@ def duration(context: click.Context, option: click.Parameter, text: str | None) 
     return seconds
 
 
-def finite(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not isfinite(value):
-        raise click.BadParameter("it must be a finite number")
-    return value
-
-
 def listed(name: str, help: str) -> Any:
     return click.option(name, metavar="A,B", multiple=True, callback=comma_separated, help=help)
+
+
+def choice(name: str, choices: Sequence[str], help: str) -> Any:
+    return click.option(name, type=click.Choice(choices), help=help)
 
 
 @click.command(context_settings={"show_default": True})
@@ -61,11 +50,7 @@ def listed(name: str, help: str) -> Any:
     "-o", "--output", type=FILE, required=True, metavar="MODEL", help="Where to save the best model."
 )
 @click.option("--test", type=FILE, help="A file to score on. It plays no part in any choice.")
-@click.option(
-    "--task",
-    type=click.Choice(["classification", "regression", "novelty"]),
-    help="[default: from the target]",
-)
+@choice("--task", ["classification", "regression", "novelty"], "[default: from the target]")
 @listed("--methods", f"The methods to compare.  [default: those of {', '.join(DEFAULT_METHODS)} that fit]")
 @click.option(
     "--metric",
@@ -74,30 +59,24 @@ def listed(name: str, help: str) -> Any:
     help=f"What to choose by: {', '.join(METRICS)}.  "
     "[default: accuracy; balanced_accuracy if a class is rare; rmse for a regression]",
 )
-@click.option(
+@choice(
     "--class-weight",
-    type=click.Choice(["balanced", "none"]),
-    help="balanced gives every class the same total weight.  [default: as suits the metric]",
+    ["balanced", "none"],
+    "balanced gives every class the same total weight.  [default: as suits the metric]",
 )
-@click.option("--multiclass", type=click.Choice(["ovo", "ovr"]), help="[default: each method's own]")
+@choice("--multiclass", ["ovo", "ovr"], "[default: each method's own]")
 @click.option("--probability", is_flag=True, help="Calibrate the saved model, for `predict --probabilities`.")
 @click.option(
     "--nu",
-    type=click.FloatRange(0, 1, min_open=True),
-    callback=finite,
+    type=Finite(0, 1, min_open=True),
     help="For novelty: the share of the training rows that may be flagged.  [default: 0.05]",
 )
 @click.option(
     "--gamma",
-    type=click.FloatRange(0, min_open=True),
-    callback=finite,
+    type=Finite(0, min_open=True),
     help="For novelty: the kernel's γ, on the scaled rows.  [default: from their spread]",
 )
-@click.option(
-    "--scale",
-    type=click.Choice(["none", "minmax", "standard", "log", "log-minmax"]),
-    help="[default: from the data]",
-)
+@choice("--scale", ["none", "minmax", "standard", "log", "log-minmax"], "[default: from the data]")
 @click.option(
     "--folds", type=click.IntRange(2, 1000), help="[default: 5, or 3 for a search on over 5,000 rows]"
 )
@@ -117,12 +96,10 @@ def listed(name: str, help: str) -> Any:
 @listed("--keep", "Columns to use although they look like ids.")
 @listed("--text", "Columns to read as categories although they hold numbers.")
 @listed("--missing", "The spellings of a missing value.")
-@click.option(
-    "--format", type=click.Choice(["libsvm", "table", "csv", "tsv"]), help="[default: from the file]"
-)
+@choice("--format", ["libsvm", "table", "csv", "tsv"], "[default: from the file]")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or by position from 1.")
 @click.option("--separator", help="A character, or tab or space.  [default: from the file]")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the file]")
+@choice("--decimal", [".", ","], "The decimal mark.  [default: from the file]")
 @click.option("--header/--no-header", default=None, help="[default: from the file]")
 @click.option("--skip", type=click.IntRange(0), help="Lines above the table.  [default: from the file]")
 @click.option("--encoding", help="[default: utf-8]")
@@ -145,7 +122,7 @@ def tune(
     """
     end = time.time() + seconds
     check_writable(output, file, test)
-    reading = read_options({name: value for name, value in options.items() if name not in WISHES})
+    reading = read_options(options)
     if reading.task == "novelty" and scheduler:
         raise InputError("--scheduler is for a search, and novelty detection fits one model on this machine")
     workers.prepare(local=not scheduler and reading.task != "novelty")
@@ -162,7 +139,7 @@ def tune(
         tabulated=bool(results),
         threads=1 if scheduler else fit_threads(jobs),
         time=Allowance(end),
-        **{name: options[name] for name in WISHES},
+        **{name: value for name, value in options.items() if name not in type(reading).model_fields},
     )
     if reading.task:
         wishes.check(reading.task)

@@ -7,7 +7,7 @@ import click
 
 from svmbench.cli import leaderboard, running, workers
 from svmbench.cli.display import Display
-from svmbench.cli.own_files import writing
+from svmbench.cli.options import writing
 from svmbench.data.dataset import Dataset
 from svmbench.data.readers.files import describe
 from svmbench.data.sources import Files, load
