@@ -43,6 +43,7 @@ def coefficients(model: Path, top: int, labels: tuple[str, ...]) -> None:
     if tuned.preprocessor.rescales:
         click.echo("The monomials are of the scaled features.")
     for machine, sides in enumerate(machines):
+        # One --class shows each machine that involves it. Several show the machines among those classes.
         if set(labels) <= set(sides) or set(sides) <= set(labels):
             click.echo(f"{sides[0]!r} (+) against {repr(sides[1]) if sides[1:] else 'the rest'} (-)")
             for monomial, value in estimator.monomials(names, top, machine):

@@ -10,6 +10,7 @@ from svmbench.experiment.progress import Progress
 from svmbench.report.scores import is_percent, spell
 from svmbench.results.records import Outcome
 
+# The time between updates, on a terminal and in a log. Neither is tuned.
 TERMINAL_SECONDS = 0.2
 LOG_SECONDS = 60
 

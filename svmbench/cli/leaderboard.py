@@ -19,10 +19,12 @@ from svmbench.search.objective import Objective
 from svmbench.search.truth import Answers
 
 HEADINGS = {"test": "test", "nested_cv": "nested CV", "holdout": "held-out"}
-OUTLYING = 0.2  # most targets lie within so few deviations only if some are far out; a judgement
+# A judgement: if the usual target is under this many standard deviations in size, a few must be far out.
+OUTLYING = 0.2
 
 
 def plan(tuning: Tuning) -> str:
+    """How the search and the scoring will go, for printing before any work."""
     partition = tuning.partition
     data = partition.data
     scope = next(iter(tuning.plans.values())).honest_scopes[0]
@@ -59,6 +61,7 @@ def plan(tuning: Tuning) -> str:
 
 
 def render(tuning: Tuning) -> str:
+    """The leaderboard and its notes, with the best classifier's results by class."""
     partition = tuning.partition
     train = partition.data.train
     metric = partition.objective.metric

@@ -82,7 +82,7 @@ def _save_best(tuning: Tuning, data: Dataset, executor: Executor, output: Path) 
 def _save(
     model: Model, converged: bool, name: str, data: Dataset, output: Path, some: int | None = None
 ) -> None:
-    """`some` counts its rows, if it was not fitted on all."""
+    """`some` is the number of rows that the model was fitted on, if that was not all of them."""
     tuned = TunedModel(model.preprocessor, model.estimator, data.classes, data.layout, target=model.target)
     with writing(output):
         save_model(tuned, output)

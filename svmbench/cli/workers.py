@@ -26,7 +26,10 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run the 
 
 
 def prepare(local: bool) -> None:
-    """Call this before the slow imports, so that local workers load their libraries at the same time."""
+    """Set up signals and garbage collection for the command, and launch the workers' server.
+
+    Call this before the slow imports, so that local workers load their libraries at the same time.
+    """
     on_close = click.get_current_context().call_on_close
     # A shell starts a background job with SIGINT ignored. SIGTERM ends a command as Ctrl-C does.
     for number, handler in (
