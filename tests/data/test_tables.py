@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from svmbench.data.readers import doubtful_lines, raw_table
 from svmbench.data.readers.files import describe, feature_names, read_like
 from svmbench.errors import InputError
 
@@ -384,7 +385,48 @@ def test_skipped_lines_cost_no_second_parse_and_move_no_error(read, refusal, mon
     assert "line 1203: column 'a'" in refusal("\n".join([*lines, "x,1,1,Oslo"]), target="y")
 
 
-@pytest.mark.parametrize("row", ["1,1,1", "1,1,1,Oslo,x", '1,"1,1",1', "1,1,1,Oslo,NA"])
+@pytest.mark.parametrize(
+    ("old", "new", "times"),
+    [
+        ("Lima", '"Lima\n"', 3),
+        ("Lima", '"Lima"', -1),
+        ("Lima", "Lima,,", 100),
+        ("\n", ",\n", 100),
+        ("\n", "\n\n", -1),
+        (",", "  \t ", -1),
+    ],
+    ids=["line breaks", "quotes", "some rows padded", "the first rows padded", "blank lines", "lined up"],
+)
+def test_an_irregular_table_is_parsed_once(read, write, monkeypatch, old, new, times):
+    clean = "\n".join(line.removesuffix(",") + ",?" * line.endswith(",") for line in long_table())
+    data = read(clean, target="y")
+    parses, parse = [], pd.read_csv
+    checks, check = [], raw_table.RawTable.check
+    monkeypatch.setattr(pd, "read_csv", lambda *given, **named: parses.append(1) or parse(*given, **named))
+    monkeypatch.setattr(raw_table.RawTable, "check", lambda *given: checks.append(1) or check(*given))
+    X = read_like(write(clean.replace(old, new, times)), data.layout, decimal=".").X
+    pd.testing.assert_frame_equal(X.astype({"city": object}), data.train.X)
+    assert len(parses) == 1 and len(checks) < 100
+
+
+@given(st.lists(st.text('a, "', max_size=8), max_size=8), st.sampled_from(", "), st.integers(1, 40))
+def test_a_line_that_is_not_doubtful_is_one_whole_row(lines, separator, piece):
+    content = "\n".join(["top", *lines, ""]).encode()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(doubtful_lines, "PIECE", piece)
+        doubtful = set(doubtful_lines.doubtful_lines(content, 4, separator, 2, ()))
+    start = 4
+    for line in lines:
+        if start not in doubtful:
+            cells = next(csv.reader([line + "\n"], delimiter=separator, skipinitialspace=True))
+            assert len(cells) >= 2 and not any(cells[2:]) and "\n" not in cells[-1]
+        start += len(line) + 1
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["1,1,1", "1,1,1,Oslo,x", '1,"1,1",1', "1,1,1,Oslo,NA", '1,1,1,not "Oslo, Lima"', "1,1,1 / 1,1,1,a,b"],
+)
 def test_a_row_of_another_length_is_found_far_down(refusal, row):
     lines = long_table()
     lines.insert(1100, row)

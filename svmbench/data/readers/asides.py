@@ -40,7 +40,7 @@ def refuse_asides(columns: Sequence[Column]) -> None:
     ):
         for row in rows:
             cause = f"this looks like a row of {kind}, not of data. Remove it"
-            raise fault(table.path, table.line_of(row), cause)
+            raise fault(table.document.path, table.line_of(row), cause)
 
 
 def _dashes(columns: Sequence[Column], worded: Sequence[Column]) -> Iterator[int]:

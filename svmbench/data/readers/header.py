@@ -4,10 +4,9 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from itertools import islice
-from pathlib import Path
 
 from svmbench.data.readers.numerals import is_gap, is_number
-from svmbench.data.readers.text import fault, listing
+from svmbench.data.readers.text import listing
 from svmbench.data.readers.text_rows import TextRow, usual_width
 
 MOST_TITLES = 30  # rows above a table; a generous guess
@@ -34,7 +33,7 @@ def named_header(rows: Iterable[TextRow], names: Collection[str]) -> tuple[int, 
     return scores.index(max(scores)), max(scores)[0]
 
 
-def find_start(path: Path, head: list[TextRow], header: bool | None, titles: bool) -> tuple[int, bool]:
+def find_start(head: list[TextRow], header: bool | None, titles: bool) -> tuple[int, bool]:
     """The position of the table's first row, and whether that is a header."""
     width = usual_width([len(row.cells) for row in head if len(row.cells) > 1])
     filled = usual_width([len(row.filled) for row in head[len(head) // 2 :]])
@@ -43,11 +42,11 @@ def find_start(path: Path, head: list[TextRow], header: bool | None, titles: boo
         cells = row.filled
         misfit = len(row.cells) != width and len(cells) < filled
         padded = len(cells) <= filled / 2 and not row.cells[-1].strip()
-        return misfit or padded or (row.text.startswith("#") and len(row.cells) != width)
+        return misfit or padded or (row.text.lstrip().startswith("#") and len(row.cells) != width)
 
     start = next((at for at, row in enumerate(head[:MOST_TITLES]) if not (titles and is_title(row))), 0)
     if header is None:
-        header = _is_header(path, head[start], head[start + 1 :])
+        header = _is_header(head[start], head[start + 1 :])
     if not header:  # then a short row with a number in it is a damaged row
         rows = (at for at, row in enumerate(head[:start]) if _is_row(row, head[start]))
         start = next(rows, start)
@@ -57,14 +56,14 @@ def find_start(path: Path, head: list[TextRow], header: bool | None, titles: boo
 def _is_row(row: TextRow, model: TextRow) -> bool:
     """Whether a line that looked like a title is a row after all, given a `model` of a row."""
     first, *others = row.filled
-    if row.text.startswith("#"):
+    if row.text.lstrip().startswith("#"):
         return False
     if len(row.cells) == len(model.cells):  # a padded title has a word where rows have a number
         return bool(others) or is_number(first) or is_gap(row.cells[0]) or not is_number(model.cells[0])
     return is_number(first) or len(row.cells) > 2
 
 
-def _is_header(path: Path, first: TextRow, rest: list[TextRow]) -> bool:
+def _is_header(first: TextRow, rest: list[TextRow]) -> bool:
     """Weigh each cell of the first row against the column under it."""
     over_numbers = []  # the cells that stand over a column of numbers
     recurs = []  # for each column of categories, whether its first cell occurs again
@@ -89,7 +88,7 @@ def _is_header(path: Path, first: TextRow, rest: list[TextRow]) -> bool:
     if not doubt and (numbers or (recurs and sum(recurs) >= len(recurs) / 2)):
         return False
     cause = f"cannot tell whether this line ({listing(first.filled, 6)}) is a header or a row. Set `header`"
-    raise fault(path, first.line, cause)
+    raise first.fault(cause)
 
 
 def _count_up(numbers: list[str]) -> bool:

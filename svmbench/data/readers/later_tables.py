@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.raw_table import RawTable, survey
 from svmbench.data.readers.tables import as_frame, parse_columns, read_weights
 from svmbench.data.readers.targets import task_of
-from svmbench.data.readers.text import fault, listing
+from svmbench.data.readers.text import fault, line_at, listing
 
 NULL_ROW = "<row of nulls>"  # a missing value, which keeps its row from being skipped as empty
 
@@ -33,10 +32,14 @@ def read_by(
     weight = layout["weight"] if scored else None
     needed = layout["features"] + ([target] if scored and target else [])
     if absent := [name for name in needed if name not in places]:
-        raise table.fault(f"lacks the training file's column {listing(absent)}")
-    if table.width + table.padding == 1 and "skip" not in document.settled and (line := _blank_line(table)):
-        cause = "in a table of one column, a blank line may be a missing value. Remove it, or write ? on it"
-        raise fault(table.path, line, cause)
+        raise table.top.fault(f"lacks the training file's column {listing(absent)}")
+    if table.width + table.padding == 1 and "skip" not in document.settled and table.gaps:
+        start, end = table.gaps[0]
+        if any(table.rows(end)):
+            cause = (
+                "in a table of one column, a blank line may be a missing value. Remove it, or write ? on it"
+            )
+            raise fault(document.path, line_at(table.document.content, start), cause)
 
     names = {places[name]: name for name in (*layout["features"], target, weight) if name in places}
     text_names = {*layout["text"], target}
@@ -54,14 +57,14 @@ def read_by(
     labels = columns[target].labels() if target in columns else None
     weights = read_weights(columns[weight]) if weight in columns else None
     copied = _copied(document, table, places, copy) if copy else {}
-    return LaterRows(X, labels, weights, spellings.empty_columns(table.path, X), copied)
+    return LaterRows(X, labels, weights, spellings.empty_columns(document.path, X), copied)
 
 
 def _copied(
     document: Document, table: RawTable, places: dict[str, int], wanted: Sequence[str]
 ) -> dict[str, np.ndarray]:
     """The cells of some columns as the file spells them, under the file's names for them."""
-    names = roles.column_names(table) if table.has_header else list(places)
+    names = table.names if table.has_header else list(places)
     wanted = [part.strip() for name in wanted for part in ([name] if name in names else name.split(","))]
     chosen = [roles.find_column(table, names, name, "--copy") for name in wanted]
     frame = table.parse(chosen, None, missing=())
@@ -78,8 +81,8 @@ def _by_name(
     document: Document, layout: dict[str, Any], options: ReadOptions
 ) -> tuple[RawTable, dict[str, int]]:
     options = options.model_copy(update={"header": True})
-    table = survey(document.path, document.content, options, layout["features"], layout["separator"])
-    names = roles.column_names(table)
+    table = survey(document, options, layout["features"], layout["separator"])
+    names = table.names
     places = {name: at for at, name in enumerate(names)}
     known = set(layout["columns"])
     others = {loosely(name): at for name, at in places.items() if name not in known}
@@ -95,16 +98,11 @@ def _by_position(
     same = layout["separator"].encode() in document.content or len(features) == 1
     separator = options.separator or (layout["separator"] if same else None)
     options = options.model_copy(update={"header": "header" in document.settled, "separator": separator})
-    table = survey(document.path, document.content, options)
+    table = survey(document, options)
     unlabelled = [name for name in columns if name != layout["target"]]
     shapes = {len(names): names for names in (columns, unlabelled, features)}
     cells = table.width + table.padding
     for width in (cells - layout["padding"], cells, table.width):
         if width in shapes and width >= table.width:
             return table, {name: at for at, name in enumerate(shapes[width])}
-    raise table.fault(f"expected {' or '.join(map(str, shapes))} cells, found {cells}")
-
-
-def _blank_line(table: RawTable) -> int | None:
-    """The first line that was skipped between two rows."""
-    return next((row.line + 1 for row, after in pairwise(table.rows()) if after.line > row.line + 1), None)
+    raise table.top.fault(f"expected {' or '.join(map(str, shapes))} cells, found {cells}")

@@ -1,24 +1,24 @@
 """A table's shape, judged from its first rows, and the one parse of its values by pandas."""
 
-import csv
 import io
 import re
 import warnings
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from pandas.api.types import is_string_dtype
 
+from svmbench.data.readers.document import Document
+from svmbench.data.readers.doubtful_lines import doubtful_lines
 from svmbench.data.readers.header import MOST_TITLES, find_start, named_header, tidy
 from svmbench.data.readers.numerals import is_word
 from svmbench.data.readers.options import SEPARATORS, ReadOptions
-from svmbench.data.readers.text import fault
+from svmbench.data.readers.text import fault, quote
 from svmbench.data.readers.text_rows import (
     TextRow,
     find_separator,
@@ -39,13 +39,16 @@ EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split
 class RawTable:
     """A table's text, with its separator and the place where it starts."""
 
-    path: Path
-    content: bytes
+    document: Document
     separator: str
     top: TextRow  # the header, or the first row if there is none
-    has_header: bool
+    first: TextRow  # the first row of data
     width: int  # less any empty cells that end every line
     padding: int  # those empty cells
+
+    @property
+    def has_header(self) -> bool:
+        return self.top is not self.first
 
     @cached_property
     def header(self) -> list[str]:
@@ -54,30 +57,56 @@ class RawTable:
         return [names[0].removeprefix("# "), *names[1:]]  # NumPy writes a header as a comment
 
     @cached_property
+    def names(self) -> list[str]:
+        unnamed = "column " if self.has_header else "x"
+        names = [name or f"{unnamed}{at}" for at, name in enumerate(self.header, 1)]
+        for name, count in Counter(names).items():
+            if count > 1:
+                raise self.top.fault(f"{count} columns are named {quote(name)}. Rename them")
+        return names
+
+    @cached_property
     def head(self) -> list[list[str]]:
         return [[cell.strip() for cell in row.cells[: self.width]] for row in islice(self.rows(), HEAD)]
 
-    @cached_property
-    def start(self) -> int:
-        """The offset of the first row of data."""
-        return sum(map(len, islice(io.BytesIO(self.content), self.line_of(0) - 1)))
+    def rows(self, start: int | None = None) -> Iterator[TextRow]:
+        """The rows of data, or those from an offset on. This is several times slower than `parse`."""
+        for row in text_rows(self.document, self.separator, start or self.first.start):
+            if not (self.has_header and row.cells == self.top.cells):  # joined files repeat their header
+                self.check(row)
+                yield row
 
-    def rows(self) -> Iterator[TextRow]:
-        """The rows of data, each checked for its length. This is several times slower than `parse`."""
-        rows = text_rows(self.path, self.content, self.separator, self.top.line - 1)
-        for at, row in enumerate(row for row in rows if not self._is_header(row.cells)):
-            if len(row.cells) < self.width or row.used > self.width:
-                hint = "" if at else ". If titles come before the table, set `skip`"
-                cause = f"expected {self.width} cells, found {len(row.cells)} (separator {self.separator!r})"
-                raise fault(self.path, row.line, cause + hint)
-            yield row
+    def check(self, row: TextRow) -> None:
+        if len(row.cells) < self.width or row.used > self.width:
+            hint = ". If titles come before the table, set `skip`" if row.start == self.first.start else ""
+            cause = f"expected {self.width} cells, found {len(row.cells)} (separator {self.separator!r})"
+            raise row.fault(cause + hint)
 
     def line_of(self, row: int) -> int:
         return next(islice(self.rows(), row, None)).line
 
-    def fault(self, cause: str) -> InputError:
-        """An error in the table as a whole, reported at its first line."""
-        return fault(self.path, self.top.line, cause)
+    @cached_property
+    def gaps(self) -> list[tuple[int, int]]:
+        """The start and end of the empty rows, comments and repeats of the header that follow `first`.
+
+        pandas would take those for rows, and would fill up a short row. So each doubtful line is checked.
+        """
+        content = self.document.content
+        header = self.top.cells if self.has_header else ()
+        gaps = []
+        checked = self.first.end
+        for start in doubtful_lines(content, checked, self.separator, self.width, header):
+            if start < checked:
+                continue
+            if content.startswith(b"\n", start):  # only for speed: some files have one after each row
+                gaps.append((start, start + 1))
+            elif (row := next(self.rows(start), None)) is None:
+                return [*gaps, (start, len(content))]
+            else:
+                checked = row.end
+                if row.start > start:
+                    gaps.append((start, row.start))
+        return gaps
 
     def parse(self, text: Collection[int], mark: str | None, missing: Sequence[str]) -> pd.DataFrame:
         """Every cell. Columns in `text`, and any that pandas cannot convert, keep their spellings."""
@@ -88,127 +117,89 @@ class RawTable:
             pd.read_csv,
             sep=self.separator,
             header=None,
+            usecols=range(self.width),
             decimal=mark or ".",
             na_values=list(missing),
             keep_default_na=False,
-            skipinitialspace=spaced or b'"' in self.content,
+            skipinitialspace=spaced or b'"' in self.document.content,
             skip_blank_lines=False,
             **EXACT,
         )
         as_text = dict.fromkeys(text, "object")
         # Categoricals are quicker, but pandas turns one that holds no word into numbers.
         words = {at for row in first for at in text if at < self.width and is_word(row.cells[at])}
-        worded = dict.fromkeys(words, "category")
         # pandas reads in chunks. If a column's type changes between them, it warns or raises a TypeError.
         with (
-            suppress(pd.errors.ParserError, pd.errors.DtypeWarning, TypeError, csv.Error),
+            suppress(pd.errors.DtypeWarning, TypeError),
             warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning),
         ):
-            content = self._without_skipped_lines()
-            stream = io.BytesIO(content)
-            stream.seek(self.start)
-            frame = read(stream, dtype=as_text | worded)
-            spelt = (is_string_dtype(frame[at].cat.categories) for at in worded)
-            if self._is_regular(content, frame) and all(spelt):
-                return frame
-        # Going row by row names the line of any damage, and leaves a text that pandas cannot misread.
-        texts, widths = zip(*((row.text, len(row.cells)) for row in self.rows()), strict=True)
-        body = "".join(texts).encode()
-        frame = read(io.BytesIO(body), names=range(max(widths)), dtype=as_text, low_memory=False)
+            frame = read(self._body(), dtype=as_text | dict.fromkeys(words, "category"))
+            if all(is_string_dtype(frame[at].cat.categories) for at in words):
+                return frame.reindex(columns=range(self.width + self.padding))
+        # As one chunk, a table takes up to twice the time, and more memory.
+        frame = read(self._body(), dtype=as_text, low_memory=False)
         return frame.reindex(columns=range(self.width + self.padding))
 
-    def _is_header(self, cells: list[str]) -> bool:
-        """True of its repeats too, which files that were joined have."""
-        return self.has_header and cells == self.top.cells
-
-    def _without_skipped_lines(self) -> bytes:
-        """The text, less the empty rows, comments and repeats of the header after `start`."""
-
-        def kept(found: re.Match[bytes]) -> bytes:
-            line = found[1].decode()
-            if found.start() < self.start:
-                return found[0]
-            if line.startswith("#") and self.separator not in line:
-                return b""
-            cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
-            return found[0] if any(map(str.strip, cells)) and not self._is_header(cells) else b""
-
-        # Only lines with no letter or digit, or that start as a comment or the header does, need a look.
-        names = [re.escape(cell).replace('"', '"+') for cell in self.top.cells[:2]]
-        header = f'"?{re.escape(self.separator)} *"?'.join(names) if self.has_header else "#"
-        doubtful = re.compile(rf'\n([^\w\n]*+|#.*| *"?{header}.*)(?=\n)'.encode())
-        return doubtful.sub(kept, self.content)
-
-    def _is_regular(self, content: bytes, frame: pd.DataFrame) -> bool:
-        """Whether each line became one row with all its cells. pandas fills up a short row silently."""
-        rows, cells = frame.shape
-        body = memoryview(content)[self.start :]
-        if cells != self.width + self.padding or _count(body, "\n") != rows:
-            return False
-        if self.separator == " " and (b"\t" in content or frame[cells - 1].hasnans):
-            return False  # a doubled space could make up for a missing cell in the count below
-        separators = _count(body, self.separator)
-        if b'"' in content:
-            for _, column in frame.select_dtypes(exclude="number").items():
-                counts = column.value_counts().items()
-                separators -= sum(str(cell).count(self.separator) * times for cell, times in counts)
-        return separators == rows * (cells - 1)
+    def _body(self) -> io.BytesIO:
+        """The rows of data. Unless there are gaps, the text is not copied."""
+        starts = [0, *(end for _, end in self.gaps)]
+        ends = [*(start for start, _ in self.gaps), None]
+        stream = io.BytesIO(b"".join(self.document.content[a:b] for a, b in zip(starts, ends, strict=True)))
+        stream.seek(self.first.start)
+        return stream
 
 
 def survey(
-    path: Path, content: bytes, options: ReadOptions, names: Collection[str] = (), likely: str = ","
+    document: Document, options: ReadOptions, names: Collection[str] = (), likely: str = ","
 ) -> RawTable:
     """`names` are columns that a header would hold, and `likely` is the separator to try first with them."""
+    content = document.content
     hint = EXCEL_HINT.match(content)
     skip = max(options.skip or 0, hint is not None)
+    start = sum(map(len, islice(io.BytesIO(content), skip)))
     separator = options.separator or (hint[1].decode() if hint else None)
     if separator is None and len(names) > 1:
         marks = (likely, *SEPARATORS.values())
-        held = (named_header(trial_rows(path, content, mark, skip), names)[1] for mark in marks)
+        held = (named_header(trial_rows(document, mark, start), names)[1] for mark in marks)
         separator = next((mark for mark, count in zip(marks, held, strict=True) if count == len(names)), None)
-    separator = separator or find_separator(path, content, skip)
+    separator = separator or find_separator(document, start)
     if separator == "\t":
-        content = without_doubled_tabs(content, skip)
+        document = replace(document, content=content[:start] + without_doubled_tabs(content[start:]))
+    elif separator == " ":
+        document = replace(document, content=content.replace(b"\t", b" "))
 
     # Unless the header must be guessed, a few rows will do, which saves time on a wide table.
     enough = HEAD if options.header is None else 2 * MOST_TITLES
-    if not (first := list(islice(text_rows(path, content, separator, skip), enough))):
-        raise fault(path, skip + 1, "the table has no rows")
-    start, matches = named_header(first, names) if options.header is not False else (0, 0)
+    if not (first := list(islice(text_rows(document, separator, start), enough))):
+        raise fault(document.path, skip + 1, "the table has no rows")
+    top, matches = named_header(first, names) if options.header is not False else (0, 0)
     has_header = True
     if not matches:
-        start, has_header = find_start(path, first, options.header, titles=options.skip is None)
-    table = _measured(path, content, separator, first[start:], has_header)
-    ending = (separator * table.padding + "\n").encode()
-    if table.padding and content.count(ending, table.start) < content.count(b"\n", table.start):
-        # Cells that end the first rows empty may be filled further down.
-        rows = list(text_rows(path, content, separator, table.top.line - 1))
-        return _measured(path, content, separator, rows, has_header)
+        top, has_header = find_start(first, options.header, titles=options.skip is None)
+    table = _measured(first[top:], separator, has_header)
+    if table.padding:
+        try:
+            _ = table.gaps
+        except InputError:  # cells that end the first rows empty may be filled further down
+            return _measured(list(text_rows(document, separator, table.top.start)), separator, has_header)
     return table
 
 
-def _measured(path: Path, content: bytes, separator: str, rows: list[TextRow], has_header: bool) -> RawTable:
+def _measured(rows: list[TextRow], separator: str, has_header: bool) -> RawTable:
     top = rows[0]
     data = [row for row in rows if not (has_header and row.cells == top.cells)]
     if not data:
-        raise fault(path, top.line, "the table has a header and no rows")
+        raise top.fault("the table has a header and no rows")
     widths = [len(row.cells) for row in data]
     fits_header = has_header and widths.count(len(top.cells)) >= len(widths) / 2
     usual = len(top.cells) if fits_header else usual_width(widths)
     width = max(top.used * has_header, *(row.used for row in data if len(row.cells) == usual))
     if has_header and len(top.cells) < width:
-        raise fault(
-            path,
-            top.line,
+        raise top.fault(
             f"the header has {len(top.cells)} cells, and the rows have {width} (separator {separator!r}). "
-            "Name every column, or set `separator`, or `skip` if this line is a title",
+            "Name every column, or set `separator`, or `skip` if this line is a title"
         )
-    table = RawTable(path, content, separator, top, has_header, width, max(usual - width, 0))
-    table.line_of(len(data) - 1)  # refuses any of these rows that is too short or too long
+    table = RawTable(top.document, separator, top, data[0], width, max(usual - width, 0))
+    for row in data:
+        table.check(row)
     return table
-
-
-def _count(content: memoryview, character: str) -> int:
-    """As `bytes.count`, but several times faster. Pieces of 256 kB stay in the processor's cache."""
-    pieces = np.array_split(np.frombuffer(content, np.uint8), len(content) // 2**18 + 1)
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)

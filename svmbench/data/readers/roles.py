@@ -2,13 +2,11 @@
 
 import difflib
 import re
-from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 from svmbench.data.dataset import TaskName
-from svmbench.data.readers.document import Document
 from svmbench.data.readers.header import loosely
 from svmbench.data.readers.labels import MANY
 from svmbench.data.readers.numerals import is_gap, is_number
@@ -31,15 +29,6 @@ DATE = re.compile(r"(\d{1,4}([-/.])\w{1,3}\2\d{1,4}|(\d\d? \w{3,9}|\w{3,9} \d\d?
 ENOUGH = 8  # rows, before values alone mark a column as an id. Like the shares below, it is a judgement
 
 
-def column_names(table: RawTable) -> list[str]:
-    unnamed = "column " if table.has_header else "x"
-    names = [name or f"{unnamed}{at}" for at, name in enumerate(table.header, 1)]
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise table.fault(f"{count} columns are named {quote(name)}. Rename them")
-    return names
-
-
 def find_column(table: RawTable, names: list[str], wanted: str, option: str) -> int:
     if wanted in names:
         return names.index(wanted)
@@ -49,15 +38,17 @@ def find_column(table: RawTable, names: list[str], wanted: str, option: str) -> 
         return int(wanted) - 1
     close = difflib.get_close_matches(wanted, names, n=1)
     advice = f"Did you mean {quote(close[0])}?" if close else f"The columns are {listing(names)}"
-    raise table.fault(f"`{option}`: there is no column {quote(wanted)}. {advice}")
+    raise table.top.fault(f"`{option}`: there is no column {quote(wanted)}. {advice}")
 
 
-def assign(document: Document, table: RawTable, names: list[str], options: ReadOptions) -> dict[int, str]:
+def assign(table: RawTable, options: ReadOptions) -> dict[int, str]:
     """The roles that the user gives, then those that the file declares, then a target if there is none."""
-    given = _given_roles(table, names, options)
+    document = table.document
+    names = table.names
+    given = _given_roles(table, options)
     outputs = [at for at in document.outputs if at not in given]
     if options.target is None and len(outputs) > 1 and options.task != "novelty":
-        raise table.fault(
+        raise table.top.fault(
             f"@outputs has {listing([names[at] for at in outputs])}. Set `target` to one of them"
         )
     given = dict.fromkeys(document.unused, "drop") | given
@@ -70,19 +61,19 @@ def assign(document: Document, table: RawTable, names: list[str], options: ReadO
         given |= {} if target is None else {target: "target"}
     given = dict.fromkeys(document.inputs, "keep") | given
     if not any(given.get(at) in (None, "keep", "text") for at in range(table.width)):
-        raise InputError(f"{table.path}: no column is left as a feature")
+        raise InputError(f"{table.document.path}: no column is left as a feature")
     return given
 
 
-def _given_roles(table: RawTable, names: list[str], options: ReadOptions) -> dict[int, str]:
+def _given_roles(table: RawTable, options: ReadOptions) -> dict[int, str]:
     given: dict[int, str] = {}
     for role in ("drop", "keep", "text", "group", "weight", "target"):
         value = getattr(options, role)
         for wanted in [value] if isinstance(value, str) else value or ():
-            at = find_column(table, names, wanted, role)
+            at = find_column(table, table.names, wanted, role)
             if (earlier := given.get(at, role)) != role and (earlier, role) not in COMPATIBLE:
-                cause = f"column {quote(names[at])} is in both `{earlier}` and `{role}`"
-                raise InputError(f"{table.path}: {cause}")
+                cause = f"column {quote(table.names[at])} is in both `{earlier}` and `{role}`"
+                raise InputError(f"{table.document.path}: {cause}")
             given[at] = role
     return given
 
@@ -95,7 +86,7 @@ def _default_target(table: RawTable, names: list[str], free: list[int], task: Ta
         rivals = _likely_targets(table, {at: loosely(names[at]) for at in free}, task)
     if len(rivals) > 1:
         choices = " or ".join(quote(names[at]) for at in rivals)
-        raise table.fault(f"the labels could be in {choices}. Set `target`")
+        raise table.top.fault(f"the labels could be in {choices}. Set `target`")
     return rivals[0] if rivals else None
 
 
@@ -172,7 +163,7 @@ def why_unused(table: RawTable, at: int, name: str, values: np.ndarray, grouped:
     unique = distinct >= 0.9 * len(present)
 
     def doubt(cause: str, options: str) -> InputError:
-        return table.fault(f"column {quote(name)} {cause}. Name it in {options}")
+        return table.top.fault(f"column {quote(name)} {cause}. Name it in {options}")
 
     if has_id_name(table, at):
         if unique or grouped or distinct == 1:

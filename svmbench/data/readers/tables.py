@@ -30,13 +30,13 @@ def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dic
     """The rows of a training table, and its layout."""
     named = [options.target, options.group, options.weight, *options.drop, *options.keep, *options.text]
     expected = {name for name in named if name and not numerals.is_number(name)}
-    table = survey(document.path, document.content, options, expected)
+    table = survey(document, options, expected)
     if table.width < 2 and not (options.task == "novelty" and numerals.is_number(table.head[0][0])):
-        raise table.fault(
+        raise table.top.fault(
             "found only one column" + ("" if document.kind else ". Set `separator`, or `format`")
         )
-    names = roles.column_names(table)
-    given = roles.assign(document, table, names, options)
+    names = table.names
+    given = roles.assign(table, options)
     place = {role: at for at, role in given.items()}
     target = place.get("target")
     group = place.get("group")
@@ -87,7 +87,7 @@ def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dic
             features[names[at]] = values
     if not features:
         raise InputError(
-            f"{table.path}: no column is left as a feature. Left out: {_reasons(dropped)}. {advice}"
+            f"{table.document.path}: no column is left as a feature. Left out: {_reasons(dropped)}. {advice}"
         )
     groups = None
     if group is not None:
