@@ -12,8 +12,8 @@ from scipy import sparse
 from svmbench.data.sample import Sample, coded, is_table
 from svmbench.linalg.duplicates import row_hashes
 
-# These are judgements, held against the tables of tests/search/test_copies.py. A "twin" is an equal row.
-# Repeats are put down to chance if it would give a twin to this share of the rows that have one.
+# These are judgements, held against the tables of tests/search/test_copies.py.
+# Repeats are put down to chance if it would give an equal row to this share of the rows that have one.
 EXPLAINED = 2 / 3
 # But not if chance would leave over this share of the rows unique, and under a quarter of those are.
 LONE = 0.2
@@ -59,7 +59,7 @@ def find_copies(X: Any, y: np.ndarray) -> np.ndarray | None:
     example[kind] = np.arange(len(kind))
     # A row of zeros is what sparse data has for "nothing", so many of them are no sign of copying.
     judged = np.where((hashes == 0) & (counts >= COMMONPLACE), 0, counts)
-    expected = max(_expected_twins(X[example], counts), key=lambda twins: _with_a_twin(twins, judged))
+    expected = max(_expected_equals(X[example], counts), key=lambda equals: _with_an_equal(equals, judged))
     if _chance_explains(expected, judged):
         return None
     copied = (judged > 1) & (np.minimum(expected, counts) < COMMONPLACE)
@@ -73,28 +73,28 @@ def _are_categories(kind: np.ndarray, y: np.ndarray) -> bool:
     return bool((pd.Series(y).groupby(kind).transform("nunique") > 1).mean() > 0.5)
 
 
-def _chance_explains(twins: np.ndarray, counts: np.ndarray) -> bool:
+def _chance_explains(equals: np.ndarray, counts: np.ndarray) -> bool:
     rows = counts.sum()
     lone = (counts == 1).sum()
-    lone_by_chance = rows - _with_a_twin(twins, counts)
+    lone_by_chance = rows - _with_an_equal(equals, counts)
     if lone_by_chance > LONE * rows and lone < lone_by_chance / 4:
         return False  # as when a file of few values was pasted twice
     return bool(rows - lone_by_chance >= EXPLAINED * (rows - lone))
 
 
-def _with_a_twin(twins: np.ndarray, counts: np.ndarray) -> float:
-    """How many rows would have a twin, if each has a Poisson number of them with these means."""
-    return float(counts @ -np.expm1(-twins))
+def _with_an_equal(equals: np.ndarray, counts: np.ndarray) -> float:
+    """How many rows would have an equal, if each has a Poisson number of them with these means."""
+    return float(counts @ -np.expm1(-equals))
 
 
-def _expected_twins(distinct: Any, counts: np.ndarray) -> Iterator[np.ndarray]:
+def _expected_equals(distinct: Any, counts: np.ndarray) -> Iterator[np.ndarray]:
     """Estimates of how many other rows would equal each distinct row by chance.
 
     The first takes the columns as independent, which is far too low for related ones, such as one-hot
     columns. The others take only the left and the right of one cut as independent. They look at near
     misses: chance makes many rows that agree on one side alone, and copying makes none.
     """
-    yield _twins_of_independent_columns(distinct, counts)
+    yield _equals_of_independent_columns(distinct, counts)
     whole = row_hashes(distinct)
     borders = np.unique(np.linspace(0, distinct.shape[1], PARTS + 1).round().astype(int))
     left = np.zeros_like(whole)
@@ -106,7 +106,7 @@ def _expected_twins(distinct: Any, counts: np.ndarray) -> Iterator[np.ndarray]:
         yield only_left * only_right / np.maximum(neither, 1)
 
 
-def _twins_of_independent_columns(distinct: Any, counts: np.ndarray) -> np.ndarray:
+def _equals_of_independent_columns(distinct: Any, counts: np.ndarray) -> np.ndarray:
     others = counts.sum() - 1
 
     def log_share(rows: np.ndarray) -> np.ndarray:

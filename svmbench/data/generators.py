@@ -7,12 +7,14 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+Drawn = tuple[Any, np.ndarray]  # the rows and their targets
+
 
 def _balanced(rng: Generator, rows: int, classes: int = 2) -> np.ndarray:
     return rng.permutation(np.arange(rows) % classes)
 
 
-def moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndarray]:
+def moons(rng: Generator, rows: int, *, noise: float = 0.1) -> Drawn:
     """Two interlocking half circles of radius 1."""
     y = _balanced(rng, rows)
     angle = rng.uniform(0, np.pi, rows)
@@ -21,7 +23,7 @@ def moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.nda
     return X + rng.normal(0, noise, X.shape), y
 
 
-def irregular_moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndarray]:
+def irregular_moons(rng: Generator, rows: int, *, noise: float = 0.1) -> Drawn:
     """Two interlocking arcs that differ in length and size, with waves in them and uneven thickness."""
     y = _balanced(rng, rows)
     along = rng.random(rows)
@@ -33,7 +35,7 @@ def irregular_moons(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[A
     return X + thickness[:, None] * rng.normal(0, noise, X.shape), y
 
 
-def crossplanes(rng: Generator, rows: int, *, noise: float = 0.0) -> tuple[Any, np.ndarray]:
+def crossplanes(rng: Generator, rows: int, *, noise: float = 0.0) -> Drawn:
     """Two lines that cross at (1, 1), each with points on both sides of the crossing and none at it.
 
     One arm of each line is three times the other, which keeps the class's mean away from the crossing.
@@ -48,7 +50,7 @@ def crossplanes(rng: Generator, rows: int, *, noise: float = 0.0) -> tuple[Any, 
     return X + rng.normal(0, noise, X.shape), y
 
 
-def local_structure(rng: Generator, rows: int, *, noise: float = 0.05) -> tuple[Any, np.ndarray]:
+def local_structure(rng: Generator, rows: int, *, noise: float = 0.05) -> Drawn:
     """Each class is three short, level strokes, set out along a rising diagonal.
 
     Neighbours vary along a stroke and the class as a whole along the diagonal, so a method that weighs
@@ -61,15 +63,13 @@ def local_structure(rng: Generator, rows: int, *, noise: float = 0.05) -> tuple[
     return X + rng.normal(0, noise, X.shape), y
 
 
-def blobs(rng: Generator, rows: int, *, noise: float = 1.0) -> tuple[Any, np.ndarray]:
+def blobs(rng: Generator, rows: int, *, noise: float = 1.0) -> Drawn:
     """Two round Gaussian clouds, 2.5 apart."""
     y = _balanced(rng, rows)
     return np.outer(y, [2, 1.5]) + rng.normal(0, noise, (rows, 2)), y
 
 
-def dense(
-    rng: Generator, rows: int, *, features: int = 20, classes: int = 2, noise: float = 1.0
-) -> tuple[Any, np.ndarray]:
+def dense(rng: Generator, rows: int, *, features: int = 20, classes: int = 2, noise: float = 1.0) -> Drawn:
     """Two Gaussian clusters a class. Centres lie about 4 apart, whatever the number of features."""
     centres = rng.normal(0, np.sqrt(8 / features), (2 * classes, features))
     cluster = _balanced(rng, rows, 2 * classes)
@@ -81,7 +81,7 @@ def dense(
 
 def sparse(
     rng: Generator, rows: int, *, features: int = 10_000, nonzeros: float = 50, noise: float = 0.2
-) -> tuple[Any, np.ndarray]:
+) -> Drawn:
     """Rows like tf-idf text: Zipf's law for the words, unit length, and the labels of a noisy linear rule."""
     share = _word_shares(features, min(nonzeros, features))
     by_word = [rng.choice(rows, count, replace=False, shuffle=False) for count in rng.binomial(rows, share)]
@@ -107,14 +107,14 @@ def _word_shares(features: int, nonzeros: float) -> np.ndarray:
     return np.minimum(1, c * zipf)
 
 
-def friedman1(rng: Generator, rows: int, *, features: int = 10, noise: float = 1.0) -> tuple[Any, np.ndarray]:
-    """The first problem of Friedman (1991): a smooth function of five uniform features. The rest are idle."""
+def friedman1(rng: Generator, rows: int, *, features: int = 10, noise: float = 1.0) -> Drawn:
+    """The first problem of Friedman (1991): a smooth function of five uniform features. Others are noise."""
     X = rng.random((rows, features))
     y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + 20 * (X[:, 2] - 0.5) ** 2 + 10 * X[:, 3] + 5 * X[:, 4]
     return X, y + rng.normal(0, noise, rows)
 
 
-def sinc(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndarray]:
+def sinc(rng: Generator, rows: int, *, noise: float = 0.1) -> Drawn:
     """sin(x) / x for x from −10 to 10."""
     X = rng.uniform(-10, 10, (rows, 1))
     return X, np.sinc(X[:, 0] / np.pi) + rng.normal(0, noise, rows)
@@ -122,6 +122,6 @@ def sinc(rng: Generator, rows: int, *, noise: float = 0.1) -> tuple[Any, np.ndar
 
 CLASSIFICATIONS = (moons, irregular_moons, crossplanes, local_structure, blobs, dense, sparse)
 REGRESSIONS = (friedman1, sinc)
-GENERATORS: dict[str, Callable[..., tuple[Any, np.ndarray]]] = {
+GENERATORS: dict[str, Callable[..., Drawn]] = {
     generator.__name__: generator for generator in (*CLASSIFICATIONS, *REGRESSIONS)
 }

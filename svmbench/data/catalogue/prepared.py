@@ -57,9 +57,11 @@ def _check_shape(entry: CatalogueEntry, data: Dataset) -> None:
 
 def _prepare(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
     options = entry.read.model_copy(update={"format": entry.format, "task": entry.task})
-    data = read_dataset(entry.name, paths, options, entry.only)
+    data = read_dataset(entry.name, paths, options)
     if entry.format == "table":
         data = replace(data, train=Sample(np.ascontiguousarray(data.train.X, float), data.train.y))
+    if entry.only:
+        data = _with_only(data, entry.only)
     if entry.divide_by != 1:
         for sample in filter(None, (data.train, data.test)):
             sample.X.data /= entry.divide_by
@@ -70,3 +72,18 @@ def _prepare(entry: CatalogueEntry, paths: list[Path]) -> Dataset:
         held_out = stratified(data.train.y, entry.test_rows, entry.split_seed)
         data = replace(data, train=data.train.take(~held_out), test=data.train.take(held_out))
     return replace(data, layout=data.layout | {"classes": list(data.classes)})
+
+
+def _with_only(data: Dataset, classes: tuple[str, ...]) -> Dataset:
+    """The sparse rows of some classes, up to the last column that those use in training."""
+    places = np.array([classes.index(name) if name in classes else -1 for name in data.classes])
+    width = int(data.train.X[places[data.train.y] >= 0].indices.max(initial=0)) + 1
+
+    def part(sample: Sample) -> Sample:
+        y = places[sample.y]
+        return Sample(sample.X[y >= 0, :width], y[y >= 0])
+
+    test = part(data.test) if data.test else None
+    return replace(
+        data, train=part(data.train), test=test, classes=classes, layout=data.layout | {"width": width}
+    )

@@ -12,7 +12,6 @@ import pandas as pd
 
 from svmbench.data.readers.columns import Column
 from svmbench.data.readers.numerals import is_number
-from svmbench.data.readers.text import fault
 
 SUMS = r"(grand |sub-? ?)?(total|totals|totale|sum|summe|gesamt|合計|合计|итого)"
 TOTAL = re.compile(rf"\W*{SUMS}\W*", re.IGNORECASE)
@@ -29,7 +28,6 @@ Selection = slice | np.ndarray  # of rows
 
 def refuse_asides(columns: Sequence[Column]) -> None:
     """`columns` are all of a table's, since "Total" is often in one that is otherwise ignored."""
-    table = columns[0].table
     worded = [column for column in columns if not column.converted]
     for kind, rows in (
         ("dashes", _dashes(columns, worded)),
@@ -39,8 +37,7 @@ def refuse_asides(columns: Sequence[Column]) -> None:
         *(("means", _named_means(columns, column)) for column in worded if column.mentions(MEANS)),
     ):
         for row in rows:
-            cause = f"this looks like a row of {kind}, not of data. Remove it"
-            raise fault(table.document.path, table.line_of(row), cause)
+            raise columns[0].table.row(row).fault(f"this looks like a row of {kind}, not of data. Remove it")
 
 
 def _dashes(columns: Sequence[Column], worded: Sequence[Column]) -> Iterator[int]:
@@ -82,8 +79,9 @@ def _named_totals(columns: Sequence[Column], column: Column) -> Iterator[int]:
     rows = np.flatnonzero(named)
     first = rows[0]
     data = np.flatnonzero(~named & ~column.matches(AVERAGE))
-    # A subtotal covers the rows since the last one. The first twenty are enough to tell.
-    everything = data if len(rows) <= 20 else slice(0)  # a grand total is then not among them
+    # A subtotal adds up the rows since the last one, and a grand total all rows. Only the first twenty named
+    # rows are tested. If there are more, the grand total, which comes last, is not among those.
+    everything = data if len(rows) <= 20 else slice(0)
     terms = [
         max(_terms(columns, row, slice(start, row)), _terms(columns, row, everything))
         for start, row in zip(np.r_[0, rows + 1], rows[:20], strict=False)

@@ -13,7 +13,7 @@ from svmbench.data.readers import numerals
 from svmbench.data.readers.header import tidy
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.raw_table import RawTable
-from svmbench.data.readers.text import fault, quote
+from svmbench.data.readers.text import quote
 from svmbench.errors import InputError
 
 # A column with no more distinct numbers than this may be a list of categories, such as 2, 4, "more".
@@ -44,7 +44,7 @@ def decimal_mark(table: RawTable, columns: Collection[int]) -> str | None:
     for row, cell in doubtful:
         if "," in cell or table.separator == ";":
             cause = f"the mark in {quote(cell)} may set off decimals or thousands"
-            raise fault(table.document.path, table.line_of(row), f"{cause}. Set `decimal` to '.' or ','")
+            raise table.row(row).fault(f"{cause}. Set `decimal` to '.' or ','")
     return "." if doubtful else None
 
 
@@ -75,7 +75,9 @@ class Column:
     def labels(self) -> Labels:
         codes, names = pd.factorize(self.categorical(), use_na_sentinel=False)
         spellings = [name if isinstance(name, str) else "" for name in names]
-        return Labels(self.table.document.path, spellings, codes, self.table.line_of, self.mark)
+        return Labels(
+            self.table.document.path, spellings, codes, lambda at: self.table.row(at).line, self.mark
+        )
 
     def numbers(self, hint: str = "") -> np.ndarray:
         """The numbers, and NaN where one is missing. Any other cell is refused."""
@@ -136,8 +138,7 @@ class Column:
 
     def fault(self, rows: np.ndarray, cause: str) -> InputError:
         """An error at the first of the marked rows."""
-        line = self.table.line_of(int(np.argmax(rows)))
-        return fault(self.table.document.path, line, f"column {quote(self.name)}: {cause}")
+        return self.table.row(int(np.argmax(rows))).fault(f"column {quote(self.name)}: {cause}")
 
     def _is_gap(self, cell: str) -> bool:
         return cell in self.missing or cell.lower() in numerals.NO_NUMBER

@@ -6,15 +6,15 @@ labels and categories.
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.options import ReadOptions
-from svmbench.errors import InputError
+
+Categories = Mapping[str, Sequence[str]]  # those of training, by column
 
 CELL_BYTES = 8  # the least that a cell takes once it is read
 # Stand-ins that keep each row on one line, so that errors give its number. The reader takes them for spaces.
@@ -40,27 +40,21 @@ class Document:
     literal: Collection[str] = ()  # cells that are values, though in a CSV they would mean "no value"
 
     def applied_to(self, options: ReadOptions) -> ReadOptions:
-        if self.kind is None:
-            return options
-        return options.model_copy(update={"format": "table", "separator": ",", **self.settled})
+        return options.model_copy(update={"separator": ",", **self.settled}) if self.kind else options
 
 
-class LaterRows(NamedTuple):
+@dataclass(frozen=True)
+class LaterRows:
     """A test file or a file to predict, in the training file's columns."""
 
     X: Any
     labels: Labels | None
-    weights: np.ndarray | None
-    remarks: list[str]
-    copied: dict[str, np.ndarray]
+    remarks: list[str]  # on values that the model cannot use
+    weights: np.ndarray | None = None
+    copied: Mapping[str, np.ndarray] = field(default_factory=dict)  # columns of text, as the file spells them
+    y: np.ndarray | None = None  # of a file to predict, if its labels can be scored
+    note: str | None = None  # why they cannot
 
 
 def csv_cell(text: str) -> str:
     return '"' + text.translate(ONE_LINE).replace('"', '""') + '"' if text else ""
-
-
-def require(package: str, extra: str, path: Path) -> None:
-    if find_spec(package) is None:
-        raise InputError(
-            f"{path}: reading this file needs the `{extra}` extra: pip install 'svmbench[{extra}]'"
-        )

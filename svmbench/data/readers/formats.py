@@ -1,6 +1,7 @@
 """From a path to a document, whatever its format."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 from svmbench.data.readers.arff import read_arff
@@ -17,10 +18,12 @@ ONLY_PAIRS = re.compile(r"\s*[^\s,;]+( +\w+:[^\s,;:]+)+ *$", re.MULTILINE)
 def read_document(path: Path, options: ReadOptions) -> Document:
     stored = read_bytes(path)
     if stored.startswith(b"PAR1") and b"\0" in stored:
-        from svmbench.data.readers.parquet import read_parquet  # pandas is slow to import
+        _require("pyarrow", "parquet", path)
+        from svmbench.data.readers.parquet import read_parquet
 
         return read_parquet(path, stored, options)
     if stored.startswith(b"PK\3\4") and (b"xl/" in stored or unpacked_name(path).lower().endswith(".xlsx")):
+        _require("openpyxl", "xlsx", path)
         from svmbench.data.readers.workbook import read_workbook
 
         return read_workbook(path, stored, options)
@@ -28,6 +31,13 @@ def read_document(path: Path, options: ReadOptions) -> Document:
         raise InputError(f"{path}: this is an old .xls workbook, or has a password. Save it as plain .xlsx")
     content = as_utf8(path, stored, options.encoding)
     return read_arff(path, content) if DECLARATIONS.match(content) else Document(path, content)
+
+
+def _require(package: str, extra: str, path: Path) -> None:
+    if find_spec(package) is None:
+        raise InputError(
+            f"{path}: reading this file needs the `{extra}` extra: pip install 'svmbench[{extra}]'"
+        )
 
 
 def format_of(document: Document) -> str:

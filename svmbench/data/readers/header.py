@@ -42,12 +42,12 @@ def find_start(head: list[TextRow], header: bool | None, titles: bool) -> tuple[
         cells = row.filled
         misfit = len(row.cells) != width and len(cells) < filled
         padded = len(cells) <= filled / 2 and not row.cells[-1].strip()
-        return misfit or padded or (row.text.lstrip().startswith("#") and len(row.cells) != width)
+        return misfit or padded or (row.cells[0].startswith("#") and len(row.cells) != width)
 
     start = next((at for at, row in enumerate(head[:MOST_TITLES]) if not (titles and is_title(row))), 0)
     if header is None:
         header = _is_header(head[start], head[start + 1 :])
-    if not header:  # then a short row with a number in it is a damaged row
+    if not header:  # a line that was taken for a title may be a damaged first row
         rows = (at for at, row in enumerate(head[:start]) if _is_row(row, head[start]))
         start = next(rows, start)
     return start, header
@@ -56,7 +56,7 @@ def find_start(head: list[TextRow], header: bool | None, titles: bool) -> tuple[
 def _is_row(row: TextRow, model: TextRow) -> bool:
     """Whether a line that looked like a title is a row after all, given a `model` of a row."""
     first, *others = row.filled
-    if row.text.lstrip().startswith("#"):
+    if row.cells[0].startswith("#"):
         return False
     if len(row.cells) == len(model.cells):  # a padded title has a word where rows have a number
         return bool(others) or is_number(first) or is_gap(row.cells[0]) or not is_number(model.cells[0])

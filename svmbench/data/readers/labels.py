@@ -131,9 +131,9 @@ class Labels:
         for name in names.values():
             # The classes of a set of letters may well be `a` and `A`.
             key = categories.plain(name) if len(name) > 1 else unicodedata.normalize("NFKC", name)
-            if (twin := folded.setdefault(key, name)) != name:
+            if (alike := folded.setdefault(key, name)) != name:
                 raise self.fault(
                     name,
-                    f"the labels {quote(name)} and {quote(twin)} differ only in case or form. "
+                    f"the labels {quote(name)} and {quote(alike)} differ only in case or form. "
                     "Spell them alike if they are one class, or further apart if they are two",
                 )

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from svmbench.data.dataset import Layout
 from svmbench.data.readers import roles, spellings
 from svmbench.data.readers.columns import Column, decimal_mark
-from svmbench.data.readers.document import AS_STORED, Document, LaterRows
+from svmbench.data.readers.document import AS_STORED, Categories, Document, LaterRows
 from svmbench.data.readers.header import loosely
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.raw_table import RawTable, survey
@@ -21,10 +21,15 @@ NULL_ROW = "<row of nulls>"  # a missing value, which keeps its row from being s
 
 
 def read_by(
-    document: Document, layout: dict[str, Any], options: ReadOptions, scored: bool, copy: Sequence[str] = ()
+    document: Document,
+    layout: Layout,
+    options: ReadOptions,
+    known: Categories,
+    scored: bool,
+    copy: Sequence[str],
 ) -> LaterRows:
     """A `scored` file is a test file, which must have labels. In others, text is categorical, for speed."""
-    if document.kind == "Parquet" and not scored:  # there a row of nulls is no blank line, and gets an answer
+    if document.kind == "Parquet" and not scored:  # a row of nulls must get a prediction too
         content = re.sub(rb"\n(?=,*\n)", f"\n{NULL_ROW}".encode(), document.content)
         document = replace(document, content=content, markers=[NULL_ROW])
     table, places = (_by_name if layout["header"] else _by_position)(document, layout, options)
@@ -34,12 +39,7 @@ def read_by(
     if absent := [name for name in needed if name not in places]:
         raise table.top.fault(f"lacks the training file's column {listing(absent)}")
     if table.width + table.padding == 1 and "skip" not in document.settled and table.gaps:
-        start, end = table.gaps[0]
-        if any(table.rows(end)):
-            cause = (
-                "in a table of one column, a blank line may be a missing value. Remove it, or write ? on it"
-            )
-            raise fault(document.path, line_at(table.document.content, start), cause)
+        _refuse_blank_rows(table)
 
     names = {places[name]: name for name in (*layout["features"], target, weight) if name in places}
     text_names = {*layout["text"], target}
@@ -56,13 +56,19 @@ def read_by(
     )
     labels = columns[target].labels() if target in columns else None
     weights = read_weights(columns[weight]) if weight in columns else None
-    copied = _copied(document, table, places, copy) if copy else {}
-    return LaterRows(X, labels, weights, spellings.empty_columns(document.path, X), copied)
+    copied = _copied(table, places, copy) if copy else {}
+    return LaterRows(X, labels, spellings.remarks(document.path, X, known), weights, copied)
 
 
-def _copied(
-    document: Document, table: RawTable, places: dict[str, int], wanted: Sequence[str]
-) -> dict[str, np.ndarray]:
+def _refuse_blank_rows(table: RawTable) -> None:
+    """Blank lines after the last row do no harm."""
+    start, end = table.gaps[0]
+    if any(table.rows(end)):
+        cause = "in a table of one column, a blank line may be a missing value. Remove it, or write ? on it"
+        raise fault(table.document.path, line_at(table.document.content, start), cause)
+
+
+def _copied(table: RawTable, places: dict[str, int], wanted: Sequence[str]) -> dict[str, np.ndarray]:
     """The cells of some columns as the file spells them, under the file's names for them."""
     names = table.names if table.has_header else list(places)
     wanted = [part.strip() for name in wanted for part in ([name] if name in names else name.split(","))]
@@ -71,27 +77,22 @@ def _copied(
     copied = {}
     for at in chosen:
         codes, cells = frame[at].factorize()
-        if document.kind:
+        if table.document.kind:
             cells = ["" if cell == NULL_ROW else cell.translate(AS_STORED) for cell in cells]
         copied[names[at]] = np.array([*cells, ""], object)[codes]
     return copied
 
 
-def _by_name(
-    document: Document, layout: dict[str, Any], options: ReadOptions
-) -> tuple[RawTable, dict[str, int]]:
+def _by_name(document: Document, layout: Layout, options: ReadOptions) -> tuple[RawTable, dict[str, int]]:
     options = options.model_copy(update={"header": True})
     table = survey(document, options, layout["features"], layout["separator"])
-    names = table.names
-    places = {name: at for at, name in enumerate(names)}
+    places = {name: at for at, name in enumerate(table.names)}
     known = set(layout["columns"])
     others = {loosely(name): at for name, at in places.items() if name not in known}
     return table, {name: others[loosely(name)] for name in known if loosely(name) in others} | places
 
 
-def _by_position(
-    document: Document, layout: dict[str, Any], options: ReadOptions
-) -> tuple[RawTable, dict[str, int]]:
+def _by_position(document: Document, layout: Layout, options: ReadOptions) -> tuple[RawTable, dict[str, int]]:
     """With no header, a file has all the training columns, or all but the target, or the features alone."""
     columns = layout["columns"]
     features = layout["features"]

@@ -1,14 +1,13 @@
 """LIBSVM text: `label index:value index:value ...`, one row a line."""
 
 import re
-from collections.abc import Sequence
-from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from svmbench.data.dataset import Layout
 from svmbench.data.readers.labels import Labels
 from svmbench.data.readers.scanner import MAX_INDEX, scan
 from svmbench.data.readers.text import fault, line_at, quote
@@ -22,6 +21,7 @@ WIDE = 2**16
 class Pairs(NamedTuple):
     """A file's rows, laid out as in a CSR array. Stored zeros are included."""
 
+    path: Path
     values: np.ndarray
     indices: np.ndarray  # unsigned, since hashes take all 64 bits
     indptr: np.ndarray
@@ -31,17 +31,20 @@ class Pairs(NamedTuple):
         entries = slice(self.indptr[at], self.indptr[at + 1])
         return dict(zip(self.indices[entries].tolist(), self.values[entries].tolist(), strict=True))
 
-    def line_of(self, entry: int) -> int:
-        return self.lines[np.searchsorted(self.indptr, entry, side="right") - 1]
+    def fault(self, cause: str, entry: int | None = None) -> InputError:
+        """An error at the line of an entry, or else at the first row."""
+        row = 0 if entry is None else np.searchsorted(self.indptr, entry, side="right") - 1
+        return fault(self.path, self.lines[row], cause)
 
 
-def parse(path: Path, content: bytes, only: Sequence[str] = ()) -> tuple[Pairs, Labels]:
-    """The rows, or those with a label in `only`, each in order of index."""
+def parse(path: Path, content: bytes) -> tuple[Pairs, Labels]:
+    """The rows, each in order of index."""
     lines = np.empty(content.count(b"\n"), np.int64)
     indptr = np.zeros(len(lines) + 1, np.int64)
     values = np.empty(content.count(b":"))
     indices = np.empty(len(values), np.uint64)
-    labels, hard = np.empty((2, len(content)), np.uint8)  # pages that are never written cost nothing
+    labels = np.empty(len(content), np.uint8)  # pages that are never written cost nothing
+    hard = np.empty_like(labels)
     rows, label_bytes, hard_bytes, bad = scan(
         np.frombuffer(content, np.uint8), indptr, lines, indices, values, labels, hard
     )
@@ -53,22 +56,11 @@ def parse(path: Path, content: bytes, only: Sequence[str] = ()) -> tuple[Pairs, 
     values = values[: indptr[rows]]
     if hard_bytes:
         values[np.isnan(values)] = np.fromstring(hard[:hard_bytes].tobytes(), sep="\n")
-    pairs = _sorted(path, Pairs(values, indices[: len(values)], indptr[: rows + 1], lines[:rows]))
+    pairs = _sorted(Pairs(path, values, indices[: len(values)], indptr[: rows + 1], lines[:rows]))
     spellings = labels[: label_bytes - 1].tobytes().decode().split("\n")
-    if only:
-        kept = np.isin(spellings, only)
-        pairs = _chosen(pairs, kept)
-        spellings = list(compress(spellings, kept))
     positions = {spelling: at for at, spelling in enumerate(dict.fromkeys(spellings))}
     codes = np.fromiter(map(positions.__getitem__, spellings), np.int64, len(spellings))
     return pairs, Labels(path, list(positions), codes, pairs.lines.item)
-
-
-def _chosen(pairs: Pairs, rows: np.ndarray) -> Pairs:
-    lengths = np.diff(pairs.indptr)
-    entries = np.repeat(rows, lengths)
-    indptr = np.r_[0, np.cumsum(lengths[rows])]
-    return Pairs(pairs.values[entries], pairs.indices[entries], indptr, pairs.lines[rows])
 
 
 def _why_not_a_pair(token: str) -> str:
@@ -83,10 +75,10 @@ def _why_not_a_pair(token: str) -> str:
     return f"the value in {quote(token)} is not a finite number{hint}"
 
 
-def _sorted(path: Path, pairs: Pairs) -> Pairs:
+def _sorted(pairs: Pairs) -> Pairs:
     def refuse(entries: np.ndarray, cause: str) -> None:
         if len(entries):
-            raise fault(path, pairs.line_of(entries[0]), f"index {pairs.indices[entries[0]]} {cause}")
+            raise pairs.fault(f"index {pairs.indices[entries[0]]} {cause}", entries[0])
 
     def out_of_order() -> np.ndarray:
         return np.setdiff1d(np.flatnonzero(pairs.indices[1:] <= pairs.indices[:-1]) + 1, pairs.indptr)
@@ -100,10 +92,10 @@ def _sorted(path: Path, pairs: Pairs) -> Pairs:
     return pairs
 
 
-def layout_of(path: Path, pairs: Pairs) -> dict[str, Any]:
+def layout_of(pairs: Pairs) -> Layout:
     """The columns that these training rows fix for every later file."""
     if not len(pairs.indices):
-        raise InputError(f"{path}: no row has an index:value pair")
+        raise InputError(f"{pairs.path}: no row has an index:value pair")
     base = min(int(pairs.indices.min()), 1)
     width = int(pairs.indices.max()) + 1 - base
     if width > WIDE and len(used := np.unique(pairs.indices)) < width / 2:
@@ -111,9 +103,9 @@ def layout_of(path: Path, pairs: Pairs) -> dict[str, Any]:
     return {"format": "libsvm", "base": base, "width": width, "indices": None}
 
 
-def arrange(pairs: Pairs, layout: dict[str, Any]) -> csr_array:
+def arrange(pairs: Pairs, layout: Layout) -> csr_array:
     """The rows in the layout's columns. Values at any other index are left out, and so are zeros."""
-    values, _, indptr, lines = pairs
+    _, values, _, indptr, lines = pairs
     width = layout["width"]
     if layout["indices"] is None:
         columns = pairs.indices - np.uint64(layout["base"])

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
 NO_NUMBER = {"na", "n/a", "n.a.", "nan", "null", "none", "nil", "missing", "-", "--", "–", "—", "."}
-PADDED = re.compile(r"0\d+")  # a code, such as 007
+ZERO_PADDED = re.compile(r"0\d+")  # a code, such as 007
 TRUTH = {"true": 1.0, "false": 0.0}
 
 

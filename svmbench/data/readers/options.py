@@ -73,8 +73,7 @@ class ReadOptions(Strict):
             raise ValueError(f"a positive class is for classification, and the task is {task}")
         return positive
 
-    def for_tables(self) -> list[str]:
-        """The options in use that mean nothing for LIBSVM text."""
-        general = ("format", "encoding", "task", "positive")
-        names = [name for name in ReadOptions.model_fields if name not in general]
-        return [name for name in names if getattr(self, name) not in (None, ())]
+
+FOR_TABLES = [
+    name for name in ReadOptions.model_fields if name not in ("format", "encoding", "task", "positive")
+]

@@ -9,29 +9,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute, csv, parquet
 
-from svmbench.data.readers.document import CELL_BYTES, ONE_LINE, Document, csv_cell, require
-from svmbench.data.readers.numerals import PADDED
+from svmbench.data.readers.document import CELL_BYTES, ONE_LINE, Document, csv_cell
+from svmbench.data.readers.numerals import ZERO_PADDED
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.text import check_size
 from svmbench.errors import InputError
 
 
 def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
-    require("pyarrow", "parquet", path)
-    import pyarrow as pa
-    from pyarrow import csv
-
     frame, categorical = _frame(path, stored)
-    categories: dict[int, tuple[str, ...]] = {}
+    categories = {at: () for at, name in enumerate(frame) if name in categorical}
     unused = {}
     literal = set()
     columns = []
     mark = options.decimal or "."
     settled: dict[str, Any] = {"header": True, "skip": 0}
-    for at, (name, series) in enumerate(frame.items()):
-        if name in categorical:
-            categories[at] = ()
+    for at, (_, series) in enumerate(frame.items()):
         first = next(iter(series.dropna()), None)
         if series.dtype.kind == "f" or isinstance(first, Decimal):
             settled["decimal"] = mark
@@ -45,7 +41,7 @@ def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
         codes, distinct = series.factorize()
         spellings = [cell.translate(ONE_LINE) for cell in distinct.astype(str)]
         check_size(path, int(np.array([*map(len, spellings), 0])[codes].sum()))
-        if any(map(PADDED.fullmatch, spellings)):
+        if any(map(ZERO_PADDED.fullmatch, spellings)):
             categories[at] = ()
         literal |= {"NA"}.intersection(spellings)
         cells = pa.array([cell or None for cell in spellings], pa.large_string())
@@ -60,9 +56,6 @@ def read_parquet(path: Path, stored: bytes, options: ReadOptions) -> Document:
 
 def _frame(path: Path, stored: bytes) -> tuple[pd.DataFrame, set[Any]]:
     """The table, with any named index as its first columns, and the names of its categorical columns."""
-    import pyarrow as pa
-    from pyarrow import parquet
-
     try:
         file = parquet.ParquetFile(pa.BufferReader(stored))
         facts = file.metadata
@@ -82,11 +75,8 @@ def _frame(path: Path, stored: bytes) -> tuple[pd.DataFrame, set[Any]]:
     return frame, categorical | set(frame.select_dtypes("category").columns)
 
 
-def _numbers(series: pd.Series, mark: str) -> Any:
+def _numbers(series: pd.Series, mark: str) -> pa.Array:
     """The column for Arrow to write, which is many times quicker than pandas, and spelt as pandas would."""
-    import pyarrow as pa
-    from pyarrow import compute
-
     if series.dtype.kind != "f":
         return pa.array(series)
     values = series.to_numpy(np.float64 if series.dtype.itemsize == 8 else np.float32, na_value=np.nan)

@@ -82,8 +82,8 @@ class RawTable:
             cause = f"expected {self.width} cells, found {len(row.cells)} (separator {self.separator!r})"
             raise row.fault(cause + hint)
 
-    def line_of(self, row: int) -> int:
-        return next(islice(self.rows(), row, None)).line
+    def row(self, at: int) -> TextRow:
+        return next(islice(self.rows(), at, None))
 
     @cached_property
     def gaps(self) -> list[tuple[int, int]]:
@@ -111,8 +111,9 @@ class RawTable:
     def parse(self, text: Collection[int], mark: str | None, missing: Sequence[str]) -> pd.DataFrame:
         """Every cell. Columns in `text`, and any that pandas cannot convert, keep their spellings."""
         first = list(islice(self.rows(), 10))
+        sample = self.document.content[self.first.start : first[-1].end].decode()
         # Skipping spaces slows pandas by a quarter. Cells are trimmed later, so only a quote depends on it.
-        spaced = self.separator == " " or any(f"{self.separator} " in row.text for row in first)
+        spaced = self.separator == " " or f"{self.separator} " in sample
         read = partial(
             pd.read_csv,
             sep=self.separator,
@@ -144,7 +145,7 @@ class RawTable:
         """The rows of data. Unless there are gaps, the text is not copied."""
         starts = [0, *(end for _, end in self.gaps)]
         ends = [*(start for start, _ in self.gaps), None]
-        stream = io.BytesIO(b"".join(self.document.content[a:b] for a, b in zip(starts, ends, strict=True)))
+        stream = io.BytesIO(b"".join(self.document.content[kept] for kept in map(slice, starts, ends)))
         stream.seek(self.first.start)
         return stream
 
@@ -159,9 +160,10 @@ def survey(
     start = sum(map(len, islice(io.BytesIO(content), skip)))
     separator = options.separator or (hint[1].decode() if hint else None)
     if separator is None and len(names) > 1:
-        marks = (likely, *SEPARATORS.values())
-        held = (named_header(trial_rows(document, mark, start), names)[1] for mark in marks)
-        separator = next((mark for mark, count in zip(marks, held, strict=True) if count == len(names)), None)
+        for candidate in (likely, *SEPARATORS.values()):
+            if named_header(trial_rows(document, candidate, start), names)[1] == len(names):
+                separator = candidate
+                break
     separator = separator or find_separator(document, start)
     if separator == "\t":
         document = replace(document, content=content[:start] + without_doubled_tabs(content[start:]))
@@ -179,7 +181,7 @@ def survey(
     table = _measured(first[top:], separator, has_header)
     if table.padding:
         try:
-            _ = table.gaps
+            _ = table.gaps  # finding them checks the length of every row
         except InputError:  # cells that end the first rows empty may be filled further down
             return _measured(list(text_rows(document, separator, table.top.start)), separator, has_header)
     return table

@@ -12,7 +12,7 @@ from svmbench.data.readers.labels import MANY
 from svmbench.data.readers.numerals import is_gap, is_number
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.raw_table import RawTable
-from svmbench.data.readers.tasks import QUANTITY_WORDS, words_in
+from svmbench.data.readers.targets import QUANTITY_WORDS, words_in
 from svmbench.data.readers.text import listing, quote
 from svmbench.errors import InputError
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from svmbench.linalg.jit import jit
 
-TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, E, Q, I, D = b"\t\n #+-.09:eqid"  # noqa: E741
+TAB, NEWLINE, SPACE, HASH, PLUS, MINUS, POINT, ZERO, NINE, COLON, E = b"\t\n #+-.09:e"
+QID = np.frombuffer(b"qid:", np.uint8)  # starts a query's id, which is skipped
 POWERS_OF_TEN = np.array([float(10**n) for n in range(23)])  # 10^22 is the last that a double holds exactly
 MAX_INDEX = 2**64 - 1
 SATURATED = 10**18  # the largest power of ten in a signed 64-bit integer
@@ -26,7 +27,12 @@ def scan(
     an exponent, to be rounded correctly here is left NaN, and its text goes to `hard` for NumPy to convert.
     Returns the rows, the bytes used of `labels` and of `hard`, and the offset of a bad token or -1.
     """
-    at = rows = count = line = label_bytes = hard_bytes = 0
+    at = 0
+    rows = 0
+    count = 0
+    line = 0
+    label_bytes = 0
+    hard_bytes = 0
     while at < len(text):
         line += 1
         tokens = 0
@@ -41,7 +47,7 @@ def scan(
             if at > start and text[at] == COLON:
                 first = at + 1
                 value, at = _number(text, first)
-                if at == first or not fits or not _ends_token(text[at]):
+                if at == first or not fits or text[at] not in (SPACE, NEWLINE, TAB, HASH):
                     return rows, label_bytes, hard_bytes, start
                 if np.isnan(value):
                     hard_bytes = _copy_line(text, first, at, hard, hard_bytes)
@@ -55,7 +61,7 @@ def scan(
                 at += 1
             if tokens == 1 and not has_colon:
                 label_bytes = _copy_line(text, start, at, labels, label_bytes) - 1
-            elif not _is_query_id(text, start, at):
+            elif at - start <= len(QID) or not np.array_equal(text[start : start + len(QID)], QID):
                 return rows, label_bytes, hard_bytes, start
         while text[at] != NEWLINE:
             at += 1
@@ -118,18 +124,6 @@ def _number(text: np.ndarray, start: int) -> tuple[float, int]:
     # Both operands are exact, so the one rounding is the correct one (Clinger 1990).
     value = mantissa * POWERS_OF_TEN[exponent] if exponent >= 0 else mantissa / POWERS_OF_TEN[-exponent]
     return -value if text[start] == MINUS else value, at
-
-
-@jit
-def _ends_token(byte: int) -> bool:
-    return byte in (SPACE, NEWLINE, TAB, HASH)
-
-
-@jit
-def _is_query_id(text: np.ndarray, at: int, end: int) -> bool:
-    return (
-        end - at > 4 and text[at] == Q and text[at + 1] == I and text[at + 2] == D and text[at + 3] == COLON
-    )
 
 
 @jit

@@ -1,13 +1,14 @@
 """A table's categories: spelt one way in training, and still known in a later file."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from svmbench.data import categories
+from svmbench.data.readers.document import Categories
 from svmbench.data.readers.text import listing, quote
 from svmbench.errors import InputError
 
@@ -38,9 +39,14 @@ def unified(
     return np.array([usual.get(cell, cell) for cell in cells], object), [note] if pairs else []
 
 
-def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str]]) -> list[str]:
-    """A note on each column in which many rows have a new category. It is refused if all of them do."""
-    notes = []
+def remarks(path: Path, X: pd.DataFrame, known: Categories) -> list[str]:
+    """Notes on a later file's empty columns, and on each column in which many rows have a new category.
+
+    The file is refused if all the categories of a column are new.
+    """
+    suspects = X.loc[:, X.iloc[0].isna()]
+    empty = suspects.columns[suspects.isna().all()].tolist() if len(X) >= MANY_ROWS else []
+    notes = [f"{path}: all {len(X):,} rows lack a value in column {listing(empty)}"] if empty else []
     for name, names in known.items():
         counts = _counts(X[name])
         names = [category for category in names if category]
@@ -58,12 +64,6 @@ def new_categories(path: Path, X: pd.DataFrame, known: Mapping[str, Sequence[str
         share = f"{rows:,} of {len(X):,} rows"
         notes.append(f"{where}: {share} have a new category, which is ignored. {examples}")
     return notes
-
-
-def empty_columns(path: Path, X: pd.DataFrame) -> list[str]:
-    suspects = X.loc[:, X.iloc[0].isna()]
-    empty = suspects.columns[suspects.isna().all()].tolist() if len(X) >= MANY_ROWS else []
-    return [f"{path}: all {len(X):,} rows lack a value in column {listing(empty)}"] if empty else []
 
 
 def _counts(cells: np.ndarray | pd.Series) -> Counter[str]:

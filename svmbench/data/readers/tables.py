@@ -1,12 +1,12 @@
 """Reading a training table as a frame of float64 and text columns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from svmbench.data import categories
+from svmbench.data.dataset import Layout
 from svmbench.data.readers import numerals, roles, spellings
 from svmbench.data.readers.asides import refuse_asides
 from svmbench.data.readers.columns import Column, decimal_mark
@@ -26,7 +26,7 @@ FREE_TEXT = (
 )
 
 
-def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dict[str, Any]]:
+def read_training(document: Document, options: ReadOptions) -> tuple[Sample, Layout]:
     """The rows of a training table, and its layout."""
     named = [options.target, options.group, options.weight, *options.drop, *options.keep, *options.text]
     expected = {name for name in named if name and not numerals.is_number(name)}
@@ -117,7 +117,7 @@ def read_training(document: Document, options: ReadOptions) -> tuple[Sample, dic
     return Sample(X, targets(labels, layout, len(X)), groups, weights), layout
 
 
-def describe(layout: dict[str, Any]) -> list[str]:
+def describe(layout: Layout) -> list[str]:
     named = {mark: name for name, mark in SEPARATORS.items()}
     start = layout["first_line"]
     text = set(layout["text"])
@@ -165,7 +165,7 @@ def parse_columns(
     return columns
 
 
-def as_frame(features: dict[str, Any]) -> pd.DataFrame:
+def as_frame(features: Layout) -> pd.DataFrame:
     # Left to itself, pandas would give text a dtype that depends on its version and on the values.
     typed = {name: pd.Series(v, dtype=object) if v.dtype == object else v for name, v in features.items()}
     return pd.DataFrame(typed)

@@ -5,7 +5,6 @@ import gzip
 import lzma
 import re
 import zlib
-from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,10 +40,8 @@ def line_at(content: bytes, offset: int) -> int:
 def as_utf8(path: Path, content: bytes, encoding: str) -> bytes:
     """A file's bytes as UTF-8. Every line, the last too, ends in a line feed."""
     try:
-        if encoding != "utf-8-sig" or not content.isascii():
-            text = content.decode(encoding)
-            content = content if encoding == "utf-8-sig" else text.encode()
-            content = content.replace(BOM_UTF8, b"")  # files that were joined have several
+        if encoding != "utf-8-sig" or not content.isascii():  # ASCII is UTF-8 already
+            content = content.decode(encoding).replace("\ufeff", "").encode()  # joined files have many BOMs
     except UnicodeError as error:
         line = line_at(error.object, error.start) if isinstance(error, UnicodeDecodeError) else 1
         raise fault(path, line, f"this is not {encoding.removesuffix('-sig')} text. {NOT_TEXT}") from None

@@ -30,10 +30,6 @@ class TextRow(NamedTuple):
         return line_at(self.document.content, self.start)
 
     @property
-    def text(self) -> str:
-        return self.document.content[self.start : self.end].decode()
-
-    @property
     def filled(self) -> list[str]:
         return [cell.strip() for cell in self.cells if cell.strip()]
 
@@ -90,7 +86,7 @@ def usual_width(widths: Iterable[int]) -> int:
 
 def find_separator(document: Document, start: int) -> str:
     """The separator that cuts the most rows into the same number of cells."""
-    trials = {mark: list(trial_rows(document, mark, start)) for mark in SEPARATORS.values()}
+    trials = {each: list(trial_rows(document, each, start)) for each in SEPARATORS.values()}
     scores = {}
     for separator, rows in trials.items():
         widths = [len(row.cells) for row in rows if len(row.cells) > 1]

@@ -9,23 +9,22 @@ from typing import Any
 
 import pandas as pd
 
-from svmbench.data.readers.document import Document, csv_cell, require
-from svmbench.data.readers.numerals import PADDED
+from svmbench.data.readers.document import Document, csv_cell
+from svmbench.data.readers.numerals import ZERO_PADDED
 from svmbench.data.readers.options import ReadOptions
 from svmbench.data.readers.text import check_size, listing, quote
 from svmbench.errors import InputError
 
 
 def read_workbook(path: Path, stored: bytes, options: ReadOptions) -> Document:
-    require("openpyxl", "xlsx", path)
     name, sheet = _only_table(path, _sheets(path, stored, options.sheet))
     sheet = sheet.loc[:, (sheet != "").any()]
     cells = sheet.to_numpy()
     texts = [{cell for cell in column if isinstance(cell, str)} for column in cells.T]
-    codes = {at: () for at, column in enumerate(texts) if any(map(PADDED.fullmatch, column))}
+    codes = {at: () for at, column in enumerate(texts) if any(map(ZERO_PADDED.fullmatch, column))}
     literal = {"NA"} if any("NA" in column for column in texts) else set()
     mark = options.decimal or "."
-    content = "".join(",".join(_spelt(cell, mark) for cell in row) + "\n" for row in cells).encode()
+    content = "".join(",".join(csv_cell(_spelt(cell, mark)) for cell in row) + "\n" for row in cells).encode()
     check_size(path, len(content))
     # With no stored fraction, the mark is left to any numbers that were typed as text.
     settled = {"decimal": mark} if any(isinstance(cell, float) for cell in cells.flat) else {}
@@ -70,7 +69,5 @@ def _only_table(path: Path, sheets: dict[str, pd.DataFrame]) -> tuple[str, pd.Da
 
 def _spelt(cell: Any, mark: str) -> str:
     if isinstance(cell, float):  # an error, such as #DIV/0!, comes as NaN
-        return "" if pd.isna(cell) else repr(cell) if mark == "." else csv_cell(repr(cell).replace(".", mark))
-    if isinstance(cell, datetime):
-        return str(cell).removesuffix(" 00:00:00")
-    return str(cell) if isinstance(cell, int) else csv_cell(str(cell))
+        return "" if pd.isna(cell) else repr(cell).replace(".", mark)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime) else str(cell)
