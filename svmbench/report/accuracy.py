@@ -1,33 +1,19 @@
 """The tables of scores and chosen parameters."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from svmbench.report.cohorts import Cohort, cohorts
-from svmbench.report.crosstab import Crosstab, Facet, dataset_label
+from svmbench.report.crosstab import Facet, for_scripts, plain_values, side_by_side, stacked
 from svmbench.report.exports import params_json
-from svmbench.report.facets import (
-    STATUS_NOTES,
-    footnotes,
-    for_scripts,
-    official_footnotes,
-    published_facets,
-    spoken,
-)
+from svmbench.report.facets import CAPPED, footnotes, official_footnotes, published_facets
 from svmbench.report.footers import uneven_sets, with_footer
-from svmbench.report.formats import Table, TableCell
-from svmbench.report.scores import (
-    direction,
-    heading,
-    named,
-    score_of,
-    spell,
-    spread_of,
-    wilson_interval,
-)
-from svmbench.report.text import parameters
-from svmbench.results.records import DatasetInfo, Outcome, Run
+from svmbench.report.formats import Sheet, Table, TableCell
+from svmbench.report.index import IndexedRun, base_name, dataset_label
+from svmbench.report.scores import direction, heading, named, score_of, spell, spread_of, wilson_interval
+from svmbench.report.text import parameters, spoken
+from svmbench.results.records import Outcome
 from svmbench.search.metrics import METRICS, metrics_of
 
 # Each protocol's name, and its sentence in a caption, with a place for the spread.
@@ -43,15 +29,15 @@ _BEST_OF_GRID = (
 _NOT_COUNTED = "Kept out of the means, ranks and tests by the config."
 
 
-def _score(metric: str, infos: dict[str, DatasetInfo], outcome: Outcome) -> TableCell:
+def _score(run: IndexedRun, metric: str, outcome: Outcome) -> TableCell:
     score = score_of(outcome, metric)
     if score is None:
         has_others = outcome.score is not None or outcome.accuracy is not None
         return TableCell("undefined" if has_others else spoken(outcome.status), notes=footnotes(outcome))
     text = spell(metric, score, spread_of(outcome, metric))
-    if interval := wilson_interval(outcome, metric, infos[outcome.dataset]):
+    if interval := wilson_interval(outcome, metric, run.datasets[outcome.dataset]):
         text += " ({:.1f}–{:.1f})".format(*interval)
-    return TableCell(text, score, footnotes(outcome))
+    return TableCell(text, score, footnotes(outcome), merit=direction(metric) * score)
 
 
 def _best_of_grid(metric: str, outcome: Outcome) -> TableCell | None:
@@ -59,8 +45,8 @@ def _best_of_grid(metric: str, outcome: Outcome) -> TableCell | None:
     if outcome.best_of_grid is None or metric != measured:
         return None
     text = spell(metric, outcome.best_of_grid, outcome.best_of_grid_std)
-    notes = () if outcome.best_of_grid_converged else (STATUS_NOTES["not_converged"],)
-    return TableCell(text, outcome.best_of_grid, notes)
+    notes = () if outcome.best_of_grid_converged else (CAPPED,)
+    return TableCell(text, outcome.best_of_grid, notes, merit=direction(metric) * outcome.best_of_grid)
 
 
 def _official(metric: str, outcome: Outcome) -> TableCell | None:
@@ -73,42 +59,31 @@ def _official(metric: str, outcome: Outcome) -> TableCell | None:
     return None if finished else TableCell(spoken(official.status), notes=official_footnotes(official))
 
 
-def _protocol(outcome: Outcome) -> str:
-    return _PROTOCOLS[outcome.protocol][0] if outcome.protocol else ""
+def _protocols(outcomes: Iterable[Outcome]) -> str:
+    return " / ".join(dict.fromkeys(_PROTOCOLS[row.protocol][0] for row in outcomes if row.protocol))
 
 
-def _shown_metrics(chosen_by: str) -> list[str]:
-    """The metric that chose, then the others that its task is always given in."""
-    usual = metrics_of("regression") if METRICS[chosen_by].task == "regression" else ["accuracy"]
-    return list(dict.fromkeys([chosen_by, *usual]))
-
-
-def _crosstab(run: Run, metric: str) -> Crosstab:
-    score = partial(_score, metric, {info.name: info for info in run.manifest.datasets})
+def _facets(run: IndexedRun, metric: str) -> list[Facet]:
     grid = partial(_best_of_grid, metric)
-    best = max if direction(metric) > 0 else min
     # In the CSV, accuracy's columns have no prefix.
     prefix = "" if metric == "accuracy" else f"{metric}_"
-    facets = [
-        Facet(prefix.removesuffix("_"), _protocol, score, best),
+    return [
+        Facet(prefix.removesuffix("_"), _protocols, partial(_score, run, metric)),
         for_scripts(f"{prefix}std", partial(spread_of, metric=metric)),
-        Facet(f"{prefix}best_of_grid", "best of grid", grid, best),
+        Facet(f"{prefix}best_of_grid", "best of grid", grid),
         for_scripts(f"{prefix}best_of_grid_std", lambda row: row.best_of_grid_std if grid(row) else None),
         Facet(f"{prefix}official", "official engine", partial(_official, metric)),
+        *(published_facets(run, "accuracy", ".2f") if metric == "accuracy" else ()),
     ]
-    if metric == "accuracy":
-        facets += published_facets(run, "accuracy", "{:.2f}".format)
-    return Crosstab(run, heading(metric), "", facets)
 
 
-def _caption(run: Run, cohort: Cohort, metric: str) -> Iterator[str]:
-    infos = {info.name: info for info in cohort.datasets}
-    outcomes = [row for row in run.outcomes if row.dataset in infos]
+def _caption(run: IndexedRun, cohort: Cohort, metric: str) -> Iterator[str]:
+    outcomes = [row for info in cohort.datasets for row in run.rows[info.name].values()]
     yield f"{'Higher' if direction(metric) > 0 else 'Lower'} is better, and each line's best is in bold."
     for protocol in dict.fromkeys(row.protocol for row in outcomes if row.protocol):
         spread = ", with its 95% Wilson interval" if protocol == "test" else " ± standard deviation"
         has_spread = any(
-            spread_of(row, metric) is not None or wilson_interval(row, metric, infos[row.dataset])
+            spread_of(row, metric) is not None or wilson_interval(row, metric, run.datasets[row.dataset])
             for row in outcomes
             if row.protocol == protocol
         )
@@ -119,42 +94,30 @@ def _caption(run: Run, cohort: Cohort, metric: str) -> Iterator[str]:
         yield f"Parameters were chosen by {named(cohort.metric)}."
 
 
-def _table(run: Run, cohort: Cohort, metric: str, crosstab: Crosstab) -> Table:
-    names = {
-        info.name: TableCell(
-            (info.base if cohort.level else None) or dataset_label(info),
-            notes=() if info.statistics else (_NOT_COUNTED,),
-        )
-        for info in cohort.datasets
-    }
+def _table(run: IndexedRun, cohort: Cohort, metric: str, title_end: str = "") -> Table:
+    names = {}
+    for info in cohort.datasets:
+        name = base_name(info) if cohort.level else dataset_label(info)  # the title gives a shared level
+        names[info.name] = TableCell(name, notes=() if info.statistics else (_NOT_COUNTED,))
     caption = " ".join(_caption(run, cohort, metric))
-    return replace(crosstab.stacked(names), title=cohort.titled(crosstab.title), caption=caption)
+    return stacked(run, cohort.titled(heading(metric)) + title_end, caption, _facets(run, metric), names)
 
 
-def _level_tables(
-    run: Run, cohort: Cohort, metric: str, crosstab: Crosstab, uneven: list[str]
-) -> Iterator[Table]:
-    """Sets outside the statistics get their own table if they would add columns with no footer."""
-    names = [info.name for info in cohort.datasets]
-    counted = [info for info in cohort.datasets if info.statistics]
-    excused = [info for info in cohort.datasets if not info.statistics]
-    apart = counted and crosstab.methods_on(cohort.counted) != crosstab.methods_on(names)
-    main = cohort._replace(datasets=counted) if apart else cohort
-    yield with_footer(_table(run, main, metric, crosstab), run, main, metric, uneven)
-    if apart:
-        table = _table(run, cohort._replace(datasets=excused), metric, crosstab)
-        yield replace(table, title=f"{table.title}, outside the statistics")
-
-
-def _tables(run: Run, groups: Sequence[Cohort], metric: str, crosstab: Crosstab) -> Iterator[Table]:
+def score_tables(run: IndexedRun, levels: Sequence[Cohort], metric: str) -> Iterator[Table]:
     """A table for each level with several sets. The other levels are lines of one table, with no footer."""
-    uneven = uneven_sets(run, groups, metric)
-    for cohort in groups:
-        if len(cohort.datasets) > 1:
-            yield from _level_tables(run, cohort, metric, crosstab, uneven)
-    if alone := [cohort.datasets[0] for cohort in groups if len(cohort.datasets) == 1]:
-        table = _table(run, Cohort(groups[0].metric, {}, alone), metric, crosstab)
-        yield replace(table, title=f"{table.title}, other levels") if len(alone) < len(groups) else table
+    uneven = uneven_sets(run, levels, metric)
+    for cohort in (cohort for cohort in levels if len(cohort.datasets) > 1):
+        counted = cohort._replace(datasets=[info for info in cohort.datasets if info.statistics])
+        excused = cohort._replace(datasets=[info for info in cohort.datasets if not info.statistics])
+        # Sets outside the statistics get their own table if they would add columns with no footer.
+        names = [info.name for info in cohort.datasets]
+        apart = counted.datasets and run.methods_on(cohort.counted) != run.methods_on(names)
+        yield with_footer(_table(run, counted if apart else cohort, metric), run, cohort, metric, uneven)
+        if apart:
+            yield _table(run, excused, metric, ", outside the statistics")
+    if alone := [cohort.datasets[0] for cohort in levels if len(cohort.datasets) == 1]:
+        title_end = ", other levels" if len(alone) < len(levels) else ""
+        yield _table(run, Cohort(levels[0].metric, {}, alone), metric, title_end)
 
 
 def _parameters(outcome: Outcome) -> TableCell | None:
@@ -164,22 +127,18 @@ def _parameters(outcome: Outcome) -> TableCell | None:
     return TableCell(parameters(searched or params, ",\n"), params_json(params)) if params else None
 
 
-def score_tables(run: Run, brief: bool = False) -> tuple[list[Table], list[Crosstab]]:
-    """The tables to read, and the crosstabs that hold their plain values.
-
-    If `brief`, the tables are only those of the metrics that chose the parameters.
-    """
-    crosstabs: dict[str, Crosstab] = {}
+def score_sheet(run: IndexedRun) -> Sheet:
+    """The metric that chose, then the others that its task is always given in, then the parameters."""
     tables: list[Table] = []
-    for chosen_by, groups in cohorts(run).items():
-        for metric in [chosen_by] if brief else _shown_metrics(chosen_by):
-            crosstab = crosstabs[metric] = crosstabs.get(metric) or _crosstab(run, metric)
-            tables += _tables(run, groups, metric, crosstab)
-    facets = [
-        *(facet for crosstab in crosstabs.values() for facet in crosstab.facets),
-        for_scripts("status", lambda outcome: outcome.status),
-        for_scripts("notes", lambda outcome: " ".join(footnotes(outcome)) or None),
-    ]
+    facets = {}
+    for chosen_by, levels in cohorts(run).items():
+        usual = metrics_of("regression") if METRICS[chosen_by].task == "regression" else ["accuracy"]
+        for metric in dict.fromkeys([chosen_by, *usual]):
+            tables += score_tables(run, levels, metric)
+            facets[metric] = _facets(run, metric)
+    status = for_scripts("status", lambda outcome: outcome.status)
+    notes = for_scripts("notes", lambda outcome: " ".join(footnotes(outcome)) or None)
+    chosen = [Facet("params", "", _parameters)]
     caption = "The final model's: those that were searched, or all where there was no search."
-    chosen = Crosstab(run, "Parameters", caption, [Facet("params", "", _parameters)])
-    return tables if brief else [*tables, chosen.side_by_side()], [Crosstab(run, "", "", facets), chosen]
+    tables.append(side_by_side(run, "Parameters", caption, chosen))
+    return Sheet(tables, plain_values(run, [*chain(*facets.values()), status, notes], chosen))

@@ -1,15 +1,15 @@
 """Which data sets may be averaged, ranked and tested together: those at one level, judged by one metric."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from svmbench.report.crosstab import method_labels
-from svmbench.report.scores import chosen_metrics, direction, in_target_units, score_of
+from svmbench.report.index import IndexedRun, grouped, varied_axes
+from svmbench.report.scores import direction, in_target_units, score_of
 from svmbench.report.text import AXES, level_text
-from svmbench.results.records import DatasetInfo, Run
+from svmbench.results.records import DatasetInfo
 
 
 class Cohort(NamedTuple):
@@ -22,25 +22,11 @@ class Cohort(NamedTuple):
         return [info.name for info in self.datasets if info.statistics]
 
     def titled(self, title: str) -> str:
-        """A noise of 0 goes unsaid unless a set that counts has that axis."""
+        """The title and the level. A noise of 0 is named only if a set that counts has that axis."""
         infos = [info for info in self.datasets if info.statistics] or self.datasets
         used = {axis for info in infos for axis in info.level}
         level = {axis: value for axis, value in self.level.items() if value or axis in used}
         return ", ".join(filter(None, (title, level_text(level))))
-
-
-def by_base(datasets: Iterable[DatasetInfo]) -> dict[str, list[DatasetInfo]]:
-    """Each of the config's data sets, with its levels."""
-    bases: dict[str, list[DatasetInfo]] = {}
-    for info in datasets:
-        bases.setdefault(info.base or info.name, []).append(info)
-    return bases
-
-
-def varied_axes(datasets: Iterable[DatasetInfo]) -> list[str]:
-    """The axes on which some data set has several levels."""
-    sets = by_base(datasets).values()
-    return [axis for axis in AXES if any(len({info.level.get(axis) for info in own}) > 1 for own in sets)]
 
 
 def _by_level(metric: str, datasets: list[DatasetInfo]) -> list[Cohort]:
@@ -55,13 +41,10 @@ def _by_level(metric: str, datasets: list[DatasetInfo]) -> list[Cohort]:
     return list(found.values())
 
 
-def cohorts(run: Run) -> dict[str, list[Cohort]]:
+def cohorts(run: IndexedRun) -> dict[str, list[Cohort]]:
     """Each metric that chose parameters, and its levels."""
-    metrics = chosen_metrics(run)
-    return {
-        metric: _by_level(metric, [info for info in run.manifest.datasets if metrics[info.name] == metric])
-        for metric in dict.fromkeys(metrics.values())
-    }
+    by_metric = grouped(run.datasets.values(), lambda info: run.metrics[info.name])
+    return {metric: _by_level(metric, datasets) for metric, datasets in by_metric.items()}
 
 
 class Block(NamedTuple):
@@ -97,20 +80,13 @@ class Block(NamedTuple):
         return [int((signs == sign).sum()) for sign in (1, 0, -1)]
 
 
-def score_frame(run: Run, cohort: Cohort, metric: str) -> pd.DataFrame:
-    """The scores of the sets that count, with holes where a method has none."""
-    labels = method_labels(run)
-    counted = set(cohort.counted)
+def score_frame(run: IndexedRun, datasets: Collection[str], metric: str) -> pd.DataFrame:
+    """Data sets down and the methods' headings across, with holes where a method has no score."""
     scores: dict[str, dict[str, float]] = {}
-    for outcome in run.outcomes:
-        if outcome.dataset in counted and (score := score_of(outcome, metric)) is not None:
-            # Rounded, so that equal counts of right answers tie however they were summed.
-            scores.setdefault(outcome.dataset, {})[labels[outcome.method]] = float(f"{score:.11g}")
+    for name in datasets:
+        for method, outcome in run.rows[name].items():
+            if (score := score_of(outcome, metric)) is not None:
+                # Rounded, so that equal counts of right answers tie however they were summed.
+                scores.setdefault(name, {})[run.labels[method]] = float(f"{score:.11g}")
     frame = pd.DataFrame.from_dict(scores, orient="index")
-    return frame[[label for label in labels.values() if label in frame]]
-
-
-def control_label(run: Run) -> str | None:
-    """The heading of the method that is tested against each of the others."""
-    control = run.manifest.config.get("control")
-    return (run.manifest.labels | method_labels(run)).get(control, control) if control else None
+    return frame[[label for label in run.labels.values() if label in frame]]

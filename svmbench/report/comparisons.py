@@ -9,11 +9,10 @@ import numpy as np
 
 from svmbench.config.claims import ACCURACIES, Claim
 from svmbench.report import measures, noise
-from svmbench.report.crosstab import method_labels
-from svmbench.report.facets import published
+from svmbench.report.index import IndexedRun, base_name, grouped
 from svmbench.report.measures import Range
 from svmbench.report.noise import Noise
-from svmbench.results.records import DatasetInfo, Run
+from svmbench.results.records import DatasetInfo
 
 ENOUGH_SETS = 5  # to judge a mean by their spread; with fewer, Student's t is too wide to tell anything
 
@@ -32,13 +31,13 @@ class Comparison(NamedTuple):
     estimate: Estimate
 
 
-def levels(run: Run, name: str) -> list[DatasetInfo]:
-    """The data set of this name, or all its levels. One that the run lacks has no fingerprint."""
-    found = [info for info in run.manifest.datasets if name in (info.name, info.base)]
+def levels(run: IndexedRun, name: str) -> list[DatasetInfo]:
+    """The data set of this name, or all its levels. A set that the run lacks gets an empty record."""
+    found = [info for info in run.datasets.values() if name in (info.name, info.base)]
     return found or [DatasetInfo(name=name)]
 
 
-def comparisons_of(claim: Claim, run: Run) -> list[Comparison]:
+def comparisons_of(claim: Claim, run: IndexedRun) -> list[Comparison]:
     return [
         Comparison(name, info, rows, estimate)
         for name in claim.datasets
@@ -47,9 +46,9 @@ def comparisons_of(claim: Claim, run: Run) -> list[Comparison]:
     ]
 
 
-def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str, Estimate]]:
-    outcomes = {outcome.method: outcome for outcome in run.outcomes if outcome.dataset == info.name}
-    labels = {method: method for method in claim.of + claim.against} | method_labels(run)
+def _on_one_set(claim: Claim, run: IndexedRun, info: DatasetInfo) -> Iterator[tuple[str, Estimate]]:
+    outcomes = run.rows.get(info.name, {})
+    labels = {method: method for method in claim.of + claim.against} | run.labels
 
     def read(method: str) -> Range:
         if claim.measure in ACCURACIES and info.task != "classification":
@@ -75,7 +74,7 @@ def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str
 
     for method in claim.of:
         if claim.source:
-            figure, _ = published(run, "accuracy").get((claim.source, method, info.name), (None, ""))
+            figure, _ = run.published("accuracy").get((claim.source, method, info.name), (None, ""))
             lead = measures.difference(read(method), measures.accuracy(figure, "not published"))
             yield f"{labels[method]} against {claim.source}", Estimate(lead)
         elif not claim.against:
@@ -84,21 +83,23 @@ def _on_one_set(claim: Claim, run: Run, info: DatasetInfo) -> Iterator[tuple[str
             yield f"{labels[method]} against {labels[rival]}", against(method, rival)
 
 
-def _ceiling(claim: Claim, run: Run, info: DatasetInfo) -> float:
-    """Real data that leave no room for a lead refute it. Generated data may merely be too easy."""
-    generated = [entry["name"] for entry in run.manifest.config.get("datasets", []) if "generator" in entry]
-    return claim.ceiling or (100 if (info.base or info.name) in generated else math.inf)
+def _ceiling(claim: Claim, run: IndexedRun, info: DatasetInfo) -> float:
+    """The best accuracy that the data allow. By default only generated data have one.
+
+    Generated data with no room for a lead may merely be too easy, whereas real data then refute the claim.
+    """
+    generated = [entry["name"] for entry in run.config.get("datasets", []) if "generator" in entry]
+    return claim.ceiling or (100 if base_name(info) in generated else math.inf)
 
 
 def mean_of(claim: Claim, comparisons: list[Comparison]) -> Estimate:
     """Every data set counts once, however many levels it has."""
-    sets: dict[str, list[Estimate]] = {}
-    for comparison in comparisons:
-        sets.setdefault(comparison.info.base or comparison.info.name, []).append(comparison.estimate)
+    groups = grouped(comparisons, lambda comparison: base_name(comparison.info)).values()
+    sets = [[comparison.estimate for comparison in group] for group in groups]
     estimates = [comparison.estimate for comparison in comparisons]
 
     def by_set(part: Callable[[Estimate], float]) -> list[float]:
-        return [fmean(map(part, within)) for within in sets.values()]
+        return [fmean(map(part, within)) for within in sets]
 
     lows = by_set(lambda one: _additive(claim, one.value.low))
     highs = by_set(lambda one: _additive(claim, one.value.high))
@@ -110,10 +111,10 @@ def mean_of(claim: Claim, comparisons: list[Comparison]) -> Estimate:
     if claim.against and value.known and len(sets) >= ENOUGH_SETS and np.isfinite(lows).all():
         spread = noise.across_sets(lows)
     elif all(one.noise for one in estimates):
-        spread = noise.of_mean([[one.noise for one in within if one.noise] for within in sets.values()])
+        spread = noise.of_mean([[one.noise for one in within if one.noise] for within in sets])
     by_repeat = np.empty(0)
     if len({len(one.by_repeat) for one in estimates}) == 1:
-        each = [np.mean([one.by_repeat for one in within], axis=0) for within in sets.values()]
+        each = [np.mean([one.by_repeat for one in within], axis=0) for within in sets]
         by_repeat = np.mean(each, axis=0)
     return Estimate(value, spread, fmean(by_set(lambda one: one.room)), tuple(by_repeat))
 

@@ -1,15 +1,16 @@
 """The CSV files that scripts read: a row for each result, each grid cell and each prediction."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, repeat
 from pathlib import Path
 from typing import Any
 
-from svmbench.report.formats import csv_writer, write_csv
+from svmbench.report.formats import write_csv, write_safe_csv
+from svmbench.report.index import IndexedRun, base_name
 from svmbench.report.scores import spread_of
 from svmbench.report.text import AXES, spreadsheet
-from svmbench.results.records import FORMAT_VERSION, Official, Run
+from svmbench.results.records import FORMAT_VERSION, Official
 
 _OUTCOME_COLUMNS = (
     *("dataset", "method", "status", "protocol", "accuracy", "accuracy_std", "cv_accuracy", "params"),
@@ -26,12 +27,11 @@ def params_json(params: dict[str, Any]) -> str:
     return json.dumps(params, ensure_ascii=False)
 
 
-def write_summary(run: Run, folder: Path) -> None:
+def write_summary(run: IndexedRun, folder: Path) -> None:
     write_csv(folder / "summary.csv", _summary_rows(run))
 
 
-def _summary_rows(run: Run) -> Iterator[list[Any]]:
-    datasets = {info.name: info for info in run.manifest.datasets}
+def _summary_rows(run: IndexedRun) -> Iterator[list[Any]]:
     metrics = list(dict.fromkeys(name for row in run.outcomes for name in row.metrics if name != "accuracy"))
     identity = ["data_fingerprint", "splits_fingerprint", "format_version"]
     study = ["score_std", "task", "base_dataset", *AXES]
@@ -39,45 +39,39 @@ def _summary_rows(run: Run) -> Iterator[list[Any]]:
     for outcome in run.outcomes:
         fields = dict(outcome) | {"params": params_json(outcome.params)}
         official = dict(outcome.official or {})
-        info = datasets[outcome.dataset]
+        info = run.datasets[outcome.dataset]
         yield [
             *(fields[name] for name in _OUTCOME_COLUMNS),
             *(outcome.metrics.get(name) for name in metrics),
             *(official.get(name) for name in _OFFICIAL_COLUMNS),
             " ".join(outcome.notes),
             *(info.fingerprint, info.splits_fingerprint, FORMAT_VERSION),
-            *(
-                spread_of(outcome, outcome.metric),
-                info.task,
-                info.base or info.name,
-                *map(info.level.get, AXES),
-            ),
+            *(spread_of(outcome, outcome.metric), info.task, base_name(info), *map(info.level.get, AXES)),
         ]
 
 
-def write_cells(run: Run, folder: Path) -> None:
-    with csv_writer(folder / "cells.csv") as writer:
-        writer.writerow(
-            ["dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status", "train_rows"]
-        )
-        for outcome in run.outcomes:
-            names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
-            for params, folds in groupby(outcome.cells, key=lambda cell: cell.params):
-                point = params_json(params), outcome.metric
-                writer.writerows(
-                    (*names, c.outer, c.fold, *point, c.score, c.gap, c.status, c.train_rows) for c in folds
-                )
+def write_raw(run: IndexedRun, folder: Path) -> None:
+    """These files can have millions of rows, so each name is made safe once, and not on every row."""
+    write_safe_csv(folder / "cells.csv", _cell_rows(run))
+    write_safe_csv(folder / "predictions.csv", _prediction_rows(run))
 
 
-def write_predictions(run: Run, folder: Path) -> None:
-    classes = {info.name: [spreadsheet(name) for name in info.classes] for info in run.manifest.datasets}
-    with csv_writer(folder / "predictions.csv") as writer:
-        writer.writerow(["dataset", "method", "row", "fold", "label", "prediction", "decision"])
-        for outcome in run.outcomes:
-            if answers := outcome.predictions:
-                known = classes[outcome.dataset]
-                spell: Callable[[Any], Any] = known.__getitem__ if known else float
-                names = repeat(spreadsheet(outcome.dataset)), repeat(spreadsheet(outcome.method))
-                labels = map(spell, answers.label), map(spell, answers.prediction)
-                rows = zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)
-                writer.writerows(rows)
+def _cell_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
+    yield "dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status", "train_rows"
+    for outcome in run.outcomes:
+        names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
+        for params, cells in groupby(outcome.cells, key=lambda cell: cell.params):
+            point = params_json(params), outcome.metric
+            for c in cells:
+                yield *names, c.outer, c.fold, *point, c.score, c.gap, c.status, c.train_rows
+
+
+def _prediction_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
+    yield "dataset", "method", "row", "fold", "label", "prediction", "decision"
+    for outcome in run.outcomes:
+        if answers := outcome.predictions:
+            classes = [spreadsheet(name) for name in run.datasets[outcome.dataset].classes]
+            spell: Callable[[Any], Any] = classes.__getitem__ if classes else float
+            names = repeat(spreadsheet(outcome.dataset)), repeat(spreadsheet(outcome.method))
+            labels = map(spell, answers.label), map(spell, answers.prediction)
+            yield from zip(*names, answers.row, answers.fold, *labels, answers.decision, strict=False)

@@ -1,18 +1,18 @@
 """A table as a reader sees it, and the files that it is written to."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 from tabulate import tabulate
 
-from svmbench.files import replacing_text
-from svmbench.report.text import latex, markdown, spreadsheet
+from svmbench.files import replacing_text, write_text
+from svmbench.report.text import file_stem, latex, markdown, slug, spreadsheet
 
 _LINES_A_PAGE = 34  # of the 45 on a page of LaTeX's article class, which leaves room for a caption
 _LATEX_FLOAT = Template(Path(__file__).with_name("table.tex").read_text("utf-8"))
@@ -24,7 +24,7 @@ class TableCell:
     value: float | str | None = None  # what a CSV holds
     notes: tuple[str, ...] = ()
     bold: bool = False
-    competes: bool = True  # whether it may be called the best
+    merit: float | None = None  # higher is better; None for a cell that may not be called the best
 
     @classmethod
     def of(cls, value: float | str | None, spec: str = "") -> "TableCell":
@@ -34,6 +34,15 @@ class TableCell:
     def __bool__(self) -> bool:
         """False for a blank cell."""
         return bool(self.text) or self.value is not None
+
+
+def with_best_in_bold(cells: Sequence[TableCell]) -> list[TableCell]:
+    """Of two or more cells with a merit, mark the best. Figures that read the same tie."""
+    rivals = [cell for cell in cells if cell.merit is not None]
+    if len(rivals) < 2:
+        return list(cells)
+    best = max(rivals, key=attrgetter("merit")).text.split()[0]  # the figure without its spread
+    return [replace(cell, bold=cell in rivals and cell.text.split()[0] == best) for cell in cells]
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,13 @@ class Table:
     def marks(self, cell: TableCell) -> str:
         numbers = sorted({self.footnotes.index(note) + 1 for note in cell.notes})
         return f"[{','.join(map(str, numbers))}]" if numbers else ""
+
+
+class Sheet(NamedTuple):
+    """Tables that share a file, and their plain values as the rows of a CSV file."""
+
+    tables: list[Table]
+    values: Sequence[Sequence[Any]]
 
 
 def to_markdown(table: Table) -> str:
@@ -120,13 +136,22 @@ def _latex_float(table: Table, label: str) -> str:
     )
 
 
-@contextmanager
-def csv_writer(path: Path) -> Iterator[Any]:
-    """A writer whose caller passes text through `spreadsheet`."""
+def write_safe_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
+    """Write rows whose text has already been through `spreadsheet`."""
     with replacing_text(path) as file:
-        yield csv.writer(file, lineterminator="\n")
+        csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    with csv_writer(path) as writer:
-        writer.writerows([spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows)
+    write_safe_csv(path, ([spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows))
+
+
+def write_sheet(sheet: Sheet, stem: Path, study: str) -> str:
+    """Write the sheet as CSV, Markdown and LaTeX, and return the Markdown."""
+    write_csv(stem.with_suffix(".csv"), sheet.values)
+    page = "\n".join(map(to_markdown, sheet.tables))
+    write_text(stem.with_suffix(".md"), page)
+    # A label holds the study's name, so that one paper can take in the tables of several.
+    floats = [to_latex(table, f"tab:{file_stem(study)}:{slug(table.title)}") for table in sheet.tables]
+    write_text(stem.with_suffix(".tex"), "\n".join(["% Needs booktabs and graphicx.", *floats]))
+    return page

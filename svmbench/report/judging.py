@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from svmbench.config.claims import Claim
 from svmbench.report.comparisons import Comparison, Estimate, comparisons_of, interval, levels, mean_of
-from svmbench.results.records import Run
+from svmbench.report.index import IndexedRun
 
 BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
 
@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
     on_those_run: "Verdict | None"  # if missing data sets leave the claim open
 
 
-def judge(claim: Claim, run: Run) -> Verdict:
+def judge(claim: Claim, run: IndexedRun) -> Verdict:
     comparisons = comparisons_of(claim, run)
     mean = mean_of(claim, comparisons) if claim.average else None
     by_set = {}
@@ -62,7 +62,7 @@ def rule(claim: Claim, estimate: Estimate) -> Ruling:
 
 
 def lacks_room(claim: Claim, estimate: Estimate) -> bool:
-    """Whether not even the best possible method could lead by as much. That excuses none that trails."""
+    """Whether the claimed lead is more than any method could have. False if this one detectably trails."""
     if math.isinf(estimate.room) or interval(claim, estimate).high < 0:
         return False
     return _meets(claim, -math.inf, max(estimate.room, estimate.value.high)) is False
@@ -95,7 +95,7 @@ def _counted(rulings: list[Ruling], needed: int) -> Ruling:
     return _worst(standing) if len(standing) >= needed else Ruling.NOT_HELD
 
 
-def _on_those_run(claim: Claim, run: Run) -> Verdict | None:
+def _on_those_run(claim: Claim, run: IndexedRun) -> Verdict | None:
     """The same claim on the data sets that could be had, with `sets` in proportion and rounded up."""
     tried = {outcome.dataset for outcome in run.outcomes if outcome.status not in ("unavailable", "skipped")}
     present = [name for name in claim.datasets if any(info.name in tried for info in levels(run, name))]

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.config.claims import ACCURACIES, Measure
-from svmbench.report.facets import spoken
-from svmbench.report.text import significant
+from svmbench.report.text import significant, spoken
 from svmbench.results.records import NOT_THE_LIBRARYS, Outcome, Status, Surface
 
 _FINISHED = ("ok", "not_converged")
@@ -62,7 +61,7 @@ def read(outcome: Outcome | None, measure: Measure) -> Range:
 
 
 def _cost(measure: Measure, amount: float | None, status: Status) -> Range:
-    """A fit that was stopped needed at least as much. What its finished model would cost to use is open."""
+    """A stopped fit gives a lower bound on the cost of training, and none on the cost of predicting."""
     cause = _CAPPED if status == "not_converged" else spoken(status)
     if amount is None:
         return unknown(measure, _UNRECORDED if status in _FINISHED else cause)

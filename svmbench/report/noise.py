@@ -9,13 +9,13 @@ import numpy as np
 from scipy import stats
 
 from svmbench.config.claims import Measure
-from svmbench.results.records import Outcome
+from svmbench.results.records import Outcome, Predictions
 
-LEVEL = 0.975  # the quantile at the upper end of an interval
+QUANTILE = 0.975  # at the upper end of a 95% interval
 # A judgement of how far two timings of the same work differ on a quiet machine. One timing cannot tell.
 TIMING_FACTOR = 1.3
 TIMING_JITTER = 0.001  # seconds, on top of that
-FINEST = 1e-6  # scores that tie on every split still do not prove that the methods are equal
+FINEST = 1e-6  # the least margin: scores that tie on every split do not prove that the methods are equal
 
 _ROWS = (
     "a 95% interval from the paired answers on the scored rows (Bonett and Price), which covers the draw of "
@@ -41,7 +41,7 @@ class Noise(NamedTuple):
 
 
 def of_pair(measure: Measure, ours: Outcome, theirs: Outcome, n_rows: int) -> Noise | None:
-    """On a lead, on a data set of `n_rows` training rows. None where the records give no way to tell."""
+    """The noise of a lead on a set of `n_rows` training rows, or None if the records cannot tell."""
     leads = _split_leads(measure, ours, theirs)
     if len(leads) > 1 and ours.predictions:
         held_out = len(ours.predictions.row) / len(leads)
@@ -52,7 +52,7 @@ def of_pair(measure: Measure, ours: Outcome, theirs: Outcome, n_rows: int) -> No
 
 
 def of_timings(shorter: float) -> Noise | None:
-    """On the ratio of two times, each of which was measured once."""
+    """The noise of a ratio of two times, each of which was measured once."""
     return Noise(math.log(TIMING_FACTOR * (1 + TIMING_JITTER / shorter)), _TIMING) if shorter > 0 else None
 
 
@@ -61,7 +61,7 @@ def across_sets(values: Sequence[float]) -> Noise:
 
 
 def of_mean(sets: Sequence[Sequence[Noise]]) -> Noise:
-    """Of a mean over independent sets. The comparisons within one set are taken to err together."""
+    """The noise of a mean over independent sets. Comparisons within one set are taken to err together."""
     margin = math.hypot(*(fmean(noise.margin for noise in within) for within in sets)) / len(sets)
     methods = dict.fromkeys(noise.method for within in sets for noise in within)
     return Noise(margin, "; and ".join(methods))
@@ -84,24 +84,27 @@ def _split_leads(measure: Measure, ours: Outcome, theirs: Outcome) -> list[float
 
 def _student(values: Sequence[float], share: float, method: str) -> Noise:
     """`share` turns the variance of one value into that of their mean."""
-    margin = stats.t.ppf(LEVEL, len(values) - 1) * math.sqrt(share * variance(values))
+    margin = stats.t.ppf(QUANTILE, len(values) - 1) * math.sqrt(share * variance(values))
     return Noise(max(float(margin), FINEST), method)
 
 
 def _paired_rows(ours: Outcome, theirs: Outcome) -> Noise | None:
-    first, second = map(_right_answers, (ours, theirs))
-    if first is None or second is None or len(first) != len(second):
+    if not ours.predictions or not theirs.predictions:
+        return None
+    first = right_answers(ours.predictions)
+    second = right_answers(theirs.predictions)
+    # If rows have weights, an accuracy is not the share of right answers, and this interval does not apply.
+    shares = ((first.mean(), ours.accuracy), (second.mean(), theirs.accuracy))
+    if len(first) != len(second) or not all(math.isclose(100 * share, score or 0) for share, score in shares):
         return None
     # One row is added to the wins and one to the losses. The margin also spans the shift that this causes.
-    wins, losses = ((np.sum(a & ~b) + 1) / (len(a) + 2) for a, b in ((first, second), (second, first)))
+    wins = (np.sum(first & ~second) + 1) / (len(first) + 2)
+    losses = (np.sum(second & ~first) + 1) / (len(first) + 2)
     error = math.sqrt((wins + losses - (wins - losses) ** 2) / (len(first) + 2))
     shift = abs(wins - losses) * 2 / len(first)
-    return Noise(float(100 * (stats.norm.ppf(LEVEL) * error + shift)), _ROWS)
+    return Noise(float(100 * (stats.norm.ppf(QUANTILE) * error + shift)), _ROWS)
 
 
-def _right_answers(outcome: Outcome) -> np.ndarray | None:
-    """None unless the accuracy is the share of them, which it is not if rows have weights."""
-    if not (answers := outcome.predictions):
-        return None
-    right = np.equal(answers.label, answers.prediction)[np.argsort(answers.row)]
-    return right if math.isclose(100 * right.mean(), outcome.accuracy or 0) else None
+def right_answers(answers: Predictions) -> np.ndarray:
+    """Whether each scored row was classified rightly, in the order of the data's rows."""
+    return np.equal(answers.label, answers.prediction)[np.argsort(answers.row)]

@@ -10,10 +10,11 @@ import yaml
 
 from svmbench.files import write_text
 from svmbench.report.figures import write_figures
-from svmbench.report.formats import to_markdown, write_csv
+from svmbench.report.formats import to_markdown, write_sheet
+from svmbench.report.index import IndexedRun
 from svmbench.report.statistics import analyse, statistics_sheet
-from svmbench.report.tables import build_sheets, write_typeset
-from svmbench.report.text import markdown
+from svmbench.report.tables import build_sheets
+from svmbench.report.text import markdown, spoken
 from svmbench.report.verdicts import claim_tables
 from svmbench.results.records import Run
 
@@ -29,20 +30,20 @@ _TEMPLATES.filters["base64"] = lambda text: b64encode(text.encode()).decode()
 
 def _facts(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
-        yield from _facts(value) if isinstance(value, dict) else [(name.replace("_", " "), value)]
+        yield from _facts(value) if isinstance(value, dict) else [(spoken(name), value)]
 
 
-def write_report(run: Run, folder: Path) -> None:
+def write_report(stored: Run, folder: Path) -> None:
+    run = IndexedRun(stored)
     folder.mkdir(parents=True, exist_ok=True)
-    manifest = run.manifest
+    manifest = stored.manifest
     claims = claim_tables(run)
     verdicts = "\n".join(map(to_markdown, claims)) or "The config states no claims.\n"
     write_text(folder / "claims.md", f"# Claims: {markdown(manifest.name)}\n\n{verdicts}")
 
     analyses = analyse(run)
-    statistics, values = statistics_sheet(run, analyses)
-    write_typeset(statistics, folder / "statistics", manifest.name)
-    write_csv(folder / "statistics.csv", values)
+    statistics = statistics_sheet(run, analyses)
+    write_sheet(statistics, folder / "statistics", manifest.name)
 
     settings = {key: value for key, value in manifest.config.items() if key not in ("claims", "published")}
     page = _TEMPLATES.get_template("page.html").render(
@@ -51,7 +52,7 @@ def write_report(run: Run, folder: Path) -> None:
         total=len(run.outcomes),
         claims=claims,
         sheets=build_sheets(run),
-        statistics=statistics,
+        statistics=statistics.tables,
         pictures=write_figures(run, analyses, folder / "figures"),
         machine=_facts(manifest.machine),
         config=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None),

@@ -3,8 +3,8 @@
 import math
 from statistics import pstdev
 
-from svmbench.results.records import DatasetInfo, Outcome, Run
-from svmbench.search.metrics import DEFAULT_METRIC, DEFAULT_METRICS, METRICS
+from svmbench.results.records import DatasetInfo, Outcome
+from svmbench.search.metrics import METRICS
 
 
 def heading(metric: str, kind: str = "") -> str:
@@ -39,15 +39,6 @@ def spell(metric: str, score: float, spread: float | None = None) -> str:
         power = math.floor(math.log10(score))
         spec = f",.{max(0, 3 - power)}f" if -5 < power < 9 else ".3e"
     return format(score, spec) if spread is None else f"{score:{spec}} ± {spread:{spec}}"
-
-
-def chosen_metrics(run: Run) -> dict[str, str]:
-    """The metric that each data set is judged by. A row that never started does not know it."""
-    tasks = {info.name: info.task for info in run.manifest.datasets}
-    started = [row for row in reversed(run.outcomes) if row.protocol or row.score is not None]
-    by_task = DEFAULT_METRICS | {tasks[row.dataset]: row.metric for row in started}
-    by_set = {row.dataset: row.metric for row in started}
-    return {name: by_set.get(name) or by_task.get(task, DEFAULT_METRIC) for name, task in tasks.items()}
 
 
 def score_of(outcome: Outcome, metric: str) -> float | None:

@@ -12,8 +12,8 @@ from svmbench.report.cohorts import Block
 ALPHA = 0.05
 
 
-class Friedman(NamedTuple):
-    """Friedman's test, corrected for ties, and Iman and Davenport's less conservative form of it."""
+class Ranking(NamedTuple):
+    """Friedman's test corrected for ties, Iman and Davenport's less conservative form, and Nemenyi's."""
 
     friedman_chi2: float
     friedman_df: int
@@ -21,25 +21,8 @@ class Friedman(NamedTuple):
     iman_davenport_f: float
     iman_davenport_df: int  # of the denominator; the numerator has Friedman's
     iman_davenport_p: float
-
-
-class Ranking(NamedTuple):
-    """Friedman's test and Nemenyi's, by the methods' headings."""
-
-    mean_ranks: pd.Series
-    friedman: Friedman
-    nemenyi_p: pd.DataFrame
     critical_difference: float
-
-
-def _friedman(scores: pd.DataFrame) -> Friedman:
-    sets, methods = scores.shape
-    df = methods - 1
-    all_tied = (scores.nunique(axis="columns") == 1).all()
-    chi2, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*scores.to_numpy().T)
-    disagreement = round(sets * df - chi2, 9)  # zero if every set ranks the methods alike
-    f = (sets - 1) * chi2 / disagreement if disagreement else math.inf
-    return Friedman(chi2, df, p, f, df * (sets - 1), stats.f.sf(f, df, df * (sets - 1)))
+    nemenyi_p: pd.DataFrame  # by the methods' headings
 
 
 def rank_error(block: Block) -> float:
@@ -55,16 +38,22 @@ def rank(block: Block) -> Ranking | None:
         return None
     from scikit_posthocs import posthoc_nemenyi_friedman  # slow to import, and many runs do without
 
+    df = methods - 1
+    all_tied = (block.scores.nunique(axis="columns") == 1).all()
+    chi2, p = (0.0, 1.0) if all_tied else stats.friedmanchisquare(*block.scores.to_numpy().T)
+    disagreement = round(sets * df - chi2, 9)  # zero if every set ranks the methods alike
+    f = (sets - 1) * chi2 / disagreement if disagreement else math.inf
+    f_df = df * (sets - 1)
     q = stats.studentized_range.ppf(1 - ALPHA, methods, np.inf) / math.sqrt(2)
     nemenyi_p = posthoc_nemenyi_friedman(block.merits)
-    return Ranking(block.mean_ranks, _friedman(block.scores), nemenyi_p, q * rank_error(block))
+    return Ranking(chi2, df, p, f, f_df, stats.f.sf(f, df, f_df), q * rank_error(block), nemenyi_p)
 
 
 def wilcoxon(leads: np.ndarray) -> float:
     leads = leads[leads != 0]
     if len(leads) < 2:
         return 1.0
-    if len(leads) > 13:
+    if len(leads) > 13:  # where SciPy stops trying every pattern of signs for tied leads
         return stats.wilcoxon(leads).pvalue
     # SciPy's own exact test for few and tied leads, but without ranking again for each pattern of signs.
     signed_ranks = np.sign(leads) * stats.rankdata(abs(leads))

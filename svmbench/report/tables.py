@@ -1,25 +1,17 @@
 """A run's tables, each in CSV, Markdown and LaTeX."""
 
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from svmbench.files import write_text
-from svmbench.report import accuracy, exports, timing
-from svmbench.report.cohorts import by_base
-from svmbench.report.crosstab import Crosstab
-from svmbench.report.formats import Table, TableCell, to_latex, to_markdown, write_csv
-from svmbench.report.text import AXES, file_stem, slug
+from svmbench.report import exports
+from svmbench.report.accuracy import score_sheet, score_tables
+from svmbench.report.cohorts import cohorts
+from svmbench.report.formats import Sheet, Table, TableCell, to_markdown, write_sheet
+from svmbench.report.index import IndexedRun, base_name, grouped
+from svmbench.report.text import AXES
+from svmbench.report.timing import timing_sheet
 from svmbench.results.records import DatasetInfo, Run
 
 _MOST_SETS_PRINTED = 12  # sets or levels; with more, all the tables would fill several screens
-
-
-class Sheet(NamedTuple):
-    """Tables that share a file, and their plain values."""
-
-    tables: list[Table]
-    values: list[list[Any]]
 
 
 def _levels(infos: list[DatasetInfo]) -> TableCell:
@@ -28,73 +20,46 @@ def _levels(infos: list[DatasetInfo]) -> TableCell:
     return TableCell(";\n".join(lines))
 
 
-def _data_row(name: str, infos: list[DatasetInfo]) -> list[TableCell]:
-    """Levels differ only in their training rows, of which the most are shown."""
-    info = max(infos, key=lambda level: level.train_rows or 0)
-    counts = (info.train_rows, info.test_rows, info.features)
-    classes = TableCell.of(len(info.classes) or None, ",")
-    notes = (info.credit, "" if info.fingerprint else "Not loaded in this run.")
-    return [
-        TableCell(name, name, tuple(filter(None, notes))),
-        TableCell.of(info.credit),
-        *(TableCell.of(count or None, ",") for count in counts),
-        classes if info.task == "classification" else TableCell(info.task),
-        TableCell.of(info.mean_nonzeros, ",.1f"),
-    ]
-
-
-def _data_sheet(run: Run) -> Sheet:
+def _data_sheet(run: IndexedRun) -> Sheet:
+    """A line for each of the config's data sets, with the most training rows that any of its levels has."""
     headings = ["Data set", "Training rows", "Test rows", "Features", "Classes", "Non-zeros a row"]
     keys = ["dataset", "credit", "train_rows", "test_rows", "features", "classes", "mean_nonzeros"]
-    sets = by_base(run.manifest.datasets)
-    rows = [_data_row(name, infos) for name, infos in sets.items()]
-    values: list[list[Any]] = [keys, *([cell.value for cell in row] for row in rows)]
-    rows = [[name, *shape] for name, _, *shape in rows]  # a column of credits would be too wide for print
-    if any(info.level for info in run.manifest.datasets):
-        headings.append("Levels")
-        rows = [[*row, _levels(infos)] for row, infos in zip(rows, sets.values(), strict=True)]
-    return Sheet([Table("Data sets", "", headings, rows)], values)
+    values = []
+    rows = []
+    for name, infos in grouped(run.datasets.values(), base_name).items():
+        info = max(infos, key=lambda level: level.train_rows or 0)
+        classes = TableCell.of(len(info.classes) or None, ",")
+        shape = [
+            *(TableCell.of(count or None, ",") for count in (info.train_rows, info.test_rows, info.features)),
+            classes if info.task == "classification" else TableCell(info.task),
+            TableCell.of(info.mean_nonzeros, ",.1f"),
+        ]
+        values.append([name, info.credit, *(cell.value for cell in shape)])
+        # The credit is a footnote, since a column of them would be too wide for print.
+        notes = tuple(filter(None, (info.credit, "" if info.fingerprint else "Not loaded in this run.")))
+        row = [TableCell(name, notes=notes), *shape]
+        rows.append([*row, _levels(infos)] if run.has_levels else row)
+    table = Table("Data sets", "", [*headings, "Levels"] if run.has_levels else headings, rows)
+    return Sheet([table], [keys, *values])
 
 
-def _values(crosstabs: list[Crosstab]) -> list[list[Any]]:
-    names = [[name] for name in ("dataset", *crosstabs[0].datasets)]
-    return [list(chain(*parts)) for parts in zip(names, *(tab.values() for tab in crosstabs), strict=True)]
-
-
-def build_sheets(run: Run) -> dict[str, Sheet]:
-    scores, crosstabs = accuracy.score_tables(run)
-    builders = (timing.training_table, timing.prediction_table, timing.search_table, timing.passes_table)
-    times = [build(run) for build in builders]
-    sheets = {
-        "data": _data_sheet(run),
-        "accuracy": Sheet(scores, _values(crosstabs)),
-        "timing": Sheet([crosstab.side_by_side() for crosstab in times], _values(times)),
-    }
+def build_sheets(run: IndexedRun) -> dict[str, Sheet]:
+    sheets = {"data": _data_sheet(run), "accuracy": score_sheet(run), "timing": timing_sheet(run)}
     return {name: Sheet([t for t in tables if t.rows], values) for name, (tables, values) in sheets.items()}
 
 
-def write_typeset(tables: list[Table], stem: Path, study: str) -> str:
-    """Write the tables as Markdown and as LaTeX, and return the Markdown."""
-    page = "\n".join(map(to_markdown, tables))
-    write_text(stem.with_suffix(".md"), page)
-    # A label holds the study's name, so that one paper can take in the tables of several.
-    floats = [to_latex(table, f"tab:{file_stem(study)}:{slug(table.title)}") for table in tables]
-    write_text(stem.with_suffix(".tex"), "\n".join(["% Needs booktabs and graphicx.", *floats]))
-    return page
-
-
-def write_tables(run: Run, folder: Path, *, raw: bool = True) -> str:
+def write_tables(stored: Run, folder: Path, *, raw: bool = True) -> str:
     """Write every table, with each grid cell and prediction if `raw`. Return the Markdown to print."""
+    run = IndexedRun(stored)
     folder.mkdir(parents=True, exist_ok=True)
     exports.write_summary(run, folder)
     pages = {}
-    for name, (tables, values) in build_sheets(run).items():
-        write_csv(folder / f"{name}.csv", values)
-        pages[name] = write_typeset(tables, folder / name, run.manifest.name)
+    for name, sheet in build_sheets(run).items():
+        pages[name] = write_sheet(sheet, folder / name, stored.manifest.name)
     if raw:
-        exports.write_cells(run, folder)
-        exports.write_predictions(run, folder)
-    if len(run.manifest.datasets) > _MOST_SETS_PRINTED:
-        scores = [to_markdown(table) for table in accuracy.score_tables(run, brief=True)[0] if table.rows]
-        return "\n".join([*scores, "The other tables are in accuracy.md and timing.md.\n"])
-    return f"{pages['accuracy']}\n{pages['timing']}"
+        exports.write_raw(run, folder)
+    if len(run.datasets) <= _MOST_SETS_PRINTED:
+        return f"{pages['accuracy']}\n{pages['timing']}"
+    tables = (table for metric, levels in cohorts(run).items() for table in score_tables(run, levels, metric))
+    scores = [to_markdown(table) for table in tables if table.rows]
+    return "\n".join([*scores, "The other tables are in accuracy.md and timing.md.\n"])

@@ -65,6 +65,10 @@ def file_stem(text: str) -> str:
     return safe if safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
 
 
+def spoken(name: str) -> str:
+    return name.replace("_", " ")
+
+
 def level_text(level: Mapping[str, int | float]) -> str:
     return ", ".join(f"{AXES[axis]} {value:,}".removesuffix(".0") for axis, value in level.items())
 

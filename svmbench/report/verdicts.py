@@ -6,9 +6,9 @@ from itertools import groupby
 from svmbench.config.claims import ACCURACIES, Claim
 from svmbench.report.comparisons import Estimate, interval
 from svmbench.report.formats import Table, TableCell
+from svmbench.report.index import IndexedRun
 from svmbench.report.judging import BOUNDS, Ruling, Verdict, judge, lacks_room, rule
-from svmbench.report.text import significant
-from svmbench.results.records import Run
+from svmbench.report.text import significant, spoken
 
 _ON_A_SET = {
     Ruling.HELD: "met",
@@ -112,7 +112,7 @@ def _rule(claim: Claim) -> str:
         value = f"the ratio of {value}"
     elif claim.is_lead or claim.source:
         value = f"the lead in {value}"
-    bounds = {name.replace("_", " "): getattr(claim, name) for name in BOUNDS}
+    bounds = {spoken(name): getattr(claim, name) for name in BOUNDS}
     if claim.within is not None:
         bounds[f"within {claim.within:g} of"] = claim.near
     condition = " and ".join(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None)
@@ -166,9 +166,9 @@ def _survival(verdict: Verdict, readings: dict[str, Verdict]) -> str:
     return " ".join([f"Survives {len(readings) - len(changed)} of {len(readings)}.", *changed])
 
 
-def claim_tables(run: Run) -> list[Table]:
+def claim_tables(run: IndexedRun) -> list[Table]:
     """The verdicts, then each claim's figures and other readings. Empty if the config states no claim."""
-    claims = [Claim.model_validate(claim) for claim in run.manifest.config.get("claims") or []]
+    claims = [Claim.model_validate(claim) for claim in run.config.get("claims") or []]
     headings = ["No.", "Claim", "Verdict", "Finding"]
     if any(claim.readings for claim in claims):
         headings.append("Other readings")

@@ -4,6 +4,7 @@ import csv
 
 import numpy as np
 
+from svmbench.report.index import IndexedRun
 from svmbench.results.records import CellScore, DatasetInfo, Manifest, Outcome, Predictions, Run, Surface
 
 
@@ -46,6 +47,10 @@ def run_of(outcomes, *, classes=("-1", "+1"), labels=None, about=None, **config)
         rows=[(row.dataset, row.method) for row in outcomes],
     )
     return Run(manifest=manifest, outcomes=outcomes)
+
+
+def indexed(outcomes, **options):
+    return IndexedRun(run_of(outcomes, **options))
 
 
 def searched(best=(4.0, 0.25), Cs=(1.0, 4.0, 16.0), gammas=(2.0**-5, 0.25, 2.0), top=90.0):

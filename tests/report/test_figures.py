@@ -10,11 +10,10 @@ from svmbench.report.figures import write_figures
 from svmbench.report.figures.costs import tradeoff
 from svmbench.report.figures.curves import curves
 from svmbench.report.figures.grids import sensitivity
-from svmbench.report.figures.regression import predicted_against_true
-from svmbench.report.figures.surfaces import boundaries
+from svmbench.report.figures.models import boundaries, predicted_against_true
 from svmbench.report.sensitivity import grid_scores, views
 from svmbench.results.records import CellScore, Predictions
-from tests.report.runs import CROSS, at_level, outcome, regressed, run_of, searched, surface
+from tests.report.runs import CROSS, at_level, indexed, outcome, regressed, searched, surface
 
 
 def search(points, score, **fields):
@@ -65,15 +64,16 @@ def test_an_adaptive_search_shows_the_cell_that_reached_the_most_rows():
         cell.score = None if cell.params["C"] == 4 else cell.score
     assert grid_scores(row, *views(row, ["C"]))[["x", "score"]].to_numpy().tolist() == [[0, 88], [1, 88]]
     assert all(
-        "adaptive" in drawing.caption for drawing in sensitivity(run_of([row], sensitivity=["C", ["C", "t"]]))
+        "adaptive" in drawing.caption
+        for drawing in sensitivity(indexed([row], sensitivity=["C", ["C", "t"]]))
     )
 
 
 def test_values_stay_text_and_only_our_own_stale_figures_go(tmp_path):
-    pictures = write_figures(run_of([search(TWIN, lambda C1, **_: C1)]), [], tmp_path)
+    pictures = write_figures(indexed([search(TWIN, lambda C1, **_: C1)]), [], tmp_path)
     assert ">$raw$<" in pictures[-1].svg
     (tmp_path / "sensitivity-mine.svg").write_text(pictures[-1].svg, encoding="utf-8")
-    write_figures(run_of([]), [], tmp_path)
+    write_figures(indexed([]), [], tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["sensitivity-mine.svg"]
 
 
@@ -83,7 +83,7 @@ def test_two_axes_give_a_panel_for_each_level_of_the_other():
         outcome(name, "x", at["level"]["train_rows"] / 10 - at["level"]["label_noise"], accuracy_std=2)
         for name, at in about.items()
     ]
-    drawings = {drawing.name: drawing.figure for drawing in curves(run_of(outcomes, about=about))}
+    drawings = {drawing.name: drawing.figure for drawing in curves(indexed(outcomes, about=about))}
     assert list(drawings) == ["curve-label_noise-a", "curve-train_rows-a", "time-train_rows-a"]
     panels = {ax.get_title(): ax for ax in drawings["curve-train_rows-a"].axes}
     assert list(panels) == ["label noise 0", "label noise 0.2"]
@@ -96,7 +96,7 @@ def test_a_suites_mean_covers_the_same_sets_at_each_level():
     scores = {"a": (90, 80), "b": (70, 50), "half": (10, None)}
     about = dict(at_level(base, label_noise=noise) for base in scores for noise in (0, 0.2))
     outcomes = [outcome(name, "x", score) for name, score in zip(about, chain(*scores.values()), strict=True)]
-    mean, _ = curves(run_of(outcomes, about=about))
+    mean, _ = curves(indexed(outcomes, about=about))
     (ax,) = mean.figure.axes
     assert (mean.name, ax.get_title()) == ("mean-label_noise", "2 data sets")
     assert ax.lines[0].get_xydata().tolist() == [[0, 80], [0.2, 65]]
@@ -104,7 +104,7 @@ def test_a_suites_mean_covers_the_same_sets_at_each_level():
 
 def test_the_tradeoff_has_a_panel_for_each_set_and_goes_on_in_another_figure():
     about = dict(at_level(f"s{n}", label_noise=noise) for n in range(13) for noise in (0.1, 0.2))
-    first, second = tradeoff(run_of([outcome(name, "x", 90) for name in about], about=about))
+    first, second = tradeoff(indexed([outcome(name, "x", 90) for name in about], about=about))
     assert (len(first.figure.axes), second.name) == (12, "tradeoff.2")
     assert [ax.get_title() for ax in second.figure.axes] == ["s12, label noise 0.1"]
 
@@ -112,7 +112,7 @@ def test_the_tradeoff_has_a_panel_for_each_set_and_goes_on_in_another_figure():
 def test_levels_share_a_figure_of_validation_scores():
     about = dict(at_level("a", label_noise=noise) for noise in (0, 0.2))
     outcomes = [outcome(name, "x", 90, **searched()) for name in about]
-    (drawing,) = sensitivity(run_of(outcomes, about=about, sensitivity=["C"]))
+    (drawing,) = sensitivity(indexed(outcomes, about=about, sensitivity=["C"]))
     clean, noisy = drawing.figure.axes
     assert (noisy.get_title(), noisy.get_ylabel()) == ("X, label noise 0.2", "Validation accuracy (%)")
     assert [tick.get_text() for tick in clean.get_xticklabels()] == ["1", "4", "16"]
@@ -121,7 +121,7 @@ def test_levels_share_a_figure_of_validation_scores():
 
 def test_a_plane_outside_the_picture_is_named():
     far = surface(CROSS | {"plane 2": [[9, -9], [9, 9]]})
-    (drawing,) = boundaries(run_of([outcome("a", "x", 90, surface=far)]))
+    (drawing,) = boundaries(indexed([outcome("a", "x", 90, surface=far)]))
     assert drawing.caption.endswith("Outside the picture of X: plane 2.")
 
 
@@ -129,7 +129,7 @@ def test_predictions_are_drawn_against_the_truth():
     values = Predictions(
         row=[0, 1], fold=[0, 0], label=[1.5, 2.0], prediction=[0.5, 3.0], decision=[None] * 2
     )
-    (drawing,) = predicted_against_true(run_of([regressed("a", "x", 1.0, predictions=values)]))
+    (drawing,) = predicted_against_true(indexed([regressed("a", "x", 1.0, predictions=values)]))
     diagonal, points = drawing.figure.axes[0].lines
     assert np.array_equal(points.get_xydata(), [[1.5, 0.5], [2, 3]])
     assert np.array_equal(diagonal.get_xydata(), [[0.5, 0.5], [3, 3]])

@@ -6,15 +6,15 @@ from scipy import stats
 
 from svmbench.report import statistics
 from svmbench.report.significance import holm, wilcoxon
-from tests.report.runs import answers, at_level, outcome, regressed, run_of
+from tests.report.runs import answers, at_level, indexed, outcome, regressed
 
 
 def analyse(outcomes, **config):
-    run = run_of(outcomes, **config)
+    run = indexed(outcomes, **config)
     analyses = statistics.analyse(run)
     tables, rows = statistics.statistics_sheet(run, analyses)
     values = {tuple(row[:4]): row[4] for row in rows[1:]}
-    return analyses and analyses[0].ranking, " ".join(table.caption for table in tables), values
+    return analyses and analyses[0], " ".join(table.caption for table in tables), values
 
 
 def ordered(sets, step=1):
@@ -26,10 +26,12 @@ def ordered(sets, step=1):
 
 
 def test_a_constant_order_on_eight_sets():
-    ranking, captions, values = analyse(ordered(8))
-    assert ranking.mean_ranks.to_dict() == {"X": 3, "Y": 2, "Z": 1}
-    assert ranking.friedman.friedman_p == pytest.approx(math.exp(-8))  # χ² = 16 on two degrees of freedom
-    assert ranking.critical_difference == pytest.approx(2.343 * math.sqrt(12 / 48), abs=1e-3)  # Demšar's q
+    analysis, captions, values = analyse(ordered(8))
+    assert analysis.block.mean_ranks.to_dict() == {"X": 3, "Y": 2, "Z": 1}
+    assert analysis.ranking.friedman_p == pytest.approx(math.exp(-8))  # χ² = 16 on two degrees of freedom
+    assert analysis.ranking.critical_difference == pytest.approx(
+        2.343 * math.sqrt(12 / 48), abs=1e-3
+    )  # Demšar's q
     assert values[None, "X", "Z", "nemenyi_p"] < 0.05 < values[None, "X", "Y", "nemenyi_p"]
     assert values[None, "X", "Y", "wilcoxon_p"] == pytest.approx(3 * 2 / 2**8)
     assert values[None, "X", "Y", "losses"] == 8
@@ -72,9 +74,9 @@ def demsar(**config):
 
 
 def test_friedman_on_the_example_of_demsar():
-    ranking, captions, values = demsar()
-    assert list(ranking.mean_ranks) == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=1e-3)
-    assert ranking.critical_difference == pytest.approx(1.25, abs=5e-3)
+    analysis, captions, values = demsar()
+    assert list(analysis.block.mean_ranks) == pytest.approx([3.143, 2.000, 2.893, 1.964], abs=1e-3)
+    assert analysis.ranking.critical_difference == pytest.approx(1.25, abs=5e-3)
     # The paper's 9.28 has no correction for ties. Σ(t³ − t) is 6 for each of three pairs, and 60 for a four.
     chi2 = values[None, None, None, "friedman_chi2"]
     assert chi2 * (1 - 78 / (14 * 4 * 15)) == pytest.approx(9.28, abs=5e-3)
@@ -111,8 +113,8 @@ def test_errors_rank_from_the_lowest_and_no_figure_depends_on_a_sets_units():
             [regressed(f"set{n}", m, row[k]) for n, row in enumerate(rows) for k, m in enumerate("xyz")]
         )
 
-    ranking, _, values = figures(10.0 ** np.arange(-12, 15, 3))
-    assert ranking.mean_ranks.idxmin() == "X"
+    analysis, _, values = figures(10.0 ** np.arange(-12, 15, 3))
+    assert analysis.block.mean_ranks.idxmin() == "X"
     assert values == pytest.approx(figures(np.ones(9))[2])
     plain = [stats.wilcoxon(np.log(errors[:, a] / errors[:, b])).pvalue for a, b in ((0, 1), (0, 2), (1, 2))]
     assert values[None, "X", "Z", "wilcoxon_p"] == pytest.approx(holm(plain)[1])
@@ -121,7 +123,7 @@ def test_errors_rank_from_the_lowest_and_no_figure_depends_on_a_sets_units():
 def test_levels_are_tested_apart_and_a_set_without_noise_is_at_level_zero():
     about = dict(at_level(base, label_noise=noise) for base in "ab" for noise in (0, 0.1, 0.2))
     outcomes = [outcome(name, m, 80 + k) for name in [*about, "plain", "toy"] for k, m in enumerate("xyz")]
-    run = run_of(outcomes, about=about | {"toy": {"statistics": False}})
+    run = indexed(outcomes, about=about | {"toy": {"statistics": False}})
     tables, (headings, *rows) = statistics.statistics_sheet(run, statistics.analyse(run))
     losses = {row[headings.index("label_noise")]: row[4] for row in rows if row[1:4] == ["X", "Y", "losses"]}
     assert losses == {0: 3, 0.1: 2, 0.2: 2}
@@ -130,8 +132,8 @@ def test_levels_are_tested_apart_and_a_set_without_noise_is_at_level_zero():
 
 
 def test_methods_that_always_tie_do_not_differ():
-    ranking, _, values = analyse(ordered(5, step=0))
-    assert ranking.friedman.friedman_p == values[None, "X", "Y", "wilcoxon_p"] == 1
+    analysis, _, values = analyse(ordered(5, step=0))
+    assert analysis.ranking.friedman_p == values[None, "X", "Y", "wilcoxon_p"] == 1
 
 
 def test_holes_leave_out_a_method_or_a_set_by_name():
@@ -140,8 +142,8 @@ def test_holes_leave_out_a_method_or_a_set_by_name():
         outcome("half", "x", 80),
         outcome("gone", "x", status="unavailable"),
     ]
-    ranking, captions, _ = analyse(ordered(3) + extra)
-    assert list(ranking.mean_ranks.index) == ["X", "Y", "Z"]
+    analysis, captions, _ = analyse(ordered(3) + extra)
+    assert list(analysis.block.mean_ranks.index) == ["X", "Y", "Z"]
     assert "over 3 data sets" in captions
     assert "half, gone, RARE" in captions
 

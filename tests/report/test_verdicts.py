@@ -10,7 +10,7 @@ from svmbench.report.figures.costs import tradeoff
 from svmbench.report.judging import Ruling, judge
 from svmbench.report.verdicts import claim_tables, finding, outcome_words
 from svmbench.results.records import Official
-from tests.report.runs import CROSS, answers, outcome, run_of, surface
+from tests.report.runs import CROSS, answers, indexed, outcome, surface
 
 HELD, NO_DIFFERENCE, TOO_CLOSE, UNTESTABLE, NOT_HELD = Ruling
 CLAIM = {"says": "It is so.", "datasets": ["a"], "of": ["x"], "against": ["y"]}
@@ -19,7 +19,7 @@ SIX = list("abcdef")
 
 def verdict(outcomes, published=(), generated=(), **claim):
     sources = [{"name": name, "generator": "moons"} for name in generated]
-    return judge(Claim(**CLAIM | claim), run_of(outcomes, published=published, datasets=sources))
+    return judge(Claim(**CLAIM | claim), indexed(outcomes, published=published, datasets=sources))
 
 
 def leading_by(*leads):
@@ -93,7 +93,7 @@ def test_a_lead_on_test_rows_holds_where_mcnemars_test_finds_it(wins, losses):
 def test_weighted_rows_get_no_interval_and_the_report_says_so():
     outcomes = on_test_rows(3, 0)
     outcomes[1].accuracy = 97.0
-    _, evidence = claim_tables(run_of(outcomes, claims=[CLAIM | {"above": 0}]))
+    _, evidence = claim_tables(indexed(outcomes, claims=[CLAIM | {"above": 0}]))
     assert "The value is +3.00, with no interval. A value with no interval" in evidence.caption
 
 
@@ -179,7 +179,7 @@ def test_a_capped_fits_time_is_a_lower_bound(capped, bound, ruling):
 
 def test_the_figure_crosses_each_capped_fit():
     fits = [Official(status=status, accuracy=79, train_seconds=7) for status in ("not_converged", "ok")]
-    (drawing,) = tradeoff(run_of(refits(*fits)))
+    (drawing,) = tradeoff(indexed(refits(*fits)))
     crosses = [
         line.get_xydata().tolist() for line in drawing.figure.axes[0].lines if line.get_marker() == "x"
     ]
@@ -190,7 +190,7 @@ def test_the_figure_crosses_each_capped_fit():
 def test_the_figure_shows_a_regression_by_its_own_metric():
     refit = Official(status="ok", score=0.6, train_seconds=7)
     row = outcome("a", "x", metric="rmse", score=0.5, train_seconds=2, official=refit)
-    (drawing,) = tradeoff(run_of([row]))
+    (drawing,) = tradeoff(indexed([row]))
     (ax,) = drawing.figure.axes
     assert (ax.get_ylabel(), ax.lines[0].get_xydata().tolist()) == ("RMSE", [[2, 0.5], [7, 0.6]])
 
@@ -203,8 +203,8 @@ def test_our_predictors_time_does_not_pass_for_the_librarys():
 
 
 def test_the_levels_of_a_set_must_all_meet_a_claim_and_count_as_one_set():
-    run = run_of(leading_by(1, 1, 1, 1, -1, 4.6))
-    for info in run.manifest.datasets[:5]:
+    run = indexed(leading_by(1, 1, 1, 1, -1, 4.6))
+    for info in list(run.datasets.values())[:5]:
         info.base = "noisy"
     claim = CLAIM | {"datasets": ["noisy", "f"], "above": 0}
     assert judge(Claim(**claim), run).by_set == {"noisy": NOT_HELD, "f": HELD}
@@ -216,8 +216,8 @@ def test_the_levels_of_a_set_must_all_meet_a_claim_and_count_as_one_set():
 
 
 def test_a_regression_has_no_accuracy_to_claim_but_its_times_count():
-    run = run_of([outcome("a", "x", 90, train_seconds=0.1), outcome("a", "y", 80)])
-    run.manifest.datasets[0].task = "regression"
+    run = indexed([outcome("a", "x", 90, train_seconds=0.1), outcome("a", "y", 80)])
+    run.datasets["a"].task = "regression"
     result = judge(Claim(**CLAIM, above=0), run)
     assert (result.ruling, finding(result)) == (
         UNTESTABLE,
@@ -229,7 +229,7 @@ def test_a_regression_has_no_accuracy_to_claim_but_its_times_count():
 def test_a_verdict_shows_the_readings_that_change_it():
     outcomes = [outcome("a", "x", 80), outcome("a", "y", 78), outcome("a", "z", 81)]
     readings = {"Stricter": {"above": 1}, "Another rival": {"against": ["z"]}}
-    overview, _, others = claim_tables(run_of(outcomes, claims=[CLAIM | {"above": 0, "readings": readings}]))
+    overview, _, others = claim_tables(indexed(outcomes, claims=[CLAIM | {"above": 0, "readings": readings}]))
     assert overview.rows[0][-1].text == "Survives 1 of 2. Another rival: not held."
     assert [row[-1].text for row in others.rows] == [
         "The value is +2.00, with no interval.",

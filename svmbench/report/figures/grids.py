@@ -11,11 +11,12 @@ from matplotlib.collections import PatchCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 
-from svmbench.report.figures.canvas import COLOURS, Drawing, pages_by_set, panels, score_axis
+from svmbench.report.figures.canvas import COLOURS, Drawing, pages_by_set, score_axis
+from svmbench.report.index import IndexedRun, is_noisy
 from svmbench.report.scores import direction, heading
 from svmbench.report.sensitivity import Dimension, dimensions, grid_scores, is_number, views
 from svmbench.report.text import figure_text, parameter
-from svmbench.results.records import Outcome, Run
+from svmbench.results.records import Outcome
 
 _CHOSEN: dict[str, Any] = {"marker": "*", "color": "red", "mec": "white", "mew": 0.5, "ms": 11, "zorder": 4}
 _CAPPED: dict[str, Any] = {"marker": ".", "color": "white", "mec": "black", "mew": 0.4, "ls": "", "zorder": 5}
@@ -96,11 +97,8 @@ _KINDS = {
 }
 
 
-def _remarks(run: Run, plots: list[tuple[Outcome, _Plot]], mark: str) -> Iterator[str]:
-    noisy = {
-        i.name for i in run.manifest.datasets if i.level.get("label_noise") or i.level.get("feature_noise")
-    }
-    if any(row.dataset in noisy and row.protocol != "cv" for row, _ in plots):
+def _remarks(run: IndexedRun, plots: list[tuple[Outcome, _Plot]], mark: str) -> Iterator[str]:
+    if any(is_noisy(run.datasets[row.dataset]) and row.protocol != "cv" for row, _ in plots):
         yield "Validation rows carry the level's noise, while the tables' scores are on clean rows."
     if any(len(dimensions(row)) > len(plot.view) for row, plot in plots):
         yield f"At each {mark}, the other searched parameters take their best values."
@@ -110,18 +108,19 @@ def _remarks(run: Run, plots: list[tuple[Outcome, _Plot]], mark: str) -> Iterato
         yield f"An adaptive search scored the larger {mark}s on more rows, and skipped the gaps."
 
 
-def sensitivity(run: Run) -> Iterator[Drawing]:
-    requests = run.manifest.config.get("sensitivity") or []
+def sensitivity(run: IndexedRun) -> Iterator[Drawing]:
+    requests = run.config.get("sensitivity") or []
     plots = [
         (row, _Plot(view, grid_scores(row, view))) for row in run.outcomes for view in views(row, requests)
     ]
     for size, (kind, draw, remark, mark) in _KINDS.items():
         drawn = [(row, plot) for row, plot in plots if len(plot.view) == size and len(plot.grid)]
         for name, dataset, titles, page in pages_by_set(run, kind, drawn):
-            figure, axes = panels(titles, width=3.3, height=2.3)
-            for ax, (row, (view, grid)) in zip(axes, page, strict=True):
+            opening = f"The cross-validation score on {dataset}. The star is the chosen cell."
+            caption = " ".join([opening, remark, *_remarks(run, page, mark)])
+            drawing = Drawing(name, caption, titles, width=3.3, height=2.3)
+            for ax, (row, (view, grid)) in zip(drawing.axes, page, strict=True):
                 draw(ax, row, view, grid)
                 ax.set_xlim(-0.5, len(view[0].values) - 0.5)
                 _label_axis(ax.xaxis, view[0])
-            opening = f"The cross-validation score on {dataset}. The star is the chosen cell."
-            yield Drawing(name, " ".join([opening, remark, *_remarks(run, page, mark)]), figure)
+            yield drawing

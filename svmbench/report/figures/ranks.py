@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from svmbench.report.figures.canvas import Drawing, panels
+from svmbench.report.figures.canvas import Drawing
 from svmbench.report.scores import named
 from svmbench.report.significance import ALPHA
 from svmbench.report.statistics import Analysis
@@ -15,10 +15,16 @@ def critical_difference(analysis: Analysis) -> Iterator[Drawing]:
         return
     from scikit_posthocs import critical_difference_diagram  # slow to import, and many runs do without
 
-    methods = len(ranking.mean_ranks)
-    figure, (ax,) = panels([name], width=7.5, height=0.6 + 0.2 * methods)
+    subject = cohort.titled(f"Mean ranks by {named(block.metric)} over {len(block.scores)} data sets")
+    caption = (
+        f"{subject}; 1 is best. A bar joins methods that Nemenyi's test cannot tell apart at {ALPHA:.0%}: "
+        f"the critical difference is {ranking.critical_difference:.2f}."
+    )
+    methods = len(block.mean_ranks)
+    drawing = Drawing(slug(f"ranks {name}"), caption, [name], width=7.5, height=0.6 + 0.2 * methods)
+    (ax,) = drawing.axes
     critical_difference_diagram(
-        ranking.mean_ranks.rename(figure_text),
+        block.mean_ranks.rename(figure_text),
         ranking.nemenyi_p.rename(index=figure_text, columns=figure_text),
         ax=ax,
         label_fmt_left="{label} ({rank:.2f})\N{NO-BREAK SPACE}",
@@ -29,10 +35,4 @@ def critical_difference(analysis: Analysis) -> Iterator[Drawing]:
     )
     ax.spines["top"].set_visible(True)
     ax.set(xlim=(0.7, methods + 0.3), xticks=range(1, methods + 1))
-    subject = cohort.titled(f"Mean ranks by {named(block.metric)} over {len(block.scores)} data sets")
-    caption = (
-        f"{subject}; 1 is best. "
-        f"A bar joins methods that Nemenyi's test cannot tell apart at {ALPHA:.0%}: "
-        f"the critical difference is {ranking.critical_difference:.2f}."
-    )
-    yield Drawing(slug(f"ranks {name}"), caption, figure)
+    yield drawing

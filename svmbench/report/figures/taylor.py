@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 from scipy.special import factorial, gammainc
 
-from svmbench.report.figures.canvas import COLOURS, Drawing, family, legend_below, panels
-from svmbench.results.records import Run
+from svmbench.report.figures.canvas import COLOURS, Drawing
+from svmbench.report.index import IndexedRun
 
 
 def kernel_error(t: float, orders: np.ndarray) -> np.ndarray:
@@ -16,21 +15,22 @@ def kernel_error(t: float, orders: np.ndarray) -> np.ndarray:
     return gammainc(orders + 1, t)
 
 
-def taylor_error(run: Run) -> Iterator[Drawing]:
-    if not any(family(run, outcome.method).startswith("gauss") for outcome in run.outcomes):
+def taylor_error(run: IndexedRun) -> Iterator[Drawing]:
+    if not any(run.family(method).startswith("gauss") for method in run.labels):
         return
-    figure, (ax,) = panels([""], width=5.6, height=3.0)
-    orders = np.arange(1, 9)
-    legend: dict[str, Artist] = {}
-    for t, colour in zip((0.1, 0.5, 1, 2), COLOURS, strict=False):
-        (legend[f"t = {t}"],) = ax.plot(orders, kernel_error(t, orders), "o-", color=colour, markersize=4)
-        bound = t ** (orders + 1) * np.exp(t) / factorial(orders + 1)
-        ax.plot(orders, bound, "--", color=colour, linewidth=0.8)
-    ax.set(yscale="log", ylim=(1e-9, 30), xlabel="order m", ylabel="distance to the Gaussian kernel")
-    ax.grid(alpha=0.25)
-    legend_below(figure, legend | {"bound": Line2D([], [], linestyle="--", color="grey")})
     caption = (
         "The error of GAUSS-m's kernel by order, from its formula: the worst case x = z for t = 2γ x·z, "
         "under the bound t^(m+1) e^t / (m+1)!."
     )
-    yield Drawing("taylor", caption, figure)
+    drawing = Drawing("taylor", caption, [""], width=5.6, height=3.0)
+    (ax,) = drawing.axes
+    orders = np.arange(1, 9)
+    for t, colour in zip((0.1, 0.5, 1, 2), COLOURS, strict=False):
+        errors = kernel_error(t, orders)
+        (drawing.legend[f"t = {t}"],) = ax.plot(orders, errors, "o-", color=colour, markersize=4)
+        bound = t ** (orders + 1) * np.exp(t) / factorial(orders + 1)
+        ax.plot(orders, bound, "--", color=colour, linewidth=0.8)
+    ax.set(yscale="log", ylim=(1e-9, 30), xlabel="order m", ylabel="distance to the Gaussian kernel")
+    ax.grid(alpha=0.25)
+    drawing.legend["bound"] = Line2D([], [], linestyle="--", color="grey")
+    yield drawing
