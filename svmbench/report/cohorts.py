@@ -33,12 +33,12 @@ def _by_level(metric: str, datasets: list[DatasetInfo]) -> list[Cohort]:
     """A set with no noise is at noise 0. A number of rows that no set varies is a cap, and not a level."""
     noises = [axis for axis in AXES if axis != "train_rows" and any(axis in i.level for i in datasets)]
     axes = [*noises, *varied_axes(datasets)]
-    found: dict[tuple[object, ...], Cohort] = {}
-    for info in datasets:
+
+    def level_of(info: DatasetInfo) -> tuple[tuple[str, int | float], ...]:
         values = dict.fromkeys(noises, 0) | info.level
-        level = {axis: values[axis] for axis in axes if axis in values}
-        found.setdefault(tuple(level.items()), Cohort(metric, level, [])).datasets.append(info)
-    return list(found.values())
+        return tuple((axis, values[axis]) for axis in axes if axis in values)
+
+    return [Cohort(metric, dict(level), infos) for level, infos in grouped(datasets, level_of).items()]
 
 
 def cohorts(run: IndexedRun) -> dict[str, list[Cohort]]:

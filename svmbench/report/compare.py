@@ -15,7 +15,7 @@ from svmbench.search.metrics import Metric
 
 _SEVERITY = {"ok": 0, "not_converged": 1, "timeout": 2, "skipped": 2, "unavailable": 2, "failed": 3}
 _TIMES = {"search_seconds": "search", "train_seconds": "training", "predict_seconds": "prediction"}
-_NOISE_SECONDS = 0.01  # a shorter baseline time counts as this
+_NOISE_SECONDS = 0.01  # a shorter baseline time counts as this; a judgement of where timing is mostly noise
 
 
 class _Row(BaseModel):
@@ -69,7 +69,7 @@ def _read_summary(folder: Path) -> dict[tuple[str, str], _Row]:
 
 
 def _refuse_unlike(old: _Row, new: _Row) -> None:
-    """A row with no score says nothing of its protocol or metric, and absent data has no fingerprint."""
+    """Only what both rows record is compared: protocol and metric need a score, and fingerprints data."""
     aspects = {"data_fingerprint": "data", "splits_fingerprint": "folds"}
     if old.score is not None and new.score is not None:
         aspects |= {"protocol": "protocols", "metric": "metrics"}
@@ -104,7 +104,8 @@ def _faults(old: _Row, new: _Row | None, tolerance: float, time_ratio: float | N
         if how := "is missing" if after is None else _worsening(metric, before, after, tolerance):
             faults.append(f"{named(metric)} {how}")
     for field, name in _TIMES.items() if time_ratio else ():
-        before, after = getattr(old, field), getattr(new, field)
+        before = getattr(old, field)
+        after = getattr(new, field)
         if before is not None and after is not None and after / max(before, _NOISE_SECONDS) > time_ratio:
             faults.append(f"{name} time rose from {significant(before)} s to {significant(after)} s")
     return faults
@@ -118,14 +119,15 @@ def _figures(row: _Row | None) -> tuple[TableCell, TableCell]:
 
 
 def compare_runs(baseline: Path, folder: Path, tolerance: float, time_ratio: float | None = None) -> Report:
-    before, after = _read_summary(baseline), _read_summary(folder)
-    olds, news = ({dataset for dataset, _ in rows} for rows in (before, after))
-    if not olds & news:
+    before = _read_summary(baseline)
+    after = _read_summary(folder)
+    if {dataset for dataset, _ in before}.isdisjoint(dataset for dataset, _ in after):
         raise InputError("the runs cannot be compared: they used different data, with no set in common")
     lines = []
     failures = 0
     for key in before | after:
-        old, new = before.get(key), after.get(key)
+        old = before.get(key)
+        new = after.get(key)
         if old and new:
             _refuse_unlike(old, new)
         faults = _faults(old, new, tolerance, time_ratio) if old else []

@@ -10,18 +10,10 @@ import numpy as np
 from svmbench.config.claims import ACCURACIES, Claim
 from svmbench.report import measures, noise
 from svmbench.report.index import IndexedRun, base_name, grouped
-from svmbench.report.measures import Range
-from svmbench.report.noise import Noise
+from svmbench.report.measures import Estimate
 from svmbench.results.records import DatasetInfo
 
 ENOUGH_SETS = 5  # to judge a mean by their spread; with fewer, Student's t is too wide to tell anything
-
-
-class Estimate(NamedTuple):
-    value: Range
-    noise: Noise | None = None
-    room: float = math.inf  # the greatest lead that the data allow
-    by_repeat: tuple[float, ...] = ()
 
 
 class Comparison(NamedTuple):
@@ -50,35 +42,35 @@ def _on_one_set(claim: Claim, run: IndexedRun, info: DatasetInfo) -> Iterator[tu
     outcomes = run.rows.get(info.name, {})
     labels = {method: method for method in claim.of + claim.against} | run.labels
 
-    def read(method: str) -> Range:
+    def read(method: str) -> Estimate:
         if claim.measure in ACCURACIES and info.task != "classification":
             return measures.unknown(claim.measure, f"{info.task} has no accuracy")
         return measures.read(outcomes.get(method), claim.measure)
 
     def against(method: str, rival: str) -> Estimate:
         if claim.measure == "plane_distance":
-            return Estimate(measures.plane_distance(outcomes.get(method), outcomes.get(rival)))
+            return measures.plane_distance(outcomes.get(method), outcomes.get(rival))
         ours = read(method)
         theirs = read(rival)
         if claim.is_ratio:
             timed = claim.measure.endswith("seconds")
             spread = noise.of_timings(min(ours.low, theirs.low)) if timed else None
-            return Estimate(measures.ratio(ours, theirs), spread)
+            return measures.ratio(ours, theirs)._replace(noise=spread)
         lead = measures.difference(ours, theirs)
         if not lead.known:
-            return Estimate(lead)
+            return lead
         pair = claim.measure, outcomes[method], outcomes[rival]
         spread = noise.of_pair(*pair, info.train_rows or 0)
         room = _ceiling(claim, run, info) - theirs.low
-        return Estimate(lead, spread, room, tuple(noise.leads_by_repeat(*pair)))
+        return lead._replace(noise=spread, room=room, by_repeat=noise.leads_by_repeat(*pair))
 
     for method in claim.of:
         if claim.source:
             figure, _ = run.published("accuracy").get((claim.source, method, info.name), (None, ""))
             lead = measures.difference(read(method), measures.accuracy(figure, "not published"))
-            yield f"{labels[method]} against {claim.source}", Estimate(lead)
+            yield f"{labels[method]} against {claim.source}", lead
         elif not claim.against:
-            yield labels[method], Estimate(read(method))
+            yield labels[method], read(method)
         for rival in claim.against:
             yield f"{labels[method]} against {labels[rival]}", against(method, rival)
 
@@ -101,22 +93,19 @@ def mean_of(claim: Claim, comparisons: list[Comparison]) -> Estimate:
     def by_set(part: Callable[[Estimate], float]) -> list[float]:
         return [fmean(map(part, within)) for within in sets]
 
-    lows = by_set(lambda one: _additive(claim, one.value.low))
-    highs = by_set(lambda one: _additive(claim, one.value.high))
-    ends = [math.exp(fmean(side)) if claim.is_ratio else fmean(side) for side in (lows, highs)]
-    causes = dict.fromkeys(one.value.cause for one in estimates if one.value.cause)
-    value = Range(ends[0], ends[1], cause=", ".join(causes))
-
-    spread = None
-    if claim.against and value.known and len(sets) >= ENOUGH_SETS and np.isfinite(lows).all():
-        spread = noise.across_sets(lows)
-    elif all(one.noise for one in estimates):
-        spread = noise.of_mean([[one.noise for one in within if one.noise] for within in sets])
-    by_repeat = np.empty(0)
+    lows = by_set(lambda one: _additive(claim, one.low))
+    highs = by_set(lambda one: _additive(claim, one.high))
+    low, high = (math.exp(fmean(side)) if claim.is_ratio else fmean(side) for side in (lows, highs))
+    cause = ", ".join(dict.fromkeys(one.cause for one in estimates if one.cause))
+    mean = Estimate(low, high, cause=cause, room=fmean(by_set(lambda one: one.room)))
     if len({len(one.by_repeat) for one in estimates}) == 1:
-        each = [np.mean([one.by_repeat for one in within], axis=0) for within in sets]
-        by_repeat = np.mean(each, axis=0)
-    return Estimate(value, spread, fmean(by_set(lambda one: one.room)), tuple(by_repeat))
+        repeats = [np.mean([one.by_repeat for one in within], axis=0) for within in sets]
+        mean = mean._replace(by_repeat=tuple(np.mean(repeats, axis=0)))
+    if claim.against and mean.known and len(sets) >= ENOUGH_SETS and np.isfinite(lows).all():
+        return mean._replace(noise=noise.across_sets(lows))
+    if all(one.noise for one in estimates):
+        return mean._replace(noise=noise.of_mean([[one.noise for one in own if one.noise] for own in sets]))
+    return mean
 
 
 def _additive(claim: Claim, value: float) -> float:
@@ -126,10 +115,9 @@ def _additive(claim: Claim, value: float) -> float:
     return math.log(value) if value else -math.inf
 
 
-def interval(claim: Claim, estimate: Estimate) -> Range:
-    """All the values that the records and chance leave open."""
-    value = estimate.value
+def interval(claim: Claim, estimate: Estimate) -> tuple[float, float]:
+    """The least and the greatest value that the records and chance leave open."""
     margin = estimate.noise.margin if estimate.noise else 0
     if claim.is_ratio:
-        return value._replace(low=value.low / math.exp(margin), high=value.high * math.exp(margin))
-    return value._replace(low=value.low - margin, high=value.high + margin)
+        return estimate.low / math.exp(margin), estimate.high * math.exp(margin)
+    return estimate.low - margin, estimate.high + margin

@@ -3,10 +3,8 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, repeat
-from pathlib import Path
 from typing import Any
 
-from svmbench.report.formats import write_csv, write_safe_csv
 from svmbench.report.index import IndexedRun, base_name
 from svmbench.report.scores import spread_of
 from svmbench.report.text import AXES, spreadsheet
@@ -27,11 +25,7 @@ def params_json(params: dict[str, Any]) -> str:
     return json.dumps(params, ensure_ascii=False)
 
 
-def write_summary(run: IndexedRun, folder: Path) -> None:
-    write_csv(folder / "summary.csv", _summary_rows(run))
-
-
-def _summary_rows(run: IndexedRun) -> Iterator[list[Any]]:
+def summary_rows(run: IndexedRun) -> Iterator[list[Any]]:
     metrics = list(dict.fromkeys(name for row in run.outcomes for name in row.metrics if name != "accuracy"))
     identity = ["data_fingerprint", "splits_fingerprint", "format_version"]
     study = ["score_std", "task", "base_dataset", *AXES]
@@ -50,13 +44,8 @@ def _summary_rows(run: IndexedRun) -> Iterator[list[Any]]:
         ]
 
 
-def write_raw(run: IndexedRun, folder: Path) -> None:
-    """These files can have millions of rows, so each name is made safe once, and not on every row."""
-    write_safe_csv(folder / "cells.csv", _cell_rows(run))
-    write_safe_csv(folder / "predictions.csv", _prediction_rows(run))
-
-
-def _cell_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
+def cell_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
+    """There can be millions of these and of predictions, so each name is made safe here, once."""
     yield "dataset", "method", "outer", "fold", "params", "metric", "score", "gap", "status", "train_rows"
     for outcome in run.outcomes:
         names = spreadsheet(outcome.dataset), spreadsheet(outcome.method)
@@ -66,7 +55,7 @@ def _cell_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
                 yield *names, c.outer, c.fold, *point, c.score, c.gap, c.status, c.train_rows
 
 
-def _prediction_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
+def prediction_rows(run: IndexedRun) -> Iterator[Sequence[Any]]:
     yield "dataset", "method", "row", "fold", "label", "prediction", "decision"
     for outcome in run.outcomes:
         if answers := outcome.predictions:

@@ -1,7 +1,6 @@
 """The last lines of a table of scores: means, mean ranks, and wins, ties and losses."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -42,7 +41,7 @@ def with_footer(table: Table, run: IndexedRun, cohort: Cohort, metric: str, unev
     block = Block(metric, score_frame(run, cohort.counted, metric).dropna())
     if len(block.scores) < 2:
         note = "There is no footer: fewer than two data sets have a score from every method."
-        return replace(table, caption=f"{table.caption} {note}")
+        return table._replace(caption=f"{table.caption} {note}")
     footer = [
         with_best_in_bold([*map(TableCell, labels), *(cells.get(method, TableCell()) for method in methods)])
         for *labels, cells in _lines(block, run.control)
@@ -54,4 +53,4 @@ def with_footer(table: Table, run: IndexedRun, cohort: Cohort, metric: str, unev
         note += " It has no mean, as each set has its own units."
     if uneven:
         note += f" Footers of different levels cannot be compared, as only some cover {', '.join(uneven)}."
-    return replace(table, caption=f"{table.caption} {note}", footer=footer) if footer else table
+    return table._replace(caption=f"{table.caption} {note}", footer=footer) if footer else table

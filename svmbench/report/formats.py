@@ -2,7 +2,6 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -18,10 +17,9 @@ _LINES_A_PAGE = 34  # of the 45 on a page of LaTeX's article class, which leaves
 _LATEX_FLOAT = Template(Path(__file__).with_name("table.tex").read_text("utf-8"))
 
 
-@dataclass(frozen=True)
-class TableCell:
+class TableCell(NamedTuple):
     text: str = ""  # plain; each format escapes it, and may break it at a newline
-    value: float | str | None = None  # what a CSV holds
+    value: Any = None  # what a CSV holds
     notes: tuple[str, ...] = ()
     bold: bool = False
     merit: float | None = None  # higher is better; None for a cell that may not be called the best
@@ -42,11 +40,10 @@ def with_best_in_bold(cells: Sequence[TableCell]) -> list[TableCell]:
     if len(rivals) < 2:
         return list(cells)
     best = max(rivals, key=attrgetter("merit")).text.split()[0]  # the figure without its spread
-    return [replace(cell, bold=cell in rivals and cell.text.split()[0] == best) for cell in cells]
+    return [cell._replace(bold=cell in rivals and cell.text.split()[0] == best) for cell in cells]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     title: str
     caption: str
     headings: list[str]
@@ -100,8 +97,8 @@ def to_latex(table: Table, label: str = "") -> str:
     n_rows = max(1, _LINES_A_PAGE // max(cell.text.count("\n") + 1 for row in table.rows for cell in row))
     if len(table.rows) <= n_rows:
         return _latex_float(table, label)
-    page = replace(table, rows=table.rows[:n_rows], footer=())
-    rest = replace(table, rows=table.rows[n_rows:], caption="Continued.")
+    page = table._replace(rows=table.rows[:n_rows], footer=())
+    rest = table._replace(rows=table.rows[n_rows:], caption="Continued.")
     return _latex_float(page, label) + to_latex(rest)
 
 
@@ -136,14 +133,12 @@ def _latex_float(table: Table, label: str) -> str:
     )
 
 
-def write_safe_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    """Write rows whose text has already been through `spreadsheet`."""
+def write_csv(path: Path, rows: Iterable[Iterable[Any]], *, is_safe: bool = False) -> None:
+    """`is_safe` says that the rows' text has already been through `spreadsheet`."""
+    if not is_safe:
+        rows = ([spreadsheet(field) if isinstance(field, str) else field for field in row] for row in rows)
     with replacing_text(path) as file:
         csv.writer(file, lineterminator="\n").writerows(rows)
-
-
-def write_csv(path: Path, rows: Iterable[Iterable[Any]]) -> None:
-    write_safe_csv(path, ([spreadsheet(v) if isinstance(v, str) else v for v in row] for row in rows))
 
 
 def write_sheet(sheet: Sheet, stem: Path, study: str) -> str:

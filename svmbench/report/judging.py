@@ -7,8 +7,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from svmbench.config.claims import Claim
-from svmbench.report.comparisons import Comparison, Estimate, comparisons_of, interval, levels, mean_of
+from svmbench.report.comparisons import Comparison, comparisons_of, interval, levels, mean_of
 from svmbench.report.index import IndexedRun
+from svmbench.report.measures import Estimate
 
 BOUNDS = {"above": operator.gt, "below": operator.lt, "at_least": operator.ge, "at_most": operator.le}
 
@@ -47,7 +48,7 @@ def judge(claim: Claim, run: IndexedRun) -> Verdict:
 
 
 def rule(claim: Claim, estimate: Estimate) -> Ruling:
-    low, high, *_ = interval(claim, estimate)
+    low, high = interval(claim, estimate)
     meets = _meets(claim, low, high)
     if meets:
         return Ruling.HELD
@@ -55,7 +56,7 @@ def rule(claim: Claim, estimate: Estimate) -> Ruling:
         return Ruling.UNTESTABLE
     if meets is False:
         return Ruling.NOT_HELD
-    if not estimate.value.known:
+    if not estimate.known:
         return Ruling.UNTESTABLE
     equal = 1 if claim.is_ratio else 0
     return Ruling.NO_DIFFERENCE if low <= equal <= high else Ruling.TOO_CLOSE
@@ -63,9 +64,9 @@ def rule(claim: Claim, estimate: Estimate) -> Ruling:
 
 def lacks_room(claim: Claim, estimate: Estimate) -> bool:
     """Whether the claimed lead is more than any method could have. False if this one detectably trails."""
-    if math.isinf(estimate.room) or interval(claim, estimate).high < 0:
+    if math.isinf(estimate.room) or interval(claim, estimate)[1] < 0:
         return False
-    return _meets(claim, -math.inf, max(estimate.room, estimate.value.high)) is False
+    return _meets(claim, -math.inf, max(estimate.room, estimate.high)) is False
 
 
 def _meets(claim: Claim, low: float, high: float) -> bool | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svmbench.config.claims import ACCURACIES, Measure
+from svmbench.report.noise import Noise
 from svmbench.report.text import significant, spoken
 from svmbench.results.records import NOT_THE_LIBRARYS, Outcome, Status, Surface
 
@@ -15,28 +16,31 @@ _UNRECORDED = "not recorded"
 _OUR_PREDICTOR = "the library's prediction was not timed"
 
 
-class Range(NamedTuple):
-    """`basis` gives the figures that a value came from, and `cause` says why it is not known exactly."""
+class Estimate(NamedTuple):
+    """A value that lies from `low` to `high`. They differ where a result is missing or capped."""
 
     low: float
     high: float
-    basis: str = ""
-    cause: str = ""
+    basis: str = ""  # the figures that it came from
+    cause: str = ""  # why it is not known exactly
+    noise: Noise | None = None
+    room: float = math.inf  # the greatest lead that the data allow
+    by_repeat: tuple[float, ...] = ()  # a lead in each repeat of a cross-validation
 
     @property
     def known(self) -> bool:
         return self.low == self.high
 
 
-def unknown(measure: Measure, cause: str) -> Range:
-    return Range(0, 100 if measure in ACCURACIES else math.inf, cause, cause)
+def unknown(measure: Measure, cause: str) -> Estimate:
+    return Estimate(0, 100 if measure in ACCURACIES else math.inf, cause, cause)
 
 
-def accuracy(value: float | None, lacking: str) -> Range:
-    return unknown("accuracy", lacking) if value is None else Range(value, value, f"{value:.2f}")
+def accuracy(value: float | None, lacking: str) -> Estimate:
+    return unknown("accuracy", lacking) if value is None else Estimate(value, value, f"{value:.2f}")
 
 
-def read(outcome: Outcome | None, measure: Measure) -> Range:
+def read(outcome: Outcome | None, measure: Measure) -> Estimate:
     if outcome is None:
         return unknown(measure, "not in this run")
     # An unfinished row may have figures, but its whole grid could have had another winner.
@@ -60,33 +64,33 @@ def read(outcome: Outcome | None, measure: Measure) -> Range:
     return _cost(measure, getattr(official, measure.removeprefix("official_")), official.status)
 
 
-def _cost(measure: Measure, amount: float | None, status: Status) -> Range:
+def _cost(measure: Measure, amount: float | None, status: Status) -> Estimate:
     """A stopped fit gives a lower bound on the cost of training, and none on the cost of predicting."""
     cause = _CAPPED if status == "not_converged" else spoken(status)
     if amount is None:
         return unknown(measure, _UNRECORDED if status in _FINISHED else cause)
     text = f"{significant(amount)} s" if measure.endswith("seconds") else f"{amount:,}"
     if status == "ok":
-        return Range(amount, amount, text)
+        return Estimate(amount, amount, text)
     if "predict" in measure:
         return unknown(measure, cause)
-    return Range(amount, math.inf, f"≥ {text} ({cause})", cause)
+    return Estimate(amount, math.inf, f"≥ {text} ({cause})", cause)
 
 
-def difference(first: Range, second: Range) -> Range:
+def difference(first: Estimate, second: Estimate) -> Estimate:
     return _joined(first.low - second.high, first.high - second.low, first, "−", second)
 
 
-def ratio(first: Range, second: Range) -> Range:
+def ratio(first: Estimate, second: Estimate) -> Estimate:
     low = first.low / second.high if second.high else 0
     high = first.high / second.low if second.low else math.inf
     return _joined(low, high, first, "/", second)
 
 
-def _joined(low: float, high: float, first: Range, sign: str, second: Range) -> Range:
+def _joined(low: float, high: float, first: Estimate, sign: str, second: Estimate) -> Estimate:
     cause = first.cause or second.cause
     basis = cause if first.basis == second.basis == cause else f"{first.basis} {sign} {second.basis}"
-    return Range(low, high, basis, cause)
+    return Estimate(low, high, basis, cause)
 
 
 def _planes(surface: Surface) -> dict[str, np.ndarray]:
@@ -99,7 +103,7 @@ def _project(points: np.ndarray, line: np.ndarray) -> np.ndarray:
     return line[0] + np.outer((points - line[0]) @ along, along)
 
 
-def plane_distance(first: Outcome | None, second: Outcome | None) -> Range:
+def plane_distance(first: Outcome | None, second: Outcome | None) -> Estimate:
     """The furthest that like-numbered planes part alongside the data, in percent of the data's diagonal."""
     surfaces = []
     for outcome in (first, second):
@@ -116,4 +120,4 @@ def plane_distance(first: Outcome | None, second: Outcome | None) -> Range:
             feet = _project(points, one)
             furthest = max(furthest, np.linalg.norm(feet - _project(feet, other), axis=1).max())
     percent = float(100 * furthest / np.linalg.norm(np.ptp(points, axis=0)))
-    return Range(percent, percent, f"{len(ours)} planes")
+    return Estimate(percent, percent, f"{len(ours)} planes")

@@ -67,13 +67,13 @@ def of_mean(sets: Sequence[Sequence[Noise]]) -> Noise:
     return Noise(margin, "; and ".join(methods))
 
 
-def leads_by_repeat(measure: Measure, ours: Outcome, theirs: Outcome) -> list[float]:
+def leads_by_repeat(measure: Measure, ours: Outcome, theirs: Outcome) -> tuple[float, ...]:
     """The mean lead in each round of a cross-validation, each of which scores every row once."""
     leads = _split_leads(measure, ours, theirs)
     if not leads or not ours.predictions or ours.protocol not in ("cv", "nested_cv"):
-        return []
+        return ()
     rows = ours.predictions.row
-    return [fmean(folds) for folds in np.array_split(leads, len(rows) // len(set(rows)))]
+    return tuple(fmean(folds) for folds in np.array_split(leads, len(rows) // len(set(rows))))
 
 
 def _split_leads(measure: Measure, ours: Outcome, theirs: Outcome) -> list[float]:

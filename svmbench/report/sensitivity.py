@@ -76,9 +76,8 @@ def grid_scores(outcome: Outcome, view: Sequence[Dimension]) -> pd.DataFrame:
     rows = []
     for cell in _final_cells(outcome):
         x, y, *_ = [*(dimension.place(cell.params) for dimension in view), 0]
-        rows.append(
-            [x, y, repr(cell.params), cell.score, cell.status == "not_converged", cell.train_rows or 0]
-        )
+        capped = cell.status == "not_converged"
+        rows.append([x, y, repr(cell.params), cell.score, capped, cell.train_rows or 0])
     folds = pd.DataFrame(rows, columns=["x", "y", "cell", "score", "capped", "rows"]).astype({"score": float})
     groups = folds.dropna().groupby(["x", "y", "cell"])
     cells = groups.agg(

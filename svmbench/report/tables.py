@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from svmbench.report import exports
 from svmbench.report.accuracy import score_sheet, score_tables
 from svmbench.report.cohorts import cohorts
-from svmbench.report.formats import Sheet, Table, TableCell, to_markdown, write_sheet
+from svmbench.report.exports import cell_rows, prediction_rows, summary_rows
+from svmbench.report.formats import Sheet, Table, TableCell, to_markdown, write_csv, write_sheet
 from svmbench.report.index import IndexedRun, base_name, grouped
 from svmbench.report.text import AXES
 from svmbench.report.timing import timing_sheet
@@ -52,12 +52,13 @@ def write_tables(stored: Run, folder: Path, *, raw: bool = True) -> str:
     """Write every table, with each grid cell and prediction if `raw`. Return the Markdown to print."""
     run = IndexedRun(stored)
     folder.mkdir(parents=True, exist_ok=True)
-    exports.write_summary(run, folder)
+    write_csv(folder / "summary.csv", summary_rows(run))
     pages = {}
     for name, sheet in build_sheets(run).items():
         pages[name] = write_sheet(sheet, folder / name, stored.manifest.name)
     if raw:
-        exports.write_raw(run, folder)
+        write_csv(folder / "cells.csv", cell_rows(run), is_safe=True)
+        write_csv(folder / "predictions.csv", prediction_rows(run), is_safe=True)
     if len(run.datasets) <= _MOST_SETS_PRINTED:
         return f"{pages['accuracy']}\n{pages['timing']}"
     tables = (table for metric, levels in cohorts(run).items() for table in score_tables(run, levels, metric))

@@ -70,12 +70,12 @@ def _passes(count: int | None, complete: bool | None) -> TableCell | None:
     return None if count is None else TableCell(f"{'' if complete else '≥ '}{count:,}", count)
 
 
-def _official_passes(outcome: Outcome) -> TableCell | None:
+def official_passes(outcome: Outcome) -> TableCell | None:
     refit = outcome.official
     return _passes(refit.iterations, refit.status == "ok") if refit else None
 
 
-def _own_passes(outcome: Outcome) -> TableCell | None:
+def own_passes(outcome: Outcome) -> TableCell | None:
     refit = outcome.official
     return _passes(refit.own_passes, refit.own_passes_converged) if refit else None
 
@@ -90,8 +90,8 @@ def timing_sheet(run: IndexedRun) -> Sheet:
     prediction = _engines("predict_seconds", "predict")
     search = [Facet("search", "", partial(_measured, "search_seconds"))]
     passes = [
-        Facet("official iterations", "official", _official_passes),
-        Facet("own passes", "ours", _own_passes),
+        Facet("official iterations", "official", official_passes),
+        Facet("own passes", "ours", own_passes),
     ]
     tables = [
         side_by_side(run, "Training time (s)", _TRAINING, training),

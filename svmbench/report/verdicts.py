@@ -1,13 +1,13 @@
 """The verdicts on a config's claims, in words and tables."""
 
 import math
-from itertools import groupby
 
 from svmbench.config.claims import ACCURACIES, Claim
-from svmbench.report.comparisons import Estimate, interval
+from svmbench.report.comparisons import interval
 from svmbench.report.formats import Table, TableCell
-from svmbench.report.index import IndexedRun
+from svmbench.report.index import IndexedRun, grouped
 from svmbench.report.judging import BOUNDS, Ruling, Verdict, judge, lacks_room, rule
+from svmbench.report.measures import Estimate
 from svmbench.report.text import significant, spoken
 
 _ON_A_SET = {
@@ -44,18 +44,18 @@ def _number(claim: Claim, value: float) -> str:
 
 
 def _spell(claim: Claim, estimate: Estimate) -> str:
-    value = estimate.value
-    if value.known:
-        ends = (_number(claim, end) for end in interval(claim, estimate)[:2])
-        return _number(claim, value.low) + (" ({} to {})".format(*ends) if estimate.noise else "")
-    if claim.measure in ACCURACIES or (value.low, value.high) == (0, math.inf):
+    low, high, *_ = estimate
+    if estimate.known:
+        ends = (_number(claim, end) for end in interval(claim, estimate))
+        return _number(claim, low) + (" ({} to {})".format(*ends) if estimate.noise else "")
+    if claim.measure in ACCURACIES or (low, high) == (0, math.inf):
         return "unknown"
-    return f"≥ {_number(claim, value.low)}" if value.high == math.inf else f"≤ {_number(claim, value.high)}"
+    return f"≥ {_number(claim, low)}" if high == math.inf else f"≤ {_number(claim, high)}"
 
 
 def _described(claim: Claim, subject: str, estimate: Estimate) -> str:
-    cause = f" ({estimate.value.cause})" if estimate.value.cause else ""
-    bare = ", with no interval" if claim.is_lead and estimate.value.known and not estimate.noise else ""
+    cause = f" ({estimate.cause})" if estimate.cause else ""
+    bare = ", with no interval" if claim.is_lead and estimate.known and not estimate.noise else ""
     text = f"{subject} is {_spell(claim, estimate)}{cause}{bare}."
     if len(estimate.by_repeat) > 1:
         least, most = (_number(claim, end(estimate.by_repeat)) for end in (min, max))
@@ -68,7 +68,7 @@ def _described(claim: Claim, subject: str, estimate: Estimate) -> str:
 def _tally(verdict: Verdict) -> str:
     """How many sets meet the claim, and which do not."""
     causes = {
-        one.named: one.estimate.value.cause or "no room for the lead"
+        one.named: one.estimate.cause or "no room for the lead"
         for one in verdict.comparisons
         if rule(verdict.claim, one.estimate) == Ruling.UNTESTABLE
     }
@@ -78,7 +78,7 @@ def _tally(verdict: Verdict) -> str:
         names = [name for name, found in verdict.by_set.items() if found == ruling]
         listed = ", ".join(names)
         if ruling == Ruling.UNTESTABLE:
-            alike = groupby(sorted(names, key=causes.__getitem__), causes.get)
+            alike = sorted(grouped(names, causes.__getitem__).items())
             listed = "; ".join(f"{', '.join(group)}: {cause}" for cause, group in alike)
         if names and ruling != Ruling.HELD:
             parts.append(f"{words} on {len(names)} ({listed})")
@@ -86,7 +86,7 @@ def _tally(verdict: Verdict) -> str:
 
 
 def finding(verdict: Verdict) -> str:
-    if verdict.mean and (rest := verdict.on_those_run) and rest.mean:
+    if (rest := verdict.on_those_run) and rest.mean:
         return _described(verdict.claim, "On the sets that were run, the mean", rest.mean)
     if verdict.mean:
         return _described(verdict.claim, "The mean", verdict.mean)
@@ -126,7 +126,7 @@ def _uncertainty(verdict: Verdict) -> str:
     estimates = [verdict.mean] if verdict.mean else [one.estimate for one in verdict.comparisons]
     methods = dict.fromkeys(estimate.noise.method for estimate in estimates if estimate.noise)
     text = [f"Allowed for noise: {method}." for method in methods]
-    if any(estimate.value.known and not estimate.noise for estimate in estimates):
+    if any(estimate.known and not estimate.noise for estimate in estimates):
         text.append("A value with no interval is judged as it was measured.")
     return " ".join(text)
 
@@ -140,7 +140,7 @@ def _evidence(number: int, verdict: Verdict) -> Table:
     claim = verdict.claim
     headings = ["Data set", "Methods", "Figures", "Value", "Rule"][: 4 if claim.average else 5]
     rows = [
-        [info.name, methods, estimate.value.basis, _spell(claim, estimate), _ON_A_SET[rule(claim, estimate)]]
+        [info.name, methods, estimate.basis, _spell(claim, estimate), _ON_A_SET[rule(claim, estimate)]]
         for _, info, methods, estimate in verdict.comparisons
     ]
     uncertainty = _uncertainty(verdict.on_those_run or verdict)

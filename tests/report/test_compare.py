@@ -2,8 +2,7 @@ import pytest
 
 from svmbench.errors import InputError
 from svmbench.report.compare import compare_runs
-from svmbench.report.exports import write_summary
-from svmbench.report.index import IndexedRun
+from svmbench.report.tables import write_tables
 from tests.report.runs import at_level, outcome, regressed, run_of
 
 
@@ -26,8 +25,7 @@ def noisy(*accuracies):
 def folders(tmp_path):
     def write(old, new):
         for name, run in (("old", old), ("new", new)):
-            (tmp_path / name).mkdir(exist_ok=True)
-            write_summary(IndexedRun(run), tmp_path / name)
+            write_tables(run, tmp_path / name)
         return tmp_path / "old", tmp_path / "new"
 
     return write

@@ -13,10 +13,12 @@ from svmbench.report.figures.canvas import Drawing, method_styles, pages, score_
 from svmbench.report.index import IndexedRun, base_name, dataset_label, grouped
 from svmbench.report.scores import score_of
 from svmbench.report.text import figure_text
+from svmbench.report.timing import official_passes, own_passes
 from svmbench.results.records import DatasetInfo, Outcome, Status
 
 _CAPPED: dict[str, Any] = {"linestyle": "", "marker": "x", "color": "black", "markersize": 11}
 _HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "color": "grey", "markerfacecolor": "white"}
+_ENGINES = {"LIBLINEAR": official_passes, "Our coordinate descent": own_passes}
 _CROSS = " A cross marks a result in which a fit stopped at its cap, so its score and time are not final."
 
 
@@ -81,38 +83,31 @@ def tradeoff(run: IndexedRun) -> Iterator[Drawing]:
 
 def passes(run: IndexedRun) -> Iterator[Drawing]:
     """Liu's chart: the explicit maps, whose official engine is LIBLINEAR."""
-    refits = {
-        (row.dataset, row.method): row.official
-        for row in run.outcomes
-        if row.official and run.family(row.method).startswith(("gauss", "poly2"))
-    }
-    engines = {
-        "LIBLINEAR": {key: (r.iterations, r.status == "ok") for key, r in refits.items() if r.iterations},
-        "Our coordinate descent": {
-            key: (r.own_passes, bool(r.own_passes_converged)) for key, r in refits.items() if r.own_passes
-        },
-    }
-    engines = {title: counts for title, counts in engines.items() if counts}
-    if not engines:
+    maps = [row for row in run.outcomes if run.family(row.method).startswith(("gauss", "poly2"))]
+    counts = ((engine, row, passes_of(row)) for row in maps for engine, passes_of in _ENGINES.items())
+    bars = [(engine, row, count) for engine, row, count in counts if count and count.value]
+    if not bars:
         return
-    drawn = [key for key in refits if any(key in counts for counts in engines.values())]
-    datasets, methods = (list(dict.fromkeys(names)) for names in zip(*drawn, strict=True))
+    engines = sorted({engine for engine, _, _ in bars})
+    datasets = list(dict.fromkeys(row.dataset for _, row, _ in bars))
+    methods = list(dict.fromkeys(row.method for _, row, _ in bars))
     colours = {method: style["color"] for method, style in method_styles(run).items()}
     caption = (
         "Passes over the data at the chosen parameters, under LIBLINEAR's stopping rule. "
         "A hatched bar stopped at its cap, and is a lower bound."
     )
     height = 0.8 + 0.25 * len(datasets) * len(methods)
-    drawing = Drawing("passes", caption, list(engines), width=4.4, height=height)
+    drawing = Drawing("passes", caption, engines, width=4.4, height=height)
     drawing.legend = {run.labels[method]: Patch(color=colours[method]) for method in methods}
     thickness = 0.8 / len(methods)
-    for ax, counts in zip(drawing.axes, engines.values(), strict=True):
-        for (dataset, method), (count, complete) in counts.items():
-            place = datasets.index(dataset) - 0.4 + (methods.index(method) + 0.5) * thickness
-            hatch = None if complete else "///"
-            bar = ax.barh(place, count, thickness, color=colours[method], ec="white", hatch=hatch)
-            ax.bar_label(bar, [f"{'' if complete else '≥ '}{count:,}"], padding=2, fontsize=8)
+    for engine, row, count in bars:
+        ax = drawing.axes[engines.index(engine)]
+        place = datasets.index(row.dataset) - 0.4 + (methods.index(row.method) + 0.5) * thickness
+        hatch = "///" if count.text.startswith("≥") else None
+        bar = ax.barh(place, count.value, thickness, color=colours[row.method], ec="white", hatch=hatch)
+        ax.bar_label(bar, [count.text], padding=2, fontsize=8)
+    for ax in drawing.axes:
         ax.set_yticks(range(len(datasets)), map(figure_text, datasets))
-        longest = max(count for count, _ in counts.values())
+        longest = ax.dataLim.xmax
         ax.set(xscale="log", xlim=(1, 4 * longest**1.1), ylim=(len(datasets) - 0.5, -0.5), xlabel="passes")
     yield drawing
