@@ -26,9 +26,15 @@ def _lines(block: Block, control: str) -> Iterator[tuple[str, str, dict[str, Tab
         yield "Win–tie–loss", f"of {first}", {other: TableCell(text) for other, text in records.items()}
 
 
+def _covered(run: IndexedRun, cohort: Cohort, metric: str) -> pd.DataFrame:
+    """The scores that a footer sums up. A method with one score is left out, or else only one set remains."""
+    frame = score_frame(run, cohort.counted, metric).dropna(axis="columns", thresh=2)
+    return pd.DataFrame() if frame.empty else frame.dropna()
+
+
 def uneven_sets(run: IndexedRun, levels: Sequence[Cohort], metric: str) -> list[str]:
     """The data sets that the footers of some levels cover, and those of others do not."""
-    scored = (score_frame(run, cohort.counted, metric).dropna().index for cohort in levels)
+    scored = (_covered(run, cohort, metric).index for cohort in levels)
     covered = [{base_name(run.datasets[name]) for name in names} for names in scored if len(names) > 1]
     return sorted(set.union(*covered) - set.intersection(*covered)) if covered else []
 
@@ -38,7 +44,7 @@ def with_footer(table: Table, run: IndexedRun, cohort: Cohort, metric: str, unev
     if len(cohort.counted) < 2:
         return table
     methods = table.headings[2:]
-    block = Block(metric, score_frame(run, cohort.counted, metric).dropna())
+    block = Block(metric, _covered(run, cohort, metric))
     if len(block.scores) < 2:
         note = "There is no footer: fewer than two data sets have a score from every method."
         return table._replace(caption=f"{table.caption} {note}")
@@ -48,7 +54,7 @@ def with_footer(table: Table, run: IndexedRun, cohort: Cohort, metric: str, unev
     ]
     absent = ", ".join(method for method in methods if method not in block.scores)
     note = f"The footer is over the {len(block.scores)} data sets on which every method has a score"
-    note += f", leaving out those with none: {absent}." if absent else "."
+    note += f", leaving out those with fewer than two: {absent}." if absent else "."
     if block.means is None:
         note += " It has no mean, as each set has its own units."
     if uneven:

@@ -158,6 +158,18 @@ def test_the_footer_is_over_the_sets_that_count_and_that_every_method_finished(t
     assert "\\midrule\nMean &" in (tmp_path / "accuracy.tex").read_text(encoding="utf-8")
 
 
+def test_a_method_that_ran_on_one_set_is_left_out_of_the_footer(tmp_path):
+    scores = {"ax": 90, "ay": 80, "az": 99, "bx": 70, "by": 60}
+    page = write_tables(run_of([outcome(*row, score) for row, score in scores.items()]), tmp_path)
+    assert lines_of(page)[4:7] == [
+        ["Mean", "", "**80.00**", "70.00", ""],
+        ["Mean rank", "", "**1.00**", "2.00", ""],
+        ["Win–tie–loss", "of X", "", "2–0–0", ""],
+    ]
+    assert "leaving out those with fewer than two: Z." in page
+    assert "no footer" in write_tables(run_of([outcome("a", "x", 90), outcome("b", "y", 80)]), tmp_path)
+
+
 def test_each_level_has_its_table_and_the_levels_of_one_set_have_no_footer(tmp_path):
     def page(bases):
         about = dict(at_level(base, label_noise=noise) for base in bases for noise in (0.0, 0.2))
