@@ -102,6 +102,13 @@ def test_a_suites_mean_covers_the_same_sets_at_each_level():
     assert ax.lines[0].get_xydata().tolist() == [[0, 80], [0.2, 65]]
 
 
+def test_a_method_keeps_its_colour_in_a_mean_that_lacks_another_method():
+    about = dict(at_level(base, label_noise=noise) for base in "ab" for noise in (0, 0.2))
+    outcomes = [outcome("plain", "x", 90), *(outcome(name, "y", 80) for name in about)]
+    mean, each = curves(indexed(outcomes, about=about))
+    assert mean.axes[0].lines[0].get_color() == each.axes[0].lines[0].get_color()
+
+
 def test_the_tradeoff_has_a_panel_for_each_set_and_goes_on_in_another_figure():
     about = dict(at_level(f"s{n}", label_noise=noise) for n in range(13) for noise in (0.1, 0.2))
     first, second = tradeoff(indexed([outcome(name, "x", 90) for name in about], about=about))
