@@ -28,7 +28,7 @@ from svmbench.search.work import Failure
 
 CONNECT_SECONDS = 10
 LOOK_SECONDS = 1  # between counts of the workers
-LEAST_CAPACITY = 64  # so that workers that join later find work
+LEAST_CAPACITY = 64  # tasks in flight, so that workers that join later find work; a judgement
 
 
 class LostClusterError(InputError, ConnectionError):
@@ -114,11 +114,9 @@ class Cluster:
         try:
             yield
         except Exception as error:
-            if self.client.status == "running" and not isinstance(
-                error, CancelledError | OSError | RuntimeError
-            ):
-                raise
-            raise LostClusterError(f"the Dask cluster at {self.address} was lost") from error
+            if self.client.status != "running" or isinstance(error, CancelledError | OSError | RuntimeError):
+                raise LostClusterError(f"the Dask cluster at {self.address} was lost") from error
+            raise
 
 
 class PoolPlugin(WorkerPlugin):

@@ -20,7 +20,7 @@ THREAD_VARIABLES = (
 
 
 def on_one_core() -> bool:
-    """There the server of `launcher` cannot load in the background, and would add a second to the start."""
+    """On one core the server of `launcher` cannot load in the background, so it delays the start."""
     return sys.platform == "linux" and len(os.sched_getaffinity(0)) == 1
 
 
@@ -62,7 +62,7 @@ def environment(threads: int) -> Iterator[None]:
 
 
 def begin(
-    parent: Connection, lifeline: Connection, threads: int, allowed: Any, *inherited: Connection
+    parent: Connection, lifeline: Connection, threads: int, allowed: Any, origin: Any, *inherited: Connection
 ) -> None:
     """The first thing that a worker runs. A fork of the parent inherits the parent's ends of the pipes."""
     for end in inherited:
@@ -77,7 +77,7 @@ def begin(
     from svmbench.execution.worker import serve  # slow to import, unless the worker was forked
 
     with suppress(EOFError, ConnectionError):
-        serve(parent, threads, allowed)
+        serve(parent, threads, allowed, origin)
 
 
 def _guard(parent: Connection, lifeline: Connection) -> None:

@@ -12,7 +12,7 @@ from svmbench.execution import machine
 from svmbench.execution.process import Worker, worth_forking
 from svmbench.execution.tasks import Done, Task, size_text
 from svmbench.memory import address_room
-from svmbench.search.agenda import Parts, Report, shares
+from svmbench.search.agenda import Report, shares
 from svmbench.search.work import Failure
 
 
@@ -45,16 +45,12 @@ class Pool:
         """`fresh` asks for a new worker."""
         if self.cores == 1:
             task = replace(task, elastic=False)
+        if not report:
+            task = replace(task, divisible=False)
         worker = self._admit(task, fresh)
         crowded = bool(worker.holds) and address_room(task.threads) < self.budget
-        kept: Parts = {}
-
-        def keep(parts: Parts) -> float:
-            kept.update(parts)
-            return inf
-
         try:
-            result = worker.run(task, data, self.released, partial(self._must_yield, worker), report or keep)
+            result = worker.run(task, data, self.released, partial(self._must_yield, worker), report)
         finally:
             with self.changed:
                 del self.busy[worker]
@@ -67,13 +63,11 @@ class Pool:
         if crowded and isinstance(result, Failure) and result.status == "skipped":
             # Earlier tasks' data and code may be what filled the worker's address space.
             return self.run(task, data, report, fresh=True)
-        if isinstance(result, Done) and kept:
-            return Done(kept | result.value, result.seconds + sum(seconds for _, seconds in kept.values()))
         if result is not None:
             return result
         if worker.memory > self.budget or task.memory >= self.budget:
             return Failure(f"stopped on passing the memory budget of {size_text(self.budget)}", "skipped")
-        return self.run(replace(task, memory=self.budget), data, report)  # alone, this time
+        return self.run(replace(task, memory=self.budget), data, report)  # with the whole budget, so alone
 
     def has_room(self, tasks: Sequence[Task]) -> bool:
         threads = sum(task.threads for task in tasks)
@@ -111,14 +105,17 @@ class Pool:
             return worker
 
     def _lend(self) -> None:
-        """What is left over goes to the tasks that have run the longest."""
+        """Share the idle cores evenly among the elastic tasks. Any odd ones go to the oldest tasks."""
         elastic = [worker for worker, task in self.busy.items() if task.elastic]
         free = self.cores - sum(task.threads for task in self.busy.values() if not task.elastic)
         for worker, threads in zip(elastic, shares(max(free, 0), len(elastic)), strict=True):
             worker.allowed.value = threads
 
     def _must_yield(self, worker: Worker) -> bool:
-        """Estimates can be wrong or missing. Past the budget, idle workers go, then the largest task."""
+        """Whether to stop this worker's task, since memory estimates can be wrong or missing.
+
+        Once the workers together pass the budget, idle ones are killed first, and then the largest busy one.
+        """
         with self.changed:
             if sum(each.memory for each in (*self.busy, *self.idle)) <= self.budget:
                 return False

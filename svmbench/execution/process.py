@@ -16,7 +16,9 @@ from svmbench.execution.tasks import DIED, OUT_OF_MEMORY, TICK, Done, Task
 from svmbench.search.agenda import Report
 from svmbench.search.work import OUT_OF_TIME, Failure
 
-RUNTIME = 500_000_000  # bytes for Python, the libraries and Numba's compiler, which no task is charged for
+RUNTIME = (
+    500_000_000  # about the bytes of Python, the libraries and Numba's compiler; no task is charged them
+)
 
 
 def worth_forking() -> bool:
@@ -28,14 +30,15 @@ class Worker:
     def __init__(self, threads: int, forked: bool = False) -> None:
         self.threads = threads
         self.holds: set[str] = set()  # the names of the data sets that it has been sent
-        self.memory = 0  # at the last look
+        self.memory = 0  # bytes, when it was last measured
         self.killing = threading.Lock()  # the pool and a task's own thread may both kill it
         self.connection, their_connection = multiprocessing.Pipe()
         # Nothing is sent on the lifeline. It closes if this process is killed, and the worker then dies.
         their_lifeline, self.lifeline = multiprocessing.Pipe(duplex=False)
         context: Any = multiprocessing.get_context("fork") if forked else launcher()
         self.allowed = context.RawValue("i", threads)  # the threads that an elastic task may use now
-        arguments = their_connection, their_lifeline, threads, self.allowed
+        self.origin = context.RawValue("d")  # that of the worker's `Clock`
+        arguments = their_connection, their_lifeline, threads, self.allowed, self.origin
         inherited = (self.connection, self.lifeline) if forked else ()
         self.process = context.Process(target=begin, args=arguments + inherited)
         with their_connection, their_lifeline, environment(threads):
@@ -46,15 +49,15 @@ class Worker:
         return self.process.is_alive()
 
     def run(
-        self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool], report: Report
+        self, task: Task, data: Any, released: set[str], must_yield: Callable[[], bool], report: Report | None
     ) -> Done | Failure | None:
-        """None if the task was stopped because it must yield its memory."""
+        """None if the task was stopped to free its memory."""
         if time.time() > task.deadline:
             return OUT_OF_TIME
         released = self.holds & released - {task.data}
         arriving = {} if task.data in self.holds else {task.data: data}
         self.holds = self.holds - released | {task.data}
-        deadline = inf
+        self.origin.value = inf
         with suppress(EOFError, OSError, psutil.Error):
             self.connection.send((task, arriving, released))
             while (ready := self.connection.poll(TICK)) or self.alive:
@@ -62,16 +65,12 @@ class Worker:
                     message = self.connection.recv()
                     if isinstance(message, Done | Failure):
                         return message
-                    if isinstance(message, dict):
-                        last = report(message)
-                        if message:  # the worker does not wait on saying that it has begun
-                            self.connection.send(last)
-                        continue
-                    deadline = (
-                        inf if message is None else time.monotonic() + (task.time_limit or inf) - message
-                    )
+                    assert report  # only a divisible task sends anything else: the parts that it has done
+                    last = report(message)
+                    if message:  # an empty report, which says that the work has begun, gets no answer
+                        self.connection.send(last)
                     continue
-                if time.monotonic() > deadline:
+                if time.perf_counter() - self.origin.value > (task.time_limit or inf):
                     self.kill()
                     return Failure(f"stopped at the time limit of {task.time_limit:g} s", "timeout")
                 if time.time() > task.deadline:

@@ -27,11 +27,13 @@ class Task:
     memory: int
     threads: int
     time_limit: float | None
+    keeps_timeout: bool = False  # whether reaching the time limit is a result, and is stored as one
+    fits: int = 1  # that it adds to the progress
     deadline: float = inf  # on the wall clock; it is stopped then, or never started
     advice: str = ""  # what to change if it does not fit in memory
     unstored: str = ""  # an entry of the value that need not be JSON, since it is only handed back
     parts: tuple[int, ...] = ()  # if any, the value is `Parts`, and the time limit is for each
-    divisible: bool = False  # whether its parts give the same values in any company
+    divisible: bool = False  # whether its parts give the same values however they are shared out
     elastic: bool = False  # whether it may borrow idle cores, since no table says how many threads it had
 
 
@@ -48,7 +50,10 @@ class Executor(Protocol):
         """The bytes that one task may have."""
 
     def run(self, task: Task, data: Any, report: Report | None = None) -> Done | Failure:
-        """Block until the task ends. Many threads call this at once. Reported parts are not returned."""
+        """Block until the task ends. Many threads call this at once.
+
+        A divisible task gives `report` its parts as they finish, and those are left out of the result.
+        """
 
     def has_room(self, tasks: Sequence[Task]) -> bool:
         """Whether all these can run at once. Always False where a running task cannot give up its parts."""

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from math import inf
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ from svmbench.linalg.threads import allow_threads
 from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
 
-# The server that forks workers holds the command's output open, so it should end without a last collection.
+# The server that forks workers holds the command's output open. It ends sooner with no garbage to collect.
 atexit.register(gc.freeze)
 
 # Folders are cut from the cause of a failure, since it becomes a footnote that may be published.
@@ -42,45 +43,41 @@ cpu_target.target_context.refresh()  # Numba does this on first use, in 0.2 s th
 class Clock(event.Listener):
     """Times a task, and pauses while Numba compiles or the task is `UNTIMED`.
 
-    So that the parent can enforce a time limit, it reports None on each pause, and the seconds used so far
-    each time it runs on.
+    `origin` holds the `perf_counter` time at which the clock would have read zero, or infinity in a pause.
+    It is shared with the parent, which enforces the time limit.
     """
 
-    def __init__(self, report: Callable[[float | None], None]) -> None:
-        self.report = report
+    def __init__(self, origin: Any) -> None:
+        self.origin = origin
         self.lock = threading.Lock()
-        self.origin = self.stopped = 0.0
-        self.depth = 0
+        self.pauses = 0  # they can nest
+        self.paused_at = 0.0
 
-    def restart(self) -> None:
-        with self.lock:
-            self.report(0.0)
-            self.origin = time.perf_counter()
+    def restart(self, seconds: float = 0.0) -> None:
+        self.origin.value = time.perf_counter() - seconds
 
     @property
     def seconds(self) -> float:
-        return time.perf_counter() - self.origin
+        return self.paused_at if self.pauses else time.perf_counter() - self.origin.value
 
     def on_start(self, _: event.Event) -> None:
         with self.lock:
-            self.depth += 1
-            if self.depth == 1:
-                self.stopped = self.seconds
-                self.report(None)
+            self.paused_at = self.seconds
+            self.pauses += 1
+            self.origin.value = inf
 
     def on_end(self, _: event.Event) -> None:
         with self.lock:
-            self.depth -= 1
-            if self.depth == 0:
-                self.report(self.stopped)
-                self.origin = time.perf_counter() - self.stopped
+            self.pauses -= 1
+            if not self.pauses:
+                self.restart(self.paused_at)
 
 
-def serve(parent: Connection, threads: int, allowed: Any) -> None:
+def serve(parent: Connection, threads: int, allowed: Any, origin: Any) -> None:
     if threads > 1:
         threadpool_limits(threads)  # a forked worker's libraries were loaded with one thread
     gc.freeze()  # the libraries' objects are not worth scanning again
-    clock = Clock(parent.send)
+    clock = Clock(origin)
     for pause in ("numba:compiler_lock", UNTIMED):
         event.register(pause, clock)
     held: dict[str, Any] = {}
@@ -136,10 +133,13 @@ def perform(task: Task, data: Any, clock: Clock, parent: Connection) -> Done | F
     try:
         if not task.parts:
             return timed(partial(task.work, data))
-        parent.send({})
         values = task.work(data, task.parts)
         answers = (timed(values.__next__, part) for part in task.parts)
-        unreported = work_through(task.parts, answers, report)
+        if task.divisible:
+            parent.send({})  # says that the work has begun, and gets no answer
+            unreported = work_through(task.parts, answers, report)
+        else:
+            unreported = dict(zip(task.parts, answers, strict=True))
         return Done(unreported, sum(seconds for _, seconds in unreported.values()))
     except (TooLargeError, MemoryError) as error:
         return Failure(str(error) or "out of memory", "skipped")
@@ -148,6 +148,5 @@ def perform(task: Task, data: Any, clock: Clock, parent: Connection) -> Done | F
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         message = FOLDERS.sub("", " ".join(str(error).split())[:500])
-        return Failure(
-            f"{type(error).__name__}: {message} ({Path(frame.filename).name}, line {frame.lineno})"
-        )
+        place = f"{Path(frame.filename).name}, line {frame.lineno}"
+        return Failure(f"{type(error).__name__}: {message} ({place})")

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def digest(*parts: Any) -> str:
-    """Of JSON values, bytes and NumPy arrays."""
+    """A digest of JSON values, bytes and NumPy arrays."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_binary).encode()).hexdigest()[:32]
 
 
@@ -47,13 +47,16 @@ def sample_digest(sample: Sample | None) -> str:
 
 @cache
 def own_code(*names: str) -> str:
-    """Of these modules of svmbench, and all that they import from it but its top file, which re-exports."""
+    """A digest of these modules of svmbench, and of all that they import from it.
+
+    svmbench/__init__.py is left out, since it only re-exports.
+    """
     return _code(names, ROOT, "svmbench.")
 
 
 @cache
 def class_code(estimator: Importable) -> str:
-    """Of a class's module, the source files that it imports, and the versions of the libraries below it."""
+    """A digest of a class's module, the source files that it imports, and the libraries' versions."""
     carried = {module.name for module in estimator.carried}
     needed = {estimator.module}.union(*map(imports, estimator.carried)) - carried
     packages = {name.partition(".")[0] for name in needed} - carried - sys.stdlib_module_names

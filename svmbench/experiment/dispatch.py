@@ -2,11 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 from svmbench.execution.tasks import Done, Executor, Task, over_budget
 from svmbench.experiment.digests import digest
@@ -16,26 +16,18 @@ from svmbench.results.store import Store
 from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch
 from svmbench.search.work import Failure
 
-WORTH_KEEPING = 5  # seconds of an unfinished task's parts, at which they are stored; a judgement
-
-Answer = asyncio.Future[Done | Failure]  # for a task with parts, the value is a list of theirs
-
-
-class Request(NamedTuple):
-    row: int  # earlier rows go first, so that an interrupted run has whole rows to show
-    task: Task
-    material: Material
-    fits: int = 1
-    timeout_is_a_result: bool = False
+WORTH_KEEPING = 5  # seconds of work on an unfinished task after which its parts are stored; a judgement
 
 
 @dataclass
-class Ticket:
-    """The subject of a request's job."""
+class Request:
+    """A task that a row is waiting for. It is the subject of a `Job`."""
 
-    request: Request
-    answer: Answer
-    stored_seconds: float = 0.0
+    row: int
+    task: Task
+    material: Material
+    answer: asyncio.Future[Done | Failure] = field(default_factory=asyncio.Future)
+    stored_seconds: float = 0.0  # the work in those of its parts that are stored
     storing: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -45,95 +37,92 @@ class Dispatcher:
         self.store = store
         self.progress = progress
         self.agenda = Agenda()
-        self.running: dict[asyncio.Future[Done | Failure], Stretch] = {}
         self.changed = asyncio.Event()
+        self.running = asyncio.TaskGroup()
         self.threads = ThreadPoolExecutor(executor.capacity)
 
-    def submit(self, requests: Sequence[Request]) -> list[Answer]:
-        """Some of one row's tasks, in an order in which neighbours cost much the same."""
-        tickets = [Ticket(request, asyncio.get_running_loop().create_future()) for request in requests]
-        jobs = [Job(t, len(t.request.task.parts) or 1, t.request.task.divisible) for t in tickets]
-        self.agenda.add(jobs, rank=requests[0].row if requests else 0)
-        self.changed.set()
-        return [ticket.answer for ticket in tickets]
+    async def results(self, row: int, tasks: list[Task], material: Material) -> list[Done | Failure]:
+        """Of some of one row's tasks. The value of a task with parts is a list of theirs.
 
-    async def serve(self) -> None:
-        """Runs until it is cancelled, or until a record cannot be written."""
+        Neighbours in `tasks` should cost much the same. Earlier rows go first, so that an interrupted run has
+        whole rows to show.
+        """
+        requests = [Request(row, task, material) for task in tasks]
+        self.agenda.add([Job(each, len(each.task.parts) or 1, each.task.divisible) for each in requests], row)
+        self.changed.set()
+        return [await request.answer for request in requests]
+
+    async def serve(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run `work`, and the tasks that it asks for. The first error, in either, stops them all."""
         try:
-            while True:
-                self.changed.clear()
-                for future in [future for future in self.running if future.done()]:
-                    self._end(self.running.pop(future), future.result())
-                await self._fill()
-                # A running task may come to be worth cutting, with nothing else to say so.
-                alarm = asyncio.get_running_loop().call_later(PATIENCE / 2, self.changed.set)
-                await self.changed.wait()
-                alarm.cancel()
+            async with self.running:
+                working = self.running.create_task(work)
+                working.add_done_callback(lambda _: self.changed.set())
+                while not working.done():
+                    self.changed.clear()
+                    await self._fill()
+                    # Look again soon, since a running task may by then be worth cutting.
+                    alarm = asyncio.get_running_loop().call_later(PATIENCE / 2, self.changed.set)
+                    await self.changed.wait()
+                    alarm.cancel()
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
         finally:
-            for future in self.running:
-                if not future.cancel() and not future.cancelled():
-                    future.exception()  # or asyncio would print it
             self.threads.shutdown(wait=False, cancel_futures=True)
 
     async def _fill(self) -> None:
-        while len(self.running) < self.executor.capacity and (job := self.agenda.next_job()):
+        while len(self.agenda.running) < self.executor.capacity and (job := self.agenda.next_job()):
             if known := self._known(job):
-                self._answer(job, known, fresh=False)
-                await asyncio.sleep(0)  # lets Ctrl-C through a long stretch of stored tasks
+                self._answer(job.subject, known, fresh=False)
+                await asyncio.sleep(0)  # lets Ctrl-C through a long run of stored tasks
             else:
-                self._start(self.agenda.begin(job))
+                self.running.create_task(self._compute(self.agenda.begin(job)))
         while not self.agenda.rounds and (stretch := self.agenda.take_over(self._has_room)):
-            self._start(stretch)
+            self.running.create_task(self._compute(stretch))
 
     def _has_room(self, job: Job) -> bool:
-        jobs = [job, *(stretch.job for stretch in self.running.values())]
-        return self.executor.has_room([each.subject.request.task for each in jobs])
+        jobs = [job, *(stretch.job for stretch in self.agenda.running)]
+        return self.executor.has_room([each.subject.task for each in jobs])
 
-    def _start(self, stretch: Stretch) -> None:
-        future = asyncio.get_running_loop().run_in_executor(self.threads, self._run, stretch)
-        future.add_done_callback(lambda _: self.changed.set())
-        self.running[future] = stretch
-
-    def _end(self, stretch: Stretch, result: Done | Failure) -> None:
+    async def _compute(self, stretch: Stretch) -> None:
         job = stretch.job
+        result = await asyncio.get_running_loop().run_in_executor(self.threads, self._run, stretch)
         if self.agenda.end(stretch, result if isinstance(result, Failure) else None):
-            whole = job.failure or (
-                Done(job.values, job.seconds) if job.subject.request.task.parts else result
-            )
-            self._answer(job, whole, fresh=True)
+            if job.subject.task.parts:
+                result = job.failure or Done(job.values, job.seconds)
+            self._answer(job.subject, result, fresh=True)
+        self.changed.set()
 
-    def _answer(self, job: Job, result: Done | Failure, fresh: bool) -> None:
-        ticket = job.subject
-        self.progress.task_ended(ticket.request.row, ticket.request.fits, result, fresh)
-        if not ticket.answer.cancelled():
-            ticket.answer.set_result(result)
+    def _answer(self, request: Request, result: Done | Failure, fresh: bool) -> None:
+        self.progress.task_ended(request.row, request.task.fits, result, fresh)
+        if not request.answer.cancelled():
+            request.answer.set_result(result)
 
     def _known(self, job: Job) -> Done | Failure | None:
-        """Of a task that was stored in part, the job gets those parts."""
-        request = job.subject.request
-        task = request.task
+        """The result, if it takes no work. If only some parts were stored, they are marked as done."""
+        task = job.subject.task
         if stored := self.store.task(task.key):
             if not task.parts:
                 return Done(**stored)
             job.done = {int(part): answer for part, answer in stored.items()}
             if len(job.done) == job.size:
                 return Done(job.values, job.seconds)
-        if request.timeout_is_a_result and (stored := self.store.task(_timeout_key(task))):
+        if task.keeps_timeout and (stored := self.store.task(_timeout_key(task))):
             return Failure(**stored)
         return over_budget(task, self.executor.task_budget)
 
     def _run(self, stretch: Stretch) -> Done | Failure:
-        request = stretch.job.subject.request
+        """In a thread of its own: run the task, and store what it gives."""
+        request = stretch.job.subject
         task = request.task
         if task.parts:
             # Another worker may have failed the job, or done these parts, since they were handed out.
             task = replace(task, parts=tuple(stretch.parts))
             if not task.parts:
                 return Done({}, 0.0)
-        report = partial(self._report, stretch) if task.divisible else None
-        result = self.executor.run(task, request.material, report)
+        result = self.executor.run(task, request.material, partial(self._report, stretch))
         if isinstance(result, Failure):
-            if result.status == "timeout" and request.timeout_is_a_result:
+            if result.status == "timeout" and task.keeps_timeout:
                 self.store.save_task(_timeout_key(task), result._asdict())
         elif task.parts:
             self._report(stretch, result.value)
@@ -148,11 +137,11 @@ class Dispatcher:
         """A task has one record however it was cut, so another `-j` finds it."""
         last = self.agenda.report(stretch, parts)
         job = stretch.job
-        ticket = job.subject
-        with ticket.storing:
-            if parts and (len(job.done) == job.size or job.seconds - ticket.stored_seconds > WORTH_KEEPING):
-                ticket.stored_seconds = job.seconds
-                self.store.save_task(ticket.request.task.key, {str(k): v for k, v in job.done.items()})
+        request = job.subject
+        with request.storing:
+            if parts and (len(job.done) == job.size or job.seconds - request.stored_seconds > WORTH_KEEPING):
+                request.stored_seconds = job.seconds
+                self.store.save_task(request.task.key, job.done)
         return last
 
 

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 from numba.core.event import trigger_event
-from sklearn.base import is_regressor
 
 from svmbench.data.sample import Sample
-from svmbench.data.sampling import quantile_bins
 from svmbench.errors import InputError
 from svmbench.execution.tasks import UNTIMED
-from svmbench.experiment.material import Material, Setup, takes_scaled_target
+from svmbench.experiment.material import Material, Setup
 from svmbench.experiment.surface import surface
 from svmbench.search.model import Model
 from svmbench.search.objective import Objective
@@ -19,7 +17,7 @@ from svmbench.search.refit import Evaluation, Fit, evaluate, fit_model, timed, w
 from svmbench.search.splits import content_order, subsample
 
 WARM_UP_ROWS = 20  # of each class
-SMALL = 5000  # rows up to which scoring the training rows is cheap
+SMALL = 5000  # rows up to which scoring the training rows is cheap; a judgement
 
 
 class Refit(Fit, total=False):
@@ -34,24 +32,19 @@ class Refit(Fit, total=False):
 
 def warm_up(setup: Setup, material: Material) -> None:
     """Compile, and let every library do what it does on first use, before anything is timed."""
-    estimator = setup.build(setup.cells[0])
-    y = quantile_bins(material.train.y) if is_regressor(estimator) else material.train.y
+    y = setup.objective.strata(material.train).y
     rows = np.concatenate([np.flatnonzero(y == label)[:WARM_UP_ROWS] for label in np.unique(y)[:3]])
     few = setup.stored(material.train.take(rows))
-    model, _ = fit_model(estimator, few, setup.scale, scale_target=takes_scaled_target(estimator))
+    estimator = setup.build(setup.cells[0])
+    model, _ = fit_model(estimator, few, setup.scale, scale_target=setup.objective.scale_target)
     _evaluate(model, few)
 
 
 def fit(
-    objective: Objective,
-    outer: int | None,
-    rows: int | None,
-    detailed: bool,
-    keep_model: bool,
-    setup: Setup,
-    material: Material,
+    outer: int | None, rows: int | None, detailed: bool, keep_model: bool, setup: Setup, material: Material
 ) -> Refit:
     """On an outer split's training rows, or on all of them; with `rows`, on a subsample of those."""
+    objective = setup.objective
     train, scored = material.fitted_and_scored(outer)
     if rows:
         train = train.take(subsample(objective.strata(train), rows))
@@ -78,7 +71,7 @@ def _evaluate(model: Model, sample: Sample) -> Evaluation:
     scored = evaluate(model, sample)
     if hasattr(model.estimator, "official_predict_seconds"):
         features, preparing = timed(lambda: model.features(sample.X))
-        with trigger_event(UNTIMED):  # a timeout is recorded as a lower bound on training
+        with trigger_event(UNTIMED):  # a timeout is recorded as training time, so this must not count
             scored["seconds"] = preparing + model.estimator.official_predict_seconds(features)
     return scored
 

@@ -41,7 +41,7 @@ class Level:
 
     def with_noise(self, sample: Sample, rows: np.ndarray, outer: int | None) -> Sample:
         """Only `rows`, a stage's training rows in their `order`, are read or changed."""
-        # A row's copies share its draw. Otherwise they would vouch for each other, and cancel the noise.
+        # A row's copies share its draw. Otherwise the untouched copies would outvote the noisy one.
         draws = np.arange(len(rows)) if sample.copies is None else pd.factorize(sample.copies[rows])[0]
         if self.label_noise:
             y = sample.y.copy()
@@ -55,7 +55,7 @@ class Level:
         return np.random.default_rng([self.seed, stream, 0 if outer is None else outer + 1])
 
     def _mislabelled(self, y: np.ndarray, draws: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        """The wrong labels are spread evenly over the classes, and over the first rows of any number."""
+        """Each class has its share of wrong labels, and so do the first n rows, for any n."""
         distinct = y[_firsts(draws)]
         count = len(distinct)
         if self.categorical:

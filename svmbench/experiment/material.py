@@ -13,6 +13,7 @@ from svmbench.data.sample import Sample
 from svmbench.estimators.contract import Cell, Split
 from svmbench.experiment.levels import Level
 from svmbench.search.intake import dense_if_needed, prepares_rows
+from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps
 from svmbench.search.preprocessing import Scale
 
@@ -23,7 +24,7 @@ class Scope(NamedTuple):
     outer: int | None = None  # the training rows of this outer split; None for all training rows
     rows: int | None = None  # a subsample of that many of them
     holdouts: bool = False  # split as the hold-out protocol splits, and not into folds
-    clean: bool = False  # at a level: take the outer splits, whose held-out rows the level must not touch
+    clean: bool = False  # at a level: use the outer splits, and score their held-out rows without noise
 
 
 class Folds(NamedTuple):
@@ -68,12 +69,13 @@ class Setup(NamedTuple):
     fixed: dict[str, Any]
     cells: list[Cell]  # one, for a fit
     scale: Scale
+    objective: Objective
 
     def build(self, cell: Cell) -> Any:
         return self.estimator.build(self.fixed | cell)
 
     def stored(self, sample: Sample) -> Sample:
-        """Our reader chose sparse or dense rows, so a Pipeline that takes only dense ones gets those."""
+        """The user had no say in whether rows are sparse, so a Pipeline that needs dense ones gets them."""
         estimator = self.build({})
         return replace(sample, X=dense_if_needed(estimator, sample.X)) if prepares_rows(estimator) else sample
 

@@ -22,7 +22,7 @@ NU = 0.05  # the usual rate of false alarms in a statistical test; not tuned
 TOLERATED = 2  # the multiple of ν that held-out rows may reach before the default γ is halved
 MOST_HALVINGS = 4  # by then the kernel is nearly flat, and the region nearly a ball
 FOLDS = 5
-SCORED = 4000  # held-out rows after which no further fold is fitted: they give 5% to a third of a point
+SCORED = 4000  # no further fold is fitted once so many rows are held out: a rate of 5% is then ±0.35%
 
 
 class Flagged(NamedTuple):

@@ -1,49 +1,19 @@
 """From what a row's tasks gave to its record."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import isfinite
 from statistics import fmean, pstdev
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from svmbench.data.readers.text import quote
-from svmbench.estimators.contract import Cell
-from svmbench.execution.tasks import Done
 from svmbench.experiment.fitting import Refit
-from svmbench.experiment.material import Scope
 from svmbench.experiment.plan import ACCURACY, Plan
+from svmbench.experiment.protocol import Searched, Trial
 from svmbench.results.records import Official, Outcome, Predictions
-from svmbench.search.choice import Choice, Scored
 from svmbench.search.refit import Evaluation
 from svmbench.search.work import Failure
-
-
-class Searched(NamedTuple):
-    choice: Choice
-    seconds: float
-    failure: Failure | None  # the first, if any task or cell failed
-    out_of_time: bool = False
-    dropped: bool = False  # from a race between methods
-    refit_rows: int | None = None  # where the winner is not to be refitted on all rows
-
-
-@dataclass
-class Findings:
-    """What a row's tasks gave. Searches and refits are in the order of the partition's stages."""
-
-    searches: dict[Scope, Searched]  # those that choose a winner
-    best_of_grid: Searched | None = None
-    rescored: Searched | None = None  # the winner under the tables' metric, where another metric chose it
-    winner: Cell | None = None
-    native: list[Refit] | Failure | None = None
-    official: list[Refit] | Failure | None = None
-    passes: Done | Failure | None = None
-
-    @property
-    def main(self) -> Searched:
-        return next(iter(self.searches.values()))
 
 
 def split_scores(refits: list[Refit], metric: str) -> list[float]:
@@ -55,101 +25,98 @@ def evaluations(refits: list[Refit]) -> list[Evaluation]:
     return [refit["scored"] for refit in refits if "scored" in refit]
 
 
-def outcome_of(plan: Plan, findings: Findings) -> Outcome:
+def outcome_of(trial: Trial) -> Outcome:
+    plan = trial.plan
     fields: dict[str, Any] = {
         "dataset": plan.row.dataset,
         "method": plan.row.method,
         "protocol": plan.partition.protocol,
         "metric": plan.objective.metric,
-        "params": plan.row.fixed | (findings.winner or {}),
-        "official": _official(plan, findings),
+        "params": plan.row.fixed | trial.params,
+        "official": _official(trial),
     }
-    notes = list(_notes(plan))
-    if findings.searches:
-        notes += _search_notes(findings)
-        fields |= _search_fields(plan, findings)
-    if isinstance(findings.native, list):
-        fields |= _refit_fields(plan, findings.native)
-        if plan.settings.best_of_grid and not findings.searches and plan.partition.material.outer:
-            scores = split_scores(findings.native, plan.shown.metric)
+    notes = list(_notes(trial))
+    if trial.searches:
+        fields |= _search_fields(trial)
+    if isinstance(trial.native, list):
+        fields |= _refit_fields(plan, trial.native)
+        if plan.settings.best_of_grid and not trial.searches and plan.partition.material.outer:
+            scores = split_scores(trial.native, plan.shown.metric)
             fields |= _best_of_grid_fields(scores, fields["status"] == "ok") if scores else {}
-        winners = [searched.choice.winner for searched in findings.searches.values()]
+        winners = [searched.choice.winner for searched in trial.searches]
         if not all(all(winner.converged) for winner in winners if winner):
             fields["status"] = "not_converged"
-    for failure, note in _failures(findings):
+    for failure, note in _failures(trial):
         fields["status"] = failure.status
         notes.append(note.rstrip(".") + ".")
     return Outcome(**fields, notes=list(dict.fromkeys(notes)))
 
 
-def _notes(plan: Plan) -> Iterator[str]:
+def _notes(trial: Trial) -> Iterator[str]:
+    plan = trial.plan
     data = plan.partition.data
     yield from data.notes
     label = data.train.f1_class
     if label is not None and (label == 0 or plan.objective.metric == "f1"):
         yield f"F1 is that of {quote(data.classes[label])}."
-    if plan.honest_scopes and (rows := plan.honest_scopes[0].rows):
+    if trial.searches and (rows := trial.searches[0].scope.rows):
         total = plan.partition.training_rows(plan.partition.stages[0])
         yield f"Searched on a subsample of {rows:,} rows; refitted on all {total:,}."
     if plan.guide:
         yield f"Searched only next to the winner of {plan.guide.row.method}."
-
-
-def _search_notes(findings: Findings) -> Iterator[str]:
-    winner = findings.main.choice.winner
-    if winner and winner.rows:
-        yield f"Searched adaptively, up to fits of {winner.rows:,} rows."
-    if any(searched.out_of_time for searched in findings.searches.values()):
+    if not trial.searches:
+        return
+    main = trial.searches[0]
+    if main.choice.winner and (rows := main.choice.winner.rows):
+        yield f"Searched adaptively, up to fits of {rows:,} rows."
+    if any(searched.out_of_time for searched in trial.searches):
         yield "The search stopped when its time ran out."
-    if findings.main.refit_rows and isinstance(findings.native, list):
-        reason = "Dropped from the race" if findings.main.dropped else "Short of time"
-        yield f"{reason}, and so refitted on only {findings.native[0]['rows']:,} rows."
+    if main.refit_rows and isinstance(trial.native, list):
+        reason = "Dropped from the race" if main.dropped else "Short of time"
+        yield f"{reason}, and so refitted on only {trial.native[0]['rows']:,} rows."
 
 
-def _failures(findings: Findings) -> Iterator[tuple[Failure, str]]:
+def _failures(trial: Trial) -> Iterator[tuple[Failure, str]]:
     """Each failure with its footnote. The last sets the row's status, so the most serious comes last."""
-    for name, extra in (("Best of grid", findings.best_of_grid), ("CV accuracy", findings.rescored)):
-        if extra and extra.failure and not any(searched.failure for searched in findings.searches.values()):
-            yield extra.failure, f"{name} is incomplete: {extra.failure.cause}."
-    if broken := [searched for searched in findings.searches.values() if searched.failure]:
-        worst = max(
-            broken, key=lambda searched: (searched.choice.winner is None, len(searched.choice.failures))
-        )
-        failure = worst.failure or Failure("")
-        if worst.choice.winner is None:
+    if broken := [(searched.choice, searched.failure) for searched in trial.searches if searched.failure]:
+        choice, failure = max(broken, key=lambda pair: (pair[0].winner is None, len(pair[0].failures)))
+        if choice.winner is None:
             yield failure, f"No grid cell has a score: {failure.cause}."
-        elif note := worst.choice.incomplete_note:
+        elif note := choice.incomplete_note:
             yield failure, f"The winner comes from an {note}."
         else:
             yield failure, f"A capped cell near the best could not be finished: {failure.cause}."
-    if isinstance(findings.native, Failure):
-        yield findings.native, f"The fit did not finish: {findings.native.cause}."
+    else:
+        for name, extra in (("Best of grid", trial.best_of_grid), ("CV accuracy", trial.rescored)):
+            if extra and extra.failure:
+                yield extra.failure, f"{name} is incomplete: {extra.failure.cause}."
+    if isinstance(trial.native, Failure):
+        yield trial.native, f"The fit did not finish: {trial.native.cause}."
 
 
-def _search_fields(plan: Plan, findings: Findings) -> dict[str, Any]:
-    searches = list(findings.searches.values())
+def _search_fields(trial: Trial) -> dict[str, Any]:
+    plan = trial.plan
     fields: dict[str, Any] = {
-        "search_seconds": sum(searched.seconds for searched in searches) or None,
-        "unconverged_cells": sum(searched.choice.unconverged_cells for searched in searches),
-        "cells": [
-            cell for scope, found in findings.searches.items() for cell in _cells(plan, scope, found.choice)
-        ],
+        "search_seconds": sum(searched.seconds for searched in trial.searches) or None,
+        "unconverged_cells": sum(searched.choice.unconverged_cells for searched in trial.searches),
+        "cells": [cell for searched in trial.searches for cell in _cells(plan, searched)],
+        "cv_score": _best_score(trial.searches[0]),
+        "cv_accuracy": _best_score(trial.searches[0] if plan.objective == ACCURACY else trial.rescored),
     }
-    if winner := findings.main.choice.winner:
-        fields["cv_score"] = winner.mean
-    tabulated = findings.main if plan.objective == ACCURACY else findings.rescored
-    if tabulated and (winner := tabulated.choice.winner):
-        fields["cv_accuracy"] = winner.mean
-    if findings.best_of_grid and findings.best_of_grid.choice.winner:
-        fields |= _best_of_grid(plan, findings.best_of_grid.choice.cells)
+    if trial.best_of_grid and trial.best_of_grid.choice.winner:
+        fields |= _best_of_grid(plan, trial.best_of_grid)
     return fields
 
 
-def _best_of_grid(plan: Plan, cells: list[Scored]) -> dict[str, Any]:
+def _best_score(searched: Searched | None) -> float | None:
+    return searched.choice.winner.mean if searched and searched.choice.winner else None
+
+
+def _best_of_grid(plan: Plan, searched: Searched) -> dict[str, Any]:
     """The papers choose on one round of folds, or on all their hold-out splits together."""
     partition = plan.partition
     rounds = 1 if partition.protocol == "holdout" else partition.design.repeats
-    cells = [cell for cell in cells if cell.defined]
+    cells = [cell for cell in searched.choice.cells if cell.defined]
     merit = plan.shown.on(partition.data.train).merit
     scores: list[float] = []
     converged = True
@@ -160,8 +127,8 @@ def _best_of_grid(plan: Plan, cells: list[Scored]) -> dict[str, Any]:
         scores += best.defined[part]
         converged &= all(best.converged[part])
     fields = _best_of_grid_fields(scores, converged)
-    if plan.best_of_grid_scope and plan.best_of_grid_scope.rows:
-        del fields["best_of_grid_splits"]  # a subsample's folds pair with no other row's
+    if searched.scope.rows:
+        del fields["best_of_grid_splits"]  # no other row has a subsample's folds, so none can be compared
     return fields
 
 
@@ -174,20 +141,21 @@ def _best_of_grid_fields(scores: list[float], converged: bool) -> dict[str, Any]
     }
 
 
-def _cells(plan: Plan, scope: Scope, choice: Choice) -> Iterator[dict[str, Any]]:
-    for cell in choice.cells:
-        place = {"outer": scope.outer, "params": plan.row.fixed | cell.params}
+def _cells(plan: Plan, searched: Searched) -> Iterator[dict[str, Any]]:
+    """The fields of each `CellScore`."""
+    scope = searched.scope
+    n_splits = len(plan.partition.material.searches[scope].splits)
+    for cell in searched.choice.cells:
+        place = {"outer": scope.outer, "params": plan.row.fixed | cell.params, "train_rows": cell.rows}
         if cell.defined:
-            for fold, score, gap, converged in zip(
-                cell.scored_folds, cell.scores, cell.gaps, cell.converged, strict=True
-            ):
+            results = zip(cell.scored_folds, cell.scores, cell.gaps, cell.converged, strict=True)
+            for fold, score, gap, converged in results:
                 status = "ok" if converged else "not_converged"
-                yield dict(place, fold=fold, score=score, gap=gap, status=status, train_rows=cell.rows)
-            continue
-        status = cell.failure.status if cell.failure else "skipped"
-        n_splits = len(plan.partition.material.searches[scope].splits)
-        for at in range(n_splits) if cell.rows is None else [None]:
-            yield dict(place, fold=at, score=None, gap=None, status=status, train_rows=cell.rows)
+                yield dict(place, fold=fold, score=score, gap=gap, status=status)
+        else:
+            status = cell.failure.status if cell.failure else "skipped"
+            for at in range(n_splits) if cell.rows is None else [None]:
+                yield dict(place, fold=at, score=None, gap=None, status=status)
 
 
 def _engine_fields(plan: Plan, refits: list[Refit]) -> dict[str, Any]:
@@ -235,19 +203,19 @@ def _predictions(plan: Plan, refits: list[Refit]) -> Predictions:
     return Predictions(**columns)
 
 
-def _official(plan: Plan, findings: Findings) -> Official | None:
-    if not (refits := findings.official):
+def _official(trial: Trial) -> Official | None:
+    if not (refits := trial.official):
         return None
     fields: dict[str, Any]
     if isinstance(refits, Failure):
         fields = {"status": refits.status, "note": f"{refits.cause}."}
         if refits.status == "timeout":
-            fields["train_seconds"] = plan.settings.official_time_limit
+            fields["train_seconds"] = trial.plan.settings.official_time_limit
     else:
-        fields = _engine_fields(plan, refits)
-    if isinstance(findings.passes, Done):
-        fields["own_passes"], fields["own_passes_converged"] = findings.passes.value
-    elif findings.passes:
-        uncounted = f"Our own passes were not counted: {findings.passes.cause}."
+        fields = _engine_fields(trial.plan, refits)
+    if isinstance(trial.passes, Failure):
+        uncounted = f"Our own passes were not counted: {trial.passes.cause}."
         fields["note"] = f"{fields.get('note', '')} {uncounted}".strip()
+    elif trial.passes:
+        fields["own_passes"], fields["own_passes_converged"] = trial.passes[0]
     return Official(**fields)

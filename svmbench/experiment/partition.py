@@ -83,9 +83,10 @@ class Partition:
             raise InputError(f"{self.subject}: {error}") from None
 
     def scope(self, row: Row, outer: int | None = None, scored: bool = False) -> Scope:
-        """Under `scored`, the search holds out the very rows that the protocol scores.
+        """The rows and splits of a row's search at one stage.
 
-        Plain cross-validation has only such a search.
+        Under `scored`, its splits are the protocol's outer ones, as best of grid needs. Plain
+        cross-validation has no other search.
         """
         if self.protocol == "cv":
             outer = None

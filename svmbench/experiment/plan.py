@@ -28,7 +28,7 @@ from svmbench.search.work import Block
 
 # A worker holds the data as it arrived, a split's rows, those preprocessed, and the estimator's own copy.
 DATA_COPIES = 4
-SMALLEST_CACHE_MB = 16
+SMALLEST_CACHE_MB = 16  # to which a kernel cache is shrunk before a task is skipped; a judgement
 ACCURACY = Objective()
 OFFICIAL = {"engine": "official"}
 
@@ -55,13 +55,15 @@ class Plan:
         self.fixed = row.implied | self._by_position(row.fixed)
         self.estimator = row.estimator.build(self.fixed)
         self.objective = replace(partition.objective, scale_target=takes_scaled_target(self.estimator))
-        # What best of grid goes by. A classification's tables show accuracy, whichever metric chose.
+        # The metric of the tables, and so of best of grid: in a classification accuracy, whichever chose.
         self.shown = ACCURACY if self.objective.task == "classification" else self.objective
         if self.objective.about.needs == "probabilities":
             with partition.naming_errors():
                 with_probabilities(self.estimator)  # refuses a class that has none before any work
         steps = Steps.of(self.estimator)
-        self.elastic = steps.is_ours and not steps.prefix  # others' sums may depend on the threads
+        self.elastic = (
+            steps.is_ours and not steps.prefix
+        )  # other code may round differently with more threads
         self._needs: dict[str, tuple[int, Cell]] = {}
         for value in row.grid.get("class_weight", []):
             self._by_position({"class_weight": value})  # refuses an unknown class before any work
@@ -74,7 +76,8 @@ class Plan:
             self.searches = list(dict.fromkeys([*self.searches, (self.best_of_grid_scope, self.shown)]))
         for scope, _ in self.searches:
             partition.prepare(scope)
-        self.counts_passes = row.treatment.engine == "both" and can_count_passes(self.estimator)
+        self.both_engines = row.treatment.engine == "both"
+        self.counts_passes = self.both_engines and can_count_passes(self.estimator)
 
     @property
     def tabulated(self) -> bool:
@@ -98,32 +101,31 @@ class Plan:
         return with_ties(begin_search(self.strategy, self.estimator, grid, objective, *rows))
 
     def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
-        work = partial(scoring.score, scope, objective, block)
         inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])
-        task = self._task(work, inputs, block.cells, scope, self.settings.time_limit)
-        parts = tuple(range(len(block.asked(len(self.partition.material.searches[scope].splits)))))
+        task = self._task(partial(scoring.score, scope, block), inputs, block.cells, scope, objective)
+        parts = tuple(range(self._folds(scope, block)))
+        fits = len(block.cells) * len(parts)
         divisible = Steps.of(self.estimator).divisible(lambda: self.partition.whole_shape(self.scale(None)))
-        return replace(task, parts=parts, divisible=divisible, elastic=self.elastic)
+        return replace(task, parts=parts, fits=fits, divisible=divisible, elastic=self.elastic)
 
     def fit_task(
         self, cell: Cell, outer: int | None, official: bool = False, rows: int | None = None
     ) -> Task:
         """With `rows`, on about that many of the stage's training rows."""
         detailed = self.tabulated and outer == self.partition.stages[0]
-        work = partial(fitting.fit, self.objective, outer, rows, detailed, self.keeps_model and outer is None)
-        # A time that goes into a table keeps to the threads that the table states.
+        work = partial(fitting.fit, outer, rows, detailed, self.keeps_model and outer is None)
+        # A fit whose time goes into a table has exactly the threads that the table states.
         threads = self.settings.threads if self.tabulated else 1
         calibrated = self.objective.about.needs == "probabilities"
         inputs = self.partition.fit_digest(outer), rows, threads, detailed, calibrated
-        limit = self.settings.official_time_limit if official else self.settings.time_limit
-        task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), limit)
-        return replace(task, threads=threads, unstored="model", elastic=self.elastic and not self.tabulated)
+        task = self._task(work, inputs, [cell | OFFICIAL if official else cell], Scope(outer), self.objective)
+        task = replace(task, threads=threads, unstored="model", elastic=self.elastic and not self.tabulated)
+        return self._under_official_limit(task) if official else task
 
     def passes_task(self, cell: Cell) -> Task:
         work = partial(fitting.count_passes)
-        return self._task(
-            work, self.partition.train_digest, [cell], Scope(), self.settings.official_time_limit
-        )
+        task = self._task(work, self.partition.train_digest, [cell], Scope(), self.objective)
+        return self._under_official_limit(task)
 
     def workload(self, searches_only: bool = False) -> Workload:
         grid = self.grid(None)
@@ -131,27 +133,32 @@ class Plan:
             grid = near(grid, {name: values[len(values) // 2] for name, values in grid.items()})
         blocks = next(self.search(grid, *self.searches[0])) if self.searches else [Block([{}], False)]
         searches = self.searches[: len(self.honest_scopes)] if searches_only else self.searches
-        fits = sum(self.fits(scope, block) for scope, _ in searches for block in blocks)
+        fits = sum(len(block.cells) * self._folds(scope, block) for scope, _ in searches for block in blocks)
         largest = [
             self.search_task(*search, block) for search in searches for block in (blocks[0], blocks[-1])
         ]
         refits = 0
         if not searches_only:
-            engines = (False, True) if self.row.treatment.engine == "both" else (False,)
+            engines = (False, True) if self.both_engines else (False,)
             refits = len(engines) * len(self.partition.stages) + self.counts_passes
             largest += [self.fit_task(blocks[-1].cells[-1], None, official) for official in engines]
         memory = max((task.memory for task in largest), default=0)
         return Workload(len(searches) * len(blocks) + refits, fits + refits, memory)
 
-    def fits(self, scope: Scope, block: Block) -> int:
-        return len(block.cells) * len(block.asked(len(self.partition.material.searches[scope].splits)))
+    def _under_official_limit(self, task: Task) -> Task:
+        return replace(task, time_limit=self.settings.official_time_limit, keeps_timeout=True)
 
-    def _task(self, work: partial, inputs: Any, cells: list[Cell], scope: Scope, limit: float | None) -> Task:
+    def _folds(self, scope: Scope, block: Block) -> int:
+        return len(block.asked(len(self.partition.material.searches[scope].splits)))
+
+    def _task(
+        self, work: partial, inputs: Any, cells: list[Cell], scope: Scope, objective: Objective
+    ) -> Task:
         """`work` still lacks its setup and its material. `inputs` stands for all else that it depends on."""
         cells, scale = self.scaled([self._by_position(cell) for cell in cells], scope.outer)
         rows = scope.rows or self.partition.training_rows(scope.outer)
         memory, shrunk = max((self._need(cell, rows) for cell in (cells[0], cells[-1])), key=itemgetter(0))
-        setup = Setup(self.row.estimator, self.fixed, [cell | shrunk for cell in cells], scale)
+        setup = Setup(self.row.estimator, self.fixed, [cell | shrunk for cell in cells], scale, objective)
         code = class_code(self.row.estimator), own_code(work.func.__module__), work.func.__name__
         # Whole cells, so that a value that was fixed before and is searched now gives the same key.
         whole = [self.fixed | cell for cell in cells]
@@ -164,19 +171,19 @@ class Plan:
             seed=self.settings.seed,
             memory=memory,
             threads=1,
-            time_limit=limit,
+            time_limit=self.settings.time_limit,
             advice=memory_advice(self.estimator),
         )
 
     def _need(self, cell: Cell, rows: int) -> tuple[int, Cell]:
         """A task's bytes, and any smaller cache that brings it within the budget."""
         if (key := f"{cell} {rows}") not in self._needs:
-            whole = self.partition.whole_shape(self.scale(None))
-            shape = whole._replace(rows=rows, nonzeros=whole.nonzeros * rows // whole.rows)
-            self._needs[key] = self._estimate(cell, shape)
+            self._needs[key] = self._estimate(cell, rows)
         return self._needs[key]
 
-    def _estimate(self, cell: Cell, shape: Shape) -> tuple[int, Cell]:
+    def _estimate(self, cell: Cell, rows: int) -> tuple[int, Cell]:
+        whole = self.partition.whole_shape(self.scale(None))
+        shape = whole._replace(rows=rows, nonzeros=whole.nonzeros * rows // whole.rows)
         data = DATA_COPIES * min(8 * shape.rows * shape.features, 12 * shape.nonzeros + 4 * shape.rows)
         if not isinstance(self.estimator, Sized):
             return data, {}

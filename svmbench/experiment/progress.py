@@ -11,7 +11,7 @@ from svmbench.search.work import Failure
 
 @dataclass
 class Tally:
-    """Of one row."""
+    """The fits of one row."""
 
     name: str
     planned: int  # fits
@@ -27,11 +27,13 @@ class Tally:
 
 
 class Progress:
-    """Counts. A display overrides the methods that begin with `on_`."""
+    """Counts tasks and fits. A display overrides the methods that begin with `on_`."""
 
     def __init__(self) -> None:
         self.rows: list[Tally] = []
-        self.computed = self.reused = self.failed = 0
+        self.computed = 0
+        self.reused = 0
+        self.failed = 0
         self.current = ""
         self.clock: Callable[[], float] = time.monotonic
         self.started = self.clock()
@@ -45,7 +47,8 @@ class Progress:
     def on_row(self, outcome: Outcome) -> None: ...
 
     def begin(self, rows: list[Tally]) -> None:
-        self.rows, self.started = rows, self.clock()
+        self.rows = rows
+        self.started = self.clock()
 
     def task_ended(self, row: int, fits: int, result: Done | Failure, fresh: bool) -> None:
         tally = self.rows[row]
@@ -63,7 +66,9 @@ class Progress:
 
     def row_ended(self, row: int, outcome: Outcome) -> None:
         tally = self.rows[row]
-        tally.ended = tally.planned = tally.planned if tally.foreseen else tally.ended
+        if not tally.foreseen:
+            tally.planned = tally.ended
+        tally.ended = tally.planned
         tally.foreseen = True
         self.on_row(outcome)
 
@@ -77,7 +82,7 @@ class Progress:
 
     @property
     def seconds_left(self) -> float | None:
-        """From each row's own seconds for a fit, or else from the other rows' seconds for their size."""
+        """A row goes by its own timed fits. One that has none goes by the others', scaled by size."""
         # If a row's search was stored, only its cold refits are timed, and those overstate a sweep's cost.
         typical = [row for row in self.rows if row.seconds and 10 * row.timed >= row.ended]
         if not typical or not all(row.foreseen for row in self.rows):

@@ -4,7 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, cast
+from operator import attrgetter
+from typing import cast
 
 from svmbench.config.schema import DatasetEntry, Experiment, Row
 from svmbench.data.dataset import Dataset
@@ -12,14 +13,16 @@ from svmbench.data.readers.files import describe, describe_briefly
 from svmbench.data.sources import Catalogued, Files, load
 from svmbench.errors import UnavailableError
 from svmbench.execution.tasks import Executor
-from svmbench.experiment import fitting, protocol, scoring
+from svmbench.experiment import fitting, scoring
 from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.dispatch import Dispatcher
 from svmbench.experiment.examination import examined
-from svmbench.experiment.outcome import Findings, outcome_of
+from svmbench.experiment.outcome import outcome_of
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan, Workload
 from svmbench.experiment.progress import Progress, Tally
+from svmbench.experiment.protocol import Trial
+from svmbench.experiment.race import Race
 from svmbench.results.records import DatasetInfo, Manifest, Outcome, Run, Status
 from svmbench.results.store import Store, assemble
 from svmbench.search.metrics import DEFAULT_METRICS
@@ -36,6 +39,7 @@ class Study:
     """
 
     plan_class = Plan
+    race: Race | None = None  # without one, each row searches on its own
 
     def __init__(
         self, experiment: Experiment, chosen: Collection[Name], offline: bool, progress: Progress
@@ -51,15 +55,17 @@ class Study:
         }
         self.chosen = [name for name in self.rows if (self.entries[name[0]].source.name, name[1]) in chosen]
         self.data: dict[str, Dataset | None] = {}  # by the config's name; None if it cannot be had
-        self.infos: dict[str, DatasetInfo] = {}
+        self.partitions: dict[str, Partition | None] = {}
         self.plans: dict[Name, Plan] = {}  # the chosen rows, and those that they search near
+        self.trials: dict[Name, Trial] = {}
         self.outcomes: dict[Name, Outcome] = {}
         self.manifest: Manifest | None = None
-        for dataset in dict.fromkeys(dataset for dataset, _ in self.chosen):
-            if partition := self._load(dataset, offline):
-                for name in self.chosen:
-                    if name[0] == dataset:
-                        self._plan(name, partition)
+        for name in self.chosen:
+            dataset = name[0]
+            if dataset not in self.partitions:
+                self.partitions[dataset] = self._load(dataset, offline)
+            if partition := self.partitions[dataset]:
+                self._plan(name, partition)
 
     def workloads(self, budget: int) -> dict[Name, Workload]:
         for plan in self.plans.values():
@@ -72,25 +78,18 @@ class Study:
         workloads = self.workloads(executor.task_budget)
         self._open(store, executor)
         for name in self.chosen:
-            if name not in self.plans:
-                # Only a catalogued set can be unavailable, and `fetch` knows it by the catalogue's name.
-                entry = cast(Catalogued, self.entries[name[0]].source).entry
-                cause = f"The data could not be had: see the command svmbench fetch {entry.name}"
-                self._keep(store, _not_run(name, Failure(cause, "unavailable")))
-            elif failure := self._refusal(self.plans[name]):
+            if failure := self._refusal(name):
                 self._keep(store, _not_run(name, failure))
-                del self.plans[name]
-        tallies = [
-            Tally(
-                " ".join(name),
-                workloads[name].fits,
-                plan.partition.training_rows(None),
-                plan.strategy == "grid",
-            )
-            for name, plan in self.plans.items()
-        ]
+                self.plans.pop(name, None)
+        dispatcher = Dispatcher(executor, store, self.progress)
+        tallies = []
+        for number, (name, plan) in enumerate(self.plans.items()):
+            guide = self.trials[name[0], plan.guide.row.method] if plan.guide else None
+            self.trials[name] = Trial(number, plan, dispatcher, guide, self.race)
+            size = plan.partition.training_rows(None)
+            tallies.append(Tally(" ".join(name), workloads[name].fits, size, plan.strategy == "grid"))
         self.progress.begin(tallies)
-        asyncio.run(self._run_rows(store, executor))
+        asyncio.run(dispatcher.serve(self._run_rows(store, executor)))
 
     def so_far(self) -> Run | None:
         """None until the run has begun."""
@@ -98,30 +97,27 @@ class Study:
             return None
         return assemble(self.manifest, [self.outcomes.get(name) for name in self.manifest.rows])
 
-    def _refusal(self, plan: Plan) -> Failure | None:
-        """Why a row is not worth starting. A config's rows always are."""
-        return None
-
-    def _trial(self, *arguments: Any) -> protocol.Trial:
-        return protocol.Trial(*arguments)
-
-    def _found(self, outcome: Outcome, findings: Findings) -> None:
-        """Called as each row ends, for a study that needs more than the row's record."""
+    def _refusal(self, name: Name) -> Failure | None:
+        """Why a row is not started."""
+        if name in self.plans:
+            return None
+        # Only a catalogued set can be unavailable, and `fetch` knows it by the catalogue's name.
+        entry = cast(Catalogued, self.entries[name[0]].source).entry
+        return Failure(
+            f"The data could not be had: see the command svmbench fetch {entry.name}", "unavailable"
+        )
 
     def _load(self, dataset: str, offline: bool) -> Partition | None:
         entry = self.entries[dataset]
-        settings = self.experiment.settings
-        credit = entry.source.entry.credit if isinstance(entry.source, Catalogued) else ""
         if entry.source.name not in self.data:
             self.data[entry.source.name] = self._read(entry, offline)
         if (data := self.data[entry.source.name]) is None:
-            self.infos[dataset] = DatasetInfo(name=dataset, credit=credit)
             return None
         rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
         search_rows = {row.treatment.search_rows for row in rows if row.grid}
-        partition = Partition(data, entry, settings.seed, Objective(self._metric(entry)), search_rows)
-        self.infos[dataset] = partition.info(credit)
-        return partition
+        return Partition(
+            data, entry, self.experiment.settings.seed, Objective(self._metric(entry)), search_rows
+        )
 
     def _metric(self, entry: DatasetEntry) -> str:
         return self.experiment.settings.metric or DEFAULT_METRICS[entry.task or "classification"]
@@ -165,21 +161,25 @@ class Study:
     def _open(self, store: Store, executor: Executor) -> None:
         """Rows from earlier runs stay in the tables, unless their data changed or this run replaces them."""
         earlier = store.manifest()
-        infos = {info.name: info for info in earlier.datasets} if earlier else {}
-        recipes = {name: self._recipe(row) for name, row in self.rows.items()}
         listed = set(earlier.rows) if earlier else set()
+        before = {info.name: info for info in earlier.datasets} if earlier else {}
+        infos = dict(before)
+        for dataset, partition in self.partitions.items():
+            source = self.entries[dataset].source
+            credit = source.entry.credit if isinstance(source, Catalogued) else ""
+            if partition:
+                infos[dataset] = partition.info(credit)
+            else:  # that the data cannot be had now is no reason to drop a stored result
+                infos.setdefault(dataset, DatasetInfo(name=dataset, credit=credit))
+        fingerprints = attrgetter("fingerprint", "splits_fingerprint")
+        unchanged = {name for name, info in before.items() if fingerprints(info) == fingerprints(infos[name])}
+        recipes = {name: self._recipe(row) for name, row in self.rows.items()}
         for name in self.rows:
-            outcome = store.outcome(*name)
-            before = infos.get(name[0])
-            now = self.infos.get(name[0])
-            if now and not now.fingerprint and name not in self.chosen:
-                now = None  # the data cannot be had now, which is no reason to drop a stored result
-            same_data = name in listed and (now is None or _fingerprints(now) == _fingerprints(before))
-            if outcome and same_data and (outcome.recipe == recipes[name] or name not in self.chosen):
+            outcome = store.outcome(*name) if name in listed and name[0] in unchanged else None
+            if outcome and (outcome.recipe == recipes[name] or name not in self.chosen):
                 self.outcomes[name] = outcome
             else:
                 store.forget_outcome(*name)
-        infos |= {name: info for name, info in self.infos.items() if info.fingerprint or name not in infos}
         rows = [name for name in self.rows if name in self.chosen or name in listed]
         shown = dict.fromkeys(dataset for dataset, _ in rows)
         settings = self.experiment.settings
@@ -187,9 +187,7 @@ class Study:
             name=settings.name,
             config=self.experiment.resolved,
             machine=executor.machine() | {"threads_for_timing": settings.threads},
-            datasets=[
-                infos[dataset].model_copy(update=_standing(self.entries[dataset])) for dataset in shown
-            ],
+            datasets=[_with_standing(infos[dataset], self.entries[dataset]) for dataset in shown],
             labels=self.experiment.labels,
             rows=rows,
             recipes=[recipes[name] for name in rows],
@@ -204,36 +202,21 @@ class Study:
         store.save_outcome(outcome)
 
     async def _run_rows(self, store: Store, executor: Executor) -> None:
-        dispatcher = Dispatcher(executor, store, self.progress)
-        trials: dict[Name, protocol.Trial] = {}
-        for number, (name, plan) in enumerate(self.plans.items()):
-            guide = trials[name[0], plan.guide.row.method] if plan.guide else None
-            trials[name] = self._trial(number, plan, dispatcher.submit, guide)
         # Enough rows at a time to keep every worker busy, and no more, since each holds all its tasks.
         room = asyncio.Semaphore(executor.capacity + 1)
         waiting = Counter(name[0] for name in self.chosen)
 
-        async def run_row(trial: protocol.Trial) -> None:
+        async def run_row(trial: Trial) -> None:
             async with room:
-                findings = await trial.run()
-            outcome = outcome_of(trial.plan, findings)
-            self._found(outcome, findings)
+                await trial.run()
+            outcome = outcome_of(trial)
             self._keep(store, outcome)
             self.progress.row_ended(trial.number, outcome)
             waiting[outcome.dataset] -= 1
             if not waiting[outcome.dataset]:
                 executor.release(outcome.dataset)
 
-        started = [run_row(trials[name]) for name in self.chosen if name in trials]
-        rows: asyncio.Future[Any] = asyncio.gather(*started)
-        serving = asyncio.create_task(dispatcher.serve())
-        try:
-            await asyncio.wait([rows, serving], return_when=asyncio.FIRST_COMPLETED)
-            (serving if serving.done() else rows).result()
-        finally:
-            rows.cancel()
-            serving.cancel()
-            await asyncio.gather(rows, serving, return_exceptions=True)
+        await asyncio.gather(*(run_row(self.trials[name]) for name in self.chosen if name in self.trials))
 
 
 def _not_run(name: Name, failure: Failure) -> Outcome:
@@ -241,12 +224,8 @@ def _not_run(name: Name, failure: Failure) -> Outcome:
     return Outcome(dataset=name[0], method=name[1], status=cast(Status, failure.status), notes=[note])
 
 
-def _standing(entry: DatasetEntry) -> dict[str, Any]:
-    """The fields of a DatasetInfo that the config alone settles, whether or not this run read the data."""
+def _with_standing(info: DatasetInfo, entry: DatasetEntry) -> DatasetInfo:
+    """With the fields that the config alone settles, whether or not this run read the data."""
     base = entry.source.name if entry.level else None
-    task = {"task": entry.task} if entry.task else {}
-    return {"base": base, "level": entry.level, "statistics": entry.statistics} | task
-
-
-def _fingerprints(info: DatasetInfo | None) -> tuple[str | None, str | None] | None:
-    return (info.fingerprint, info.splits_fingerprint) if info else None
+    standing = {"base": base, "level": entry.level, "statistics": entry.statistics}
+    return info.model_copy(update=standing | {"task": entry.task or info.task})

@@ -12,9 +12,9 @@ from svmbench.search.model import Model
 from svmbench.search.preprocessing import Preprocessor, Scale
 from svmbench.search.skew import expanded
 
-RESOLUTION = 100
-MARGIN = 0.08
-MOST_POINTS = 1000
+RESOLUTION = 100  # points along each side of the mesh
+MARGIN = 0.08  # around the rows, as a share of their range
+MOST_POINTS = 1000  # rows that are drawn
 
 
 def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None:
@@ -37,21 +37,16 @@ def surface(model: Model, sample: Sample, scale: Scale) -> dict[str, Any] | None
     if decisions is None:
         decisions = model.predict(probes) - 0.5
     drawn = np.random.default_rng(0).permutation(len(points))[:MOST_POINTS]
-    lines = {}
+    outlines = {}
     if isinstance(model.estimator, Drawable):
-        lines = model.estimator.outlines(model.features(X), sample.y)
+        for name, line in model.estimator.outlines(model.features(X), sample.y).items():
+            unscaled = np.reshape(line, (-1, 2)) * preprocessor.spread + preprocessor.shift
+            outlines[name] = np.nan_to_num(expanded(unscaled, preprocessor.knees)).tolist()
     return {
         "xs": xs.tolist(),
         "ys": ys.tolist(),
         "decisions": np.nan_to_num(decisions).reshape(RESOLUTION, RESOLUTION).tolist(),
         "points": points[drawn].tolist(),
         "labels": sample.y[drawn].tolist(),
-        "outlines": {
-            name: np.nan_to_num(
-                expanded(
-                    np.reshape(line, (-1, 2)) * preprocessor.spread + preprocessor.shift, preprocessor.knees
-                )
-            ).tolist()
-            for name, line in lines.items()
-        },
+        "outlines": outlines,
     }

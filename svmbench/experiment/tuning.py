@@ -12,15 +12,16 @@ from svmbench.estimators.contract import Cell, Shape
 from svmbench.execution.tasks import Done, Executor, over_budget
 from svmbench.experiment import allowance
 from svmbench.experiment.fitting import Refit
-from svmbench.experiment.outcome import Findings, Searched
 from svmbench.experiment.partition import Partition
 from svmbench.experiment.plan import Plan
 from svmbench.experiment.progress import Progress
-from svmbench.experiment.race import Race, RacingTrial
-from svmbench.experiment.study import Study
+from svmbench.experiment.protocol import Searched
+from svmbench.experiment.race import Race
+from svmbench.experiment.study import Name, Study
 from svmbench.experiment.wishes import Wishes
 from svmbench.methods import METHODS, method_for
 from svmbench.results.records import Outcome, Protocol
+from svmbench.results.store import Store
 from svmbench.search import balance
 from svmbench.search.choice import Grid
 from svmbench.search.metrics import DEFAULT_METRICS
@@ -29,11 +30,11 @@ from svmbench.search.preprocessing import Scale
 from svmbench.search.profile import Profile, suitable_scales
 from svmbench.search.work import Failure
 
-# Both are judgements. A fifth of 1,000 rows gives a score only within some three points, and nested
-# cross-validation is still cheap there. Three folds score every row, as five do, for half the work.
+# These are judgements. Holding out a fifth of 1,000 rows gives a score only within some three points, and
+# nested cross-validation is still cheap there. Three folds score every row, as five do, for half the work.
 NESTED_ROWS = 1000
 THREE_FOLD_ROWS = 5000
-THREADED_ROWS = 10_000  # a fit with several threads has the pool to itself, which pays only if it is large
+THREADED_ROWS = 10_000  # a fit with several threads has the pool to itself, which pays only for a large one
 WORTH_REFITTING = 1.3  # the least growth in rows for which a model is fitted again under --time
 CALIBRATION = 5  # a fit with probabilities costs about this many plain ones
 
@@ -83,12 +84,9 @@ class TunedPartition(Partition):
 
     def rare_rows(self, outer: int | None) -> int:
         rows = self.suited[outer]
-        kept = balance.searched_rows_of_each(
-            self.objective.metric,
-            rows.class_weights,
-            rows.profile.shape.classes,
-            self.wishes.search_rows or 0,
-        )
+        classes = rows.profile.shape.classes
+        searched = self.wishes.search_rows or 0
+        kept = balance.searched_rows_of_each(self.objective.metric, rows.class_weights, classes, searched)
         return max(kept, 2 * self.design.folds)
 
     def _suit(self, outer: int | None) -> Suited:
@@ -97,13 +95,10 @@ class TunedPartition(Partition):
         profiles = {scale: Profile.of(train, scale) for scale in scales}
         if self.data.task == "regression":
             return Suited(profiles, [None])
-        # As in a config, classes are spelt as the file spells them.
-        weights = [
-            {self.data.classes[at]: w for at, w in value.items()} if isinstance(value, dict) else value
-            for value in balance.suitable_class_weights(
-                self.objective.metric, train, self.wishes.class_weight
-            )
-        ]
+        weights = balance.suitable_class_weights(self.objective.metric, train, self.wishes.class_weight)
+        for at, value in enumerate(weights):
+            if isinstance(value, dict):  # as in a config, classes are spelt as the file spells them
+                weights[at] = {self.data.classes[label]: weight for label, weight in value.items()}
         return Suited(profiles, weights)
 
 
@@ -127,15 +122,14 @@ class TunedPlan(Plan):
     def grid(self, outer: int | None) -> Grid:
         rows = self.partition.suited[outer]
         method = method_for(self.row.method, self.objective.task)
-        weights = (
-            {"class_weight": rows.class_weights} if "class_weight" in self.estimator.get_params() else {}
-        )
-        scales = {"scale": list(rows.profiles)} if len(rows.profiles) > 1 else {}
         each = [method.tuned_axes(profile) for profile in rows.profiles.values()]
-        axes = {
-            name: _spanning([one[name] for one in each]) for name in each[0] if name not in self.row.fixed
-        }
-        return method.grid | axes | weights | scales
+        searched = [name for name in each[0] if name not in self.row.fixed]
+        grid = method.grid | {name: _spanning([axes[name] for axes in each]) for name in searched}
+        if "class_weight" in self.estimator.get_params():
+            grid["class_weight"] = rows.class_weights
+        if len(rows.profiles) > 1:
+            grid["scale"] = list(rows.profiles)
+        return grid
 
 
 def _spanning(axes: list[list[Any]]) -> list[Any]:
@@ -163,11 +157,22 @@ class Tuning(Study):
         self.merit = objective.on(data.train).merit
         super().__init__(experiment, [(source.name, name) for name in wishes.methods], True, progress)
 
+    def run(self, store: Store, executor: Executor) -> None:
+        super().run(store, executor)
+        for name, trial in self.trials.items():
+            if isinstance(trial.native, list):
+                self.standings.append(Standing(self.outcomes[name], trial.searches[0], trial.native))
+            else:
+                hopeless = (searched.failure for searched in trial.searches if not searched.choice.winner)
+                self.left_out[name[1]] = trial.native or next(filter(None, hopeless))
+        # By the search's score, with the dropped last. A tie goes to the method that was named first.
+        self.standings.sort(key=lambda each: (each.searched.dropped, -self.merit(each.outcome.cv_score or 0)))
+
     def final_fit(self, standing: Standing, executor: Executor) -> Refit | Failure:
         """A method's winner with its `model`: on all the training rows, or on as many as time allows."""
         wishes = self.partition.wishes
         plan = self.plans[standing.outcome.dataset, standing.outcome.method]
-        calibrate = wishes.probability and wishes.metric != "log_loss"  # whose every fit is calibrated
+        calibrate = wishes.probability and wishes.metric != "log_loss"  # under which all fits are already
         cell = standing.outcome.params | ({"probability": True} if calibrate else {})
         n_samples = self.partition.training_rows(None)
         last = standing.refits[0]
@@ -185,35 +190,19 @@ class Tuning(Study):
         return fit
 
     def _load(self, dataset: str, offline: bool) -> Partition:
-        self.infos[dataset] = self.partition.info(credit="")
         return self.partition
 
-    def _trial(self, *arguments: Any) -> RacingTrial:
-        return RacingTrial(self.race, *arguments)
-
-    def _refusal(self, plan: Plan) -> Failure | None:
-        name = plan.row.method
+    def _refusal(self, name: Name) -> Failure | None:
+        plan = self.plans[name]
+        method = plan.row.method
         wishes = self.partition.wishes
-        # Given a time, a kernel takes the rows that it can afford. A wide map is slow even on few.
-        insists = wishes.insist or (name == "kernel" and wishes.time.end < inf)
-        if not insists and (reason := METHODS[name].too_slow(self.partition.main.profile.shape)):
-            self.left_out[name] = Failure(f"{reason}; --methods can ask for it", "skipped")
+        # Under --time a kernel is fitted on the rows that time allows. A wide map is slow even on few rows.
+        insists = wishes.insist or (method == "kernel" and wishes.time.end < inf)
+        if not insists and (reason := METHODS[method].too_slow(self.partition.main.profile.shape)):
+            self.left_out[method] = Failure(f"{reason}; --methods can ask for it", "skipped")
         elif failure := over_budget(plan.fit_task({}, None), plan.budget):
-            self.left_out[name] = failure
-        return self.left_out.get(name)
-
-    def _found(self, outcome: Outcome, findings: Findings) -> None:
-        if isinstance(findings.native, list):
-            self.standings.append(Standing(outcome, findings.main, findings.native))
-            self.standings.sort(key=self._rank)
-        else:
-            hopeless = (found.failure for found in findings.searches.values() if not found.choice.winner)
-            self.left_out[outcome.method] = findings.native or next(filter(None, hopeless))
-
-    def _rank(self, standing: Standing) -> tuple[bool, float, int]:
-        """By the search's score, with the dropped last. A tie goes to the method that was named first."""
-        merit = self.merit(standing.outcome.cv_score or 0)
-        return standing.searched.dropped, -merit, self.partition.wishes.methods.index(standing.outcome.method)
+            self.left_out[method] = failure
+        return self.left_out.get(method)
 
 
 def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
@@ -230,21 +219,13 @@ def _experiment(source: Files, data: Dataset, wishes: Wishes) -> Experiment:
     entry = DatasetEntry(source, design, place=str(source.train), task=data.task)
     treatment = Treatment(search_rows=wishes.search_rows)
     fixed = {"multiclass": wishes.multiclass} if wishes.multiclass else {}
-    methods = {name: method_for(name, data.task) for name in wishes.methods}
-    rows = [
-        Row(
-            source.name,
-            name,
-            Importable.of(method.estimator),
-            method.fixed,
-            fixed,
-            {},
-            treatment,
-            entry.place,
-        )
-        for name, method in methods.items()
-    ]
-    labels = {name: method.label for name, method in methods.items()}
+    rows = []
+    labels = {}
+    for name in dict.fromkeys(wishes.methods):
+        method = method_for(name, data.task)
+        estimator = Importable.of(method.estimator)
+        rows.append(Row(source.name, name, estimator, method.fixed, fixed, {}, treatment, entry.place))
+        labels[name] = method.label
     resolved = settings.model_dump(mode="json", exclude_none=True) | design.model_dump(exclude_none=True)
-    resolved["methods"] = {name: {"method": name, **fixed} for name in methods}
+    resolved["methods"] = {name: {"method": name, **fixed} for name in labels}
     return Experiment(settings, {source.name: entry}, labels, rows, resolved)

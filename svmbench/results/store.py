@@ -60,7 +60,7 @@ class Store:
     def task(self, key: str) -> dict[str, Any] | None:
         return _read(self._task_file(key)).get("result")
 
-    def save_task(self, key: str, result: dict[str, Any]) -> None:
+    def save_task(self, key: str, result: dict[Any, Any]) -> None:
         _write(self._task_file(key), json.dumps({"format_version": FORMAT_VERSION, "result": result}))
 
     def outcome(self, dataset: str, method: str) -> Outcome | None:
