@@ -103,9 +103,8 @@ class Study:
             return None
         # Only a catalogued set can be unavailable, and `fetch` knows it by the catalogue's name.
         entry = cast(Catalogued, self.entries[name[0]].source).entry
-        return Failure(
-            f"The data could not be had: see the command svmbench fetch {entry.name}", "unavailable"
-        )
+        cause = f"The data could not be had: see the command svmbench fetch {entry.name}"
+        return Failure(cause, "unavailable")
 
     def _load(self, dataset: str, offline: bool) -> Partition | None:
         entry = self.entries[dataset]
@@ -115,9 +114,8 @@ class Study:
             return None
         rows = [self.rows[name] for name in self.chosen if name[0] == dataset]
         search_rows = {row.treatment.search_rows for row in rows if row.grid}
-        return Partition(
-            data, entry, self.experiment.settings.seed, Objective(self._metric(entry)), search_rows
-        )
+        objective = Objective(self._metric(entry))
+        return Partition(data, entry, self.experiment.settings.seed, objective, search_rows)
 
     def _metric(self, entry: DatasetEntry) -> str:
         return self.experiment.settings.metric or DEFAULT_METRICS[entry.task or "classification"]
