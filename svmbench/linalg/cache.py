@@ -17,9 +17,8 @@ UNASKED = 2**24  # entries that are taken without asking how much memory is free
 SHARES = 64  # into which a row is cut, for threads to add
 MIRRORED_FROM = 1000  # dense columns; at 768, reading an entry from another row was barely quicker
 
-Compute = Callable[
-    ["KernelCache", np.ndarray, np.ndarray], None
-]  # rising rows, and their places in its store
+# Fills a cache's store, given some rows in rising order and their places in it.
+Compute = Callable[["KernelCache", np.ndarray, np.ndarray], None]
 
 
 class KernelCache:

@@ -25,7 +25,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
 
 from svmbench.files import replacing
-from svmbench.imports import Module, imported_from, locate
+from svmbench.imports import Module, imported_from
 
 NUMBA_SETTINGS: Any = numba.config
 PACKAGE = Path(__file__).parents[1]
@@ -122,16 +122,9 @@ def _drop_stale(fresh: Path) -> None:
 
 @cache
 def _source_digest(name: str, file: str) -> str:
-    """Of a module, the overloads that its calls may resolve to, and all that these import from svmbench."""
-    entries = [Module(name, file, Path(file).read_bytes()), *_overloading_modules()]
+    """Of a module, and of all that it imports from svmbench."""
+    entries = [Module(name, file, Path(file).read_bytes())]
     return _digest(*(module.source for module in imported_from(entries, PACKAGE.parent, "svmbench.")))
-
-
-@cache
-def _overloading_modules() -> list[Module]:
-    files = [file for file in PACKAGE.rglob("*.py") if b"\n@overload" in file.read_bytes()]
-    names = [".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts) for file in files]
-    return [module for name in names if (module := locate(name, PACKAGE.parent))]
 
 
 def _digest(*parts: Any) -> str:

@@ -18,7 +18,6 @@ OPTIONS: Any = {
     "error_model": "numpy",
     "forceinline": True,
 }
-IN_ORDER: Any = {"fastmath": {"contract"}}
 INLINED: Any = OPTIONS | {"_nrt": False}  # with no reference counting
 
 
@@ -28,7 +27,7 @@ def jit(function: Function) -> Function:
 
 def in_order(function: Function) -> Function:
     """For sums that must give the same bits however the loops around them are cut."""
-    return _cached(function, OPTIONS | IN_ORDER)
+    return _cached(function, OPTIONS | {"fastmath": {"contract"}})
 
 
 def inlined(function: Function) -> Function:

@@ -69,9 +69,8 @@ class Sources:
         X = as_stored(self.X).dense()
         if self.kind == SERIES:
             series = (*kernel.coefficients, 0, 0, 0)[:4]
-            return Source(SERIES, X.astype(dtype), np.array(series, dtype)), epsilon * len(
-                kernel.coefficients
-            ) / 2
+            error = epsilon * len(kernel.coefficients) / 2
+            return Source(SERIES, X.astype(dtype), np.array(series, dtype)), error
         if dtype is np.float32:  # rounding the rows themselves costs the least about one of them
             X = X - X[0]
             epsilon *= max(np.sqrt(kernel.gamma) * max(X.max(), -X.min()), 1)

@@ -1,5 +1,6 @@
 """The operations on one row that compiled loops use, whether it is dense, sparse or mapped."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,26 +19,6 @@ class SparseArrays(NamedTuple):
     starts: np.ndarray
     columns: np.ndarray
     values: np.ndarray
-
-
-def row_dot(rows: Any, i: int, w: np.ndarray) -> float:
-    """xᵢ·w, in compiled code."""
-    raise TypeError("for compiled code only")
-
-
-def row_add(rows: Any, i: int, step: float, w: np.ndarray) -> None:
-    """w += step xᵢ, in compiled code."""
-    raise TypeError("for compiled code only")
-
-
-def row_distance(rows: Any, i: int, others: Any, j: int) -> float:
-    """‖xᵢ − zⱼ‖² by differences, for rows that are both dense or both sparse, in compiled code."""
-    raise TypeError("for compiled code only")
-
-
-def row_prefetch(rows: Any, i: int) -> None:
-    """Start to load xᵢ from memory, in compiled code."""
-    raise TypeError("for compiled code only")
 
 
 @intrinsic
@@ -123,27 +104,22 @@ def _sparse_distance(rows: SparseArrays, i: int, others: SparseArrays, j: int) -
     return total
 
 
-def _by_kind(rows: Any, dense: Any, stored: Any, mapped: Any) -> Any:
-    if isinstance(rows, types.Array):
-        return dense
-    return stored if rows.instance_class is SparseArrays else mapped
+def by_kind(dense: Any, stored: Any, mapped: Any = None, options: Any = INLINED) -> Callable[..., Any]:
+    """A function for compiled code, which is one of these three, as suits the rows that it takes first."""
+
+    def operation(*arguments: Any) -> Any:
+        raise TypeError("for compiled code only")
+
+    @overload(operation, jit_options=options, strict=False)
+    def choose(*arguments: Any) -> Any:
+        if isinstance(arguments[0], types.Array):
+            return dense.py_func
+        return (stored if arguments[0].instance_class is SparseArrays else mapped).py_func
+
+    return operation
 
 
-@overload(row_dot, jit_options=INLINED, strict=False)
-def _row_dot(rows: Any, i: Any, w: Any) -> Any:
-    return _by_kind(rows, _dense_dot, _sparse_dot, mapped_dot).py_func
-
-
-@overload(row_add, jit_options=INLINED, strict=False)
-def _row_add(rows: Any, i: Any, step: Any, w: Any) -> Any:
-    return _by_kind(rows, _dense_add, _sparse_add, mapped_add).py_func
-
-
-@overload(row_prefetch, jit_options=INLINED, strict=False)
-def _row_prefetch(rows: Any, i: Any) -> Any:
-    return _by_kind(rows, _dense_prefetch, _sparse_prefetch, _sparse_prefetch).py_func
-
-
-@overload(row_distance, jit_options=INLINED, strict=False)
-def _row_distance(rows: Any, i: Any, others: Any, j: Any) -> Any:
-    return _by_kind(rows, _dense_distance, _sparse_distance, None).py_func
+row_dot = by_kind(_dense_dot, _sparse_dot, mapped_dot)  # xᵢ·w
+row_add = by_kind(_dense_add, _sparse_add, mapped_add)  # w += step xᵢ
+row_prefetch = by_kind(_dense_prefetch, _sparse_prefetch, _sparse_prefetch)  # start to load xᵢ from memory
+row_distance = by_kind(_dense_distance, _sparse_distance)  # ‖xᵢ − zⱼ‖² by differences, for rows of one kind

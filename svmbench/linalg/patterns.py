@@ -3,14 +3,12 @@
 Within a run the rows are dense, so a product with them needs no index and works on whole SIMD registers.
 """
 
-import functools
-
 import numpy as np
 from scipy import sparse
 
 from svmbench.linalg.duplicates import row_hashes
 from svmbench.linalg.jit import jit
-from svmbench.linalg.threads import even_slices, in_threads
+from svmbench.linalg.threads import sum_of_parts
 
 PART = 2**20  # entries for one thread at a time, about a third of a millisecond
 
@@ -25,15 +23,14 @@ def by_pattern(X: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
 def scatter_product(
     X: sparse.csr_array, begins: np.ndarray, weights: np.ndarray, v: np.ndarray
 ) -> np.ndarray:
-    """Σ weightsᵢ (xᵢ·v) xᵢ. The parts depend on the rows alone, so the threads cannot change it."""
+    """Σ weightsᵢ (xᵢ·v) xᵢ."""
 
     def add(part: slice) -> np.ndarray:
         return _add_runs(
             X.indptr[part.start : part.stop + 1], X.indices, X.data, begins[part], weights[part], v
         )
 
-    parts = even_slices(len(weights), X.nnz / max(PART, 20 * len(v)))
-    return functools.reduce(np.add, in_threads(add, parts, X.nnz))
+    return sum_of_parts(add, len(weights), X.nnz / max(PART, 20 * len(v)), X.nnz)
 
 
 @jit

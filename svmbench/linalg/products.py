@@ -8,7 +8,7 @@ import numpy as np
 from svmbench.linalg.exponential import PRECISIONS, decay
 from svmbench.linalg.jit import inlined, jit
 from svmbench.linalg.one_row import SparseArrays, row_distance
-from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, SparseRows, sparse_rows
+from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, sparse_rows
 from svmbench.linalg.threads import in_slices
 from svmbench.linalg.tiles import TILE, aligned_zeros, fill_tile, row_by_tile
 
@@ -49,7 +49,7 @@ class Products:
                 fill_tile(Z.arrays, first, min(TILE, self.count - first), self.centre, tile)
         else:
             self.multiply = _through_index
-            self.columns = SparseRows(Z.stored().T.tocsr()).arrays
+            self.columns = sparse_rows(Z.stored().T).arrays
 
     def __call__(
         self,
@@ -92,7 +92,8 @@ def gaussians(
 ) -> None:
     """out = exp(factor · products + by_row + by_column), in one pass."""
     kind = products.dtype
-    by_row, by_column = by_row.astype(kind), by_column.astype(kind)
+    by_row = by_row.astype(kind)
+    by_column = by_column.astype(kind)
 
     def fill(part: slice) -> None:
         _gaussians(products[part], (kind.type(factor), by_row[part], by_column), out[part])

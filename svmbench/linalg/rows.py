@@ -1,6 +1,5 @@
 """The few operations that the linear solvers need of their rows, and the dense and sparse rows."""
 
-import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +10,7 @@ from scipy import sparse
 from svmbench.linalg.jit import jit
 from svmbench.linalg.monomials import ONE
 from svmbench.linalg.one_row import SparseArrays, row_add, row_dot
-from svmbench.linalg.threads import WORTH_A_THREAD, even_slices, in_slices, in_threads
+from svmbench.linalg.threads import WORTH_A_THREAD, in_slices, sum_of_parts
 
 # Rough ratios of speed on an x86-64 core with AVX2. They only choose between ways to the same result.
 DENSE_ABOVE = 0.3  # the share of non-zeros above which dense arithmetic wins
@@ -49,9 +48,8 @@ class Rows(ABC):
 
         if self.cost > 2 * PARTIAL_SUM:
             cost = self.cost * np.count_nonzero(coefficients) / len(coefficients)
-            # The parts depend on the rows alone, so the sum is the same for any number of threads.
             parts = min(cost / max(PARTIAL_SUM, 20 * self.shape[1]), 32)
-            return functools.reduce(np.add, in_threads(add, even_slices(len(coefficients), parts), cost))
+            return sum_of_parts(add, len(coefficients), parts, cost)
         return add(slice(0, None))
 
     def scatter_times(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -89,8 +87,11 @@ class Rows(ABC):
         return self
 
     def dense(self) -> np.ndarray:
-        X = self.stored()
-        return X.toarray() if sparse.issparse(X) else X
+        return to_dense(self.stored())
+
+
+def to_dense(X: Any) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
 
 
 def nonzeros(X: Any) -> int:
@@ -99,30 +100,25 @@ def nonzeros(X: Any) -> int:
 
 def as_rows(X: Any) -> Rows:
     """X in the form that is quicker for its density, however it was stored."""
-    return _in_form(X, dense=nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1])
+    return DenseRows(to_dense(X)) if nonzeros(X) > DENSE_ABOVE * X.shape[0] * X.shape[1] else sparse_rows(X)
 
 
 def as_stored(X: Any) -> Rows:
     """X as it is, for one pass, which would not repay a conversion."""
-    return _in_form(X, dense=not sparse.issparse(X))
+    return sparse_rows(X) if sparse.issparse(X) else DenseRows(X)
 
 
 def rows_like(other: Rows, X: Any) -> Rows:
     """X in the same form as other rows."""
-    return _in_form(X, dense=isinstance(other, DenseRows))
-
-
-def _in_form(X: Any, dense: bool) -> Rows:
-    if dense:
-        return DenseRows(X.toarray() if sparse.issparse(X) else X)
-    return sparse_rows(X)
+    return DenseRows(to_dense(X)) if isinstance(other, DenseRows) else sparse_rows(X)
 
 
 def sparse_rows(X: Any) -> "SparseRows":
-    if sparse.issparse(X):
-        return SparseRows(sparse.csr_array(X))
-    # SciPy's own conversion takes several times as long as a small fit's first step.
-    return SparseRows(X.shape, SparseArrays(*_compress(DenseRows(X).arrays)))
+    if not sparse.issparse(X):  # SciPy's own conversion takes several times as long as a small fit's step
+        return SparseRows(X.shape, SparseArrays(*_compress(DenseRows(X).arrays)))
+    X = X.tocsr()
+    arrays = X.indptr.astype(np.int64), np.require(X.indices, np.int32, "W"), np.require(X.data, float, "W")
+    return SparseRows(X.shape, SparseArrays(*arrays))
 
 
 class DenseRows(Rows):
@@ -148,12 +144,9 @@ class DenseRows(Rows):
 
 
 class SparseRows(Rows):
-    def __init__(self, X: Any, arrays: SparseArrays | None = None) -> None:
-        """From a CSR array, or from its parts and its shape."""
-        self.shape = X if arrays else X.shape
-        self.arrays = arrays or SparseArrays(
-            X.indptr.astype(np.int64), np.require(X.indices, np.int32, "W"), np.require(X.data, float, "W")
-        )
+    def __init__(self, shape: tuple[int, int], arrays: SparseArrays) -> None:
+        self.shape = shape
+        self.arrays = arrays
         self.cost = len(self.arrays.values) + 4.0 * self.shape[0]
 
     def take(self, index: np.ndarray) -> "SparseRows":

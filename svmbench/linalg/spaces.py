@@ -7,7 +7,7 @@ from scipy import sparse
 
 from svmbench.linalg.columns import divided, extremes, moved, nearest_origin
 from svmbench.linalg.kernels import Gaussian
-from svmbench.linalg.rows import BLAS_GAIN, nonzeros
+from svmbench.linalg.rows import BLAS_GAIN, nonzeros, to_dense
 from svmbench.linalg.whitening import Factor
 
 FEW_COLUMNS = 100  # below which dense products take no time worth saving
@@ -15,13 +15,17 @@ WIDE_COLUMN = 1000  # times the typical range, which costs the others six of the
 
 
 class Features:
-    """The rows as they are: sparse, if that makes their products quicker."""
+    """The rows as they are: sparse, if that makes their products quicker.
+
+    `rows` are in the planes' coordinates, and `measured` in those that distances between rows are taken in.
+    `has_units` says whether the planes' coordinates are the user's own columns, whose units are arbitrary.
+    """
 
     has_units = True
 
     def __init__(self, X: Any) -> None:
         thin = X.shape[1] >= FEW_COLUMNS and nonzeros(X) * BLAS_GAIN < X.shape[0] * X.shape[1]
-        self.rows = sparse.csr_array(X) if thin else _dense(X)
+        self.rows = sparse.csr_array(X) if thin else to_dense(X)
         self.measured = X
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
@@ -71,9 +75,9 @@ class Span(Features):
         self.wide = np.flatnonzero(ranges > WIDE_COLUMN * typical)
         rest = divided(X, np.where(ranges > WIDE_COLUMN * typical, np.inf, 1.0))
         self.landmarks = rest[landmarks]
-        columns = _dense(rest @ self.landmarks.T)
+        columns = to_dense(rest @ self.landmarks.T)
         self.factor = Factor.of(columns[landmarks] if columns[landmarks].any() else np.eye(len(landmarks)))
-        self.rows = np.hstack([_dense(X[:, self.wide]), self.factor.whiten(columns)])
+        self.rows = np.hstack([to_dense(X[:, self.wide]), self.factor.whiten(columns)])
 
     def pull_back(self, W: np.ndarray) -> np.ndarray:
         normals = self.factor.restore(W[:, len(self.wide) :]) @ self.landmarks
@@ -88,7 +92,3 @@ def choose_landmarks(positive: np.ndarray, count: int | None) -> np.ndarray:
     """The first rows of each class in turn. The rows come shuffled."""
     turn = np.where(positive, np.cumsum(positive), np.cumsum(~positive))
     return np.sort(np.argsort(turn, kind="stable")[:count])
-
-
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X

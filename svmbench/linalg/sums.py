@@ -5,16 +5,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 from scipy import sparse
 
 from svmbench.linalg.exponential import decay
 from svmbench.linalg.jit import OPTIONS, jit
 from svmbench.linalg.kernels import SINGLE_UP_TO, Gaussian, Kernel
-from svmbench.linalg.one_row import SparseArrays
+from svmbench.linalg.one_row import SparseArrays, by_kind
 from svmbench.linalg.products import DOUBLE_UP_TO, NARROW, suits_tiles
-from svmbench.linalg.rows import DenseRows, Rows, SparseRows, as_rows, as_stored, rows_like, sparse_rows
+from svmbench.linalg.rows import DenseRows, Rows, as_rows, as_stored, rows_like, sparse_rows
 from svmbench.linalg.threads import in_slices
 from svmbench.linalg.tiles import STRIP, TILE, aligned_zeros, fill_tile, row_by_tile
 
@@ -66,7 +64,7 @@ class KernelSums:
 
     def _by_row(self) -> SparseArrays:
         if sparse.issparse(self.coefficients):
-            return SparseRows(self.coefficients).arrays
+            return sparse_rows(self.coefficients).arrays
         rows, machines = self.coefficients.shape
         columns = np.tile(np.arange(machines, dtype=np.int32), rows)
         return SparseArrays(machines * np.arange(rows + 1), columns, np.array(self.coefficients).ravel())
@@ -104,21 +102,19 @@ def _in_tiles(vectors: tuple, coefficients: SparseArrays, biases: np.ndarray, X:
     return values
 
 
-def _multiply(Z: Any, first: int, tile: np.ndarray, block: np.ndarray) -> None:
-    """block = Z[first:][: len(block)] @ tile, in compiled code."""
-    raise TypeError("for compiled code only")
+@jit
+def _multiply_dense(Z: np.ndarray, first: int, tile: np.ndarray, block: np.ndarray) -> None:
+    np.dot(Z[first : first + len(block)], tile, block)
 
 
-@overload(_multiply, jit_options=OPTIONS, strict=False)
-def _multiply_by_kind(Z: Any, first: Any, tile: Any, block: Any) -> Any:
-    def dense(Z: np.ndarray, first: int, tile: np.ndarray, block: np.ndarray) -> None:
-        np.dot(Z[first : first + len(block)], tile, block)
+@jit
+def _multiply_sparse(Z: SparseArrays, first: int, tile: np.ndarray, block: np.ndarray) -> None:
+    for i in range(len(block)):
+        row_by_tile(Z, first + i, tile, block[i])
 
-    def stored(Z: SparseArrays, first: int, tile: np.ndarray, block: np.ndarray) -> None:
-        for i in range(len(block)):
-            row_by_tile(Z, first + i, tile, block[i])
 
-    return dense if isinstance(Z, types.Array) else stored
+# block = Z[first:][: len(block)] @ tile. BLAS needs the reference counting that inlined code lacks.
+_multiply = by_kind(_multiply_dense, _multiply_sparse, options=OPTIONS)
 
 
 @jit

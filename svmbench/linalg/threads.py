@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
+from functools import cache, reduce
 from math import inf
+from operator import add
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -43,6 +44,11 @@ def in_threads(work: Callable[[Any], Any], items: Iterable[Any], cost: float, mo
     """`work` of each item, from whichever thread is free. It must release the GIL to gain."""
     threads = int(min(_threads(cost), most))
     return _share(work, items, threads) if threads > 1 else list(map(work, items))
+
+
+def sum_of_parts(work: Callable[[slice], Any], count: int, parts: float, cost: float) -> Any:
+    """The sum of `work` over slices of range(count). The threads choose neither the cuts nor the order."""
+    return reduce(add, in_threads(work, even_slices(count, parts), cost))
 
 
 def even_slices(count: int, parts: float) -> list[slice]:

@@ -4,7 +4,7 @@ from scipy import sparse
 
 from svmbench.linalg.duplicates import runs_of_equal_rows
 from svmbench.linalg.mapped_rows import MappedRows
-from svmbench.linalg.rows import DenseRows, SparseRows
+from svmbench.linalg.rows import DenseRows, sparse_rows
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear import curvature, newton, path
 from svmbench.solvers.linear.path import LinearPath
@@ -17,9 +17,9 @@ WEIGHTS = np.random.default_rng(1).choice([0.0, 1.0, 2.5], len(Y))
 CS = [0.01, 1.0, 2.0, 100.0]
 KINDS = {
     "dense": (DenseRows(X), X),
-    "sparse": (SparseRows(sparse.csr_array(X)), X),
+    "sparse": (sparse_rows(X), X),
     "mapped": (
-        MappedRows(SparseRows(sparse.csr_array(X)), [1, 0.2, 0.02], np.exp(-0.1 * (X**2).sum(axis=1))),
+        MappedRows(sparse_rows(X), [1, 0.2, 0.02], np.exp(-0.1 * (X**2).sum(axis=1))),
         gauss_map(X, 0.1, 2),
     ),
 }
@@ -77,7 +77,7 @@ def test_a_bordered_factor_solves_the_changed_system():
 
 def test_wide_sparse_rows_get_coordinate_descent():
     wide = sparse.random_array((100, 4000), density=0.005, format="csr", rng=0)
-    solutions = check_path(SparseRows(wide), wide, Y[:100], np.ones(100), [1.0, 8.0])
+    solutions = check_path(sparse_rows(wide), wide, Y[:100], np.ones(100), [1.0, 8.0])
     assert {solution.solver for solution in solutions} == {"dcd"}
 
 

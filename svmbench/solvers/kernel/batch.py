@@ -97,7 +97,8 @@ def _solve_all(
             if extra:
                 own_scale[j] = scale[index[j]]
         K = open_matrix(source, index, own_scale, room)
-        beta, f = np.zeros(size + extra), np.zeros(size + extra)
+        beta = np.zeros(size + extra)
+        f = np.zeros(size + extra)
         lows = np.full(size + extra, -np.inf)
         highs = np.full(size + extra, np.inf)
         lowered = lowering(np.sqrt(np.abs(K.diagonal)), Cs[0] * total) if total else 0.0

@@ -50,7 +50,8 @@ def move_pairs(
     """
     kind = r.dtype.type
     count = len(r)
-    zero, flat = kind(0), kind(FLAT)
+    zero = kind(0)
+    flat = kind(FLAT)
     store = K.store
     slots = K.slots
     diagonal = K.diagonal

@@ -7,18 +7,18 @@ and −xᵢ in the wrong one's.
 """
 
 import numpy as np
-from scipy import sparse
 
 from svmbench.linalg.jit import jit
 from svmbench.linalg.one_row import SparseArrays
-from svmbench.linalg.rows import Rows, SparseRows
+from svmbench.linalg.rows import Rows, SparseRows, sparse_rows
 
 
 class Contrasts(SparseRows):
     """classes − 1 rows for each input row, in the order of the inputs."""
 
     def __init__(self, inputs: Rows, labels: np.ndarray, classes: int) -> None:
-        (count, width), stored = inputs.shape, SparseRows(sparse.csr_array(inputs.stored())).arrays
+        count, width = inputs.shape
+        stored = sparse_rows(inputs.stored()).arrays
         starts = np.r_[0, np.cumsum(np.repeat(2 * np.diff(stored.starts), classes - 1))]
         arrays = SparseArrays(starts, np.empty(starts[-1], np.int32), np.empty(starts[-1]))
         _write_out(stored, labels, classes, width, arrays)

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 
 from svmbench.linalg.gram import gram_cost
 from svmbench.linalg.jit import jit
-from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, PARTIAL_SUM, Rows
+from svmbench.linalg.rows import BLAS_GAIN, DENSE_ABOVE, PARTIAL_SUM, Rows, to_dense
 from svmbench.linalg.threads import even_slices, in_slices, in_threads
 from svmbench.solvers.linear.row_factor import RowFactor, factor_cost
 
@@ -45,7 +45,8 @@ class Curvature:
         self.gradient_steps = 10.0  # what conjugate gradients are expected to need
 
     def solve(self, free: np.ndarray, sigma: float, gradient: np.ndarray) -> np.ndarray:
-        count, (total, width) = len(free), self.rows.shape
+        count = len(free)
+        total, width = self.rows.shape
         if count == 0:
             return gradient.copy()
         row_cost = self.rows.cost / total
@@ -130,7 +131,7 @@ def _add_scatter(X: Any, weights: np.ndarray, upper: np.ndarray) -> None:
         add = partial(_add_outer_products, X.indptr, X.indices, X.data, weights, upper)
         in_slices(add, SHARES, X.nnz**2 / X.shape[0] / 2)
         return
-    X = (X.toarray() if sparse.issparse(X) else X) * np.sqrt(abs(weights))[:, None]
+    X = to_dense(X) * np.sqrt(abs(weights))[:, None]
     entering = X[weights > 0]
     leaving = X[weights < 0]
     upper += entering.T @ entering
@@ -161,7 +162,7 @@ def _advance(
     residual: np.ndarray,
     search: np.ndarray,
 ) -> float:
-    bend, new_size = 0.0, 0.0
+    bend = new_size = 0.0
     for j in range(len(image)):
         bend += search[j] * (image[j] + search[j])
     length = size / bend if bend > 0 else 0.0

@@ -10,7 +10,7 @@ ratio is from Mangasarian and Wild's GEPSVM.
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,7 @@ from scipy.linalg import eigh
 
 from svmbench.linalg.columns import divided, extremes, moved, nearest_origin
 from svmbench.linalg.rows import DenseRows, as_stored
+from svmbench.linalg.spaces import Features
 from svmbench.linalg.whitening import NEGLIGIBLE, Factor, principal_axes, scatter, spread
 from svmbench.solvers.budget import Budget
 from svmbench.solvers.linear.path import LinearPath
@@ -25,16 +26,10 @@ from svmbench.solvers.problem import Problem, Solution
 from svmbench.solvers.twin.locality import local_scatters
 
 
-class Space(Protocol):
-    rows: Any  # in the coordinates of the planes; an array, or a CSR array
-    has_units: bool  # whether those are the user's own columns, whose units are arbitrary
-    measured: Any  # in the coordinates that distances between rows are taken in
-
-
 class Side:
     """The rows as one class sees them, and its planes. A solution's coefficients and bias give w·x + bias."""
 
-    def __init__(self, space: Space, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
+    def __init__(self, space: Features, own: np.ndarray, weights: np.ndarray, free_bias: bool) -> None:
         self.X = space.rows
         self.measured = space.measured
         self.own = own
