@@ -1,6 +1,6 @@
-"""One fit and its prediction on each shape of data, against the peers; a second core; and start-up.
+"""One fit and its prediction on each shape of data, against the peers; and start-up.
 
-Name the parts to measure, or none for all. `cores` wants an idle machine.
+Name the parts to measure, or none for all.
 """
 
 import logging
@@ -16,37 +16,15 @@ import numpy as np
 from liblinear import liblinearutil
 from measure import alone, fit_seconds, least, peak_gb, remembered, show
 from scipy import sparse
+from sets import NARROW, generated, named
 from sklearn import datasets
-from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import MaxAbsScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from svmbench import GaussSVM, KernelSVM, LinearSVM, Poly2SVM, SweepSearchCV
-from svmbench.data.sources import Catalogued, Generated, load
+from svmbench.data.sources import Catalogued, load
 from svmbench.peers import CACHE_MB
 from svmbench.search.refit import timed
-
-BUNDLED = {"digits": datasets.load_digits, "wdbc": datasets.load_breast_cancer}
-NARROW = {"ijcnn1": (32, 2), "a9a": (8, 2**-5), "w8a": (32, 2**-5), "mnist38": (1, 2**-5)}  # C and γ
-
-
-def named(name):
-    """A set's training and test rows, dense, with each column within ±1."""
-    if name in BUNDLED:
-        X, T, y, t = train_test_split(*BUNDLED[name](return_X_y=True), test_size=0.22, random_state=0)
-    else:
-        data = load(Catalogued(name=name))
-        X, y, T, t = data.train.X.toarray(), data.train.y, data.test.X.toarray(), data.test.y
-    scale = MaxAbsScaler().fit(X).transform
-    return name, scale(X), y, scale(T), t
-
-
-def generated(rows, features, classes=2, noise=1.0):
-    name = f"{rows:,} × {features:,}" + f" in {classes} classes" * (classes > 2)
-    options = {"features": features, "classes": classes, "noise": noise}
-    data = load(Generated(name=name, generator="dense", rows=rows, test_rows=min(rows, 5000), **options))
-    return name, data.train.X, data.train.y, data.test.X, data.test.y
 
 
 def intel(**settings):
@@ -159,35 +137,6 @@ def narrow():
         yield line(data, "kernel", estimators) | {"one row, SVC": one_row}
 
 
-def cores():
-    covtype = load(Catalogued(name="covtype"))
-    X, y, T = covtype.train.X, covtype.train.y, covtype.test.X
-    rows = [
-        ("covtype, 100,000 rows", X[:100_000], y[:100_000], T, KernelSVM(C=32, gamma=32)),
-        *((*named(name)[:4], KernelSVM(C=C, gamma=gamma)) for name, (C, gamma) in NARROW.items()),
-        (*generated(60_000, 20)[:4], KernelSVM(gamma=0.05)),
-        (*named("letter")[:4], KernelSVM(C=8, gamma=2)),
-        (*generated(60_000, 20, 10)[:4], KernelSVM(gamma=0.05)),
-        (*generated(20_000, 768)[:4], KernelSVM(gamma=1 / 768)),
-        ("covtype", X, y, T, GaussSVM(C=32, gamma=0.5)),
-        (*generated(200_000, 30)[:4], GaussSVM(gamma=0.01)),
-    ]
-    for name, X, y, T, estimator in rows:
-        fits, predictions = [], []
-        estimator.fit(X, y)  # the first touch of fresh memory is slow, and would flatter the second core
-        for threads in 1, 2:
-            with threadpool_limits(threads):
-                fits.append(fit_seconds(estimator, X, y))
-                predictions.append(least(lambda e=estimator, T=T: timed(lambda: e.predict(T))[1]))
-        yield {
-            "data": name,
-            "method": type(estimator).__name__,
-            "fit on one, s": f"{fits[0]:.3g}",
-            "fit": f"{fits[0] / fits[1]:.2f}",
-            "predict": f"{predictions[0] / predictions[1]:.2f}",
-        }
-
-
 def warm():
     """LIBLINEAR's own search over C, with the squared hinge, against our LINEAR grid. Both refit.
 
@@ -233,7 +182,7 @@ def start():
             yield {"method": method, "tune, s": f"{tuning:.2f}", "predict, s": f"{predicting:.2f}"}
 
 
-PARTS = {part.__name__: part for part in (classes, hundreds, dense, small, narrow, cores, warm, start)}
+PARTS = {part.__name__: part for part in (classes, hundreds, dense, small, narrow, warm, start)}
 
 
 @click.command(help=__doc__)
