@@ -6,6 +6,7 @@ Both run in this process, after a first call has paid for imports and compilatio
 Each figure is the least CPU time of three runs, taken in turn.
 """
 
+import csv
 import sys
 import tempfile
 import time
@@ -20,7 +21,12 @@ from click.testing import CliRunner
 from svmbench.cli import main
 
 ROWS = 2000  # distinct rows, which a large file repeats
-TABLES = {"numeric": (20, 0), "text and gaps": (12, 8), "wide": (2000, 0)}  # numeric and text columns
+TABLES = {  # numeric columns, text columns, and quoting
+    "numeric": (20, 0, csv.QUOTE_MINIMAL),
+    "wide": (2000, 0, csv.QUOTE_MINIMAL),
+    "text and gaps": (12, 8, csv.QUOTE_MINIMAL),
+    "quoted text": (12, 8, csv.QUOTE_NONNUMERIC),
+}
 EXTRAS = ("--decisions", "--probabilities")
 
 
@@ -47,12 +53,12 @@ def cpu_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def measure(folder: Path, frame: pd.DataFrame, megabytes: float) -> np.ndarray:
+def measure(folder: Path, frame: pd.DataFrame, megabytes: float, quoting: int) -> np.ndarray:
     small = folder / "small.csv"
     large = folder / "large.csv"
     model = folder / "model"
     frame[:100].to_csv(small, index=False)
-    header, rows = frame.to_csv(index=False).split("\n", 1)
+    header, rows = frame.to_csv(index=False, quoting=quoting).split("\n", 1)
     large.write_text(f"{header}\n" + rows * max(round(megabytes * 1e6 / len(rows)), 1))
     svmbench("tune", small, "--methods", "linear", "--folds", 2, "--probability", "-j", 1, "-o", model)
     svmbench("predict", model, small, *EXTRAS)
@@ -64,7 +70,7 @@ def measure(folder: Path, frame: pd.DataFrame, megabytes: float) -> np.ndarray:
 if __name__ == "__main__":
     megabytes = float(sys.argv[1]) if sys.argv[1:] else 92
     print(f"{'table':<15}{'pandas':>8}{'predict':>18}  with {' '.join(EXTRAS)}")
-    for name, shape in TABLES.items():
+    for name, (numeric, text, quoting) in TABLES.items():
         with tempfile.TemporaryDirectory() as folder:
-            pandas, *ours = measure(Path(folder), table(*shape), megabytes)
+            pandas, *ours = measure(Path(folder), table(numeric, text), megabytes, quoting)
         print(f"{name:<15}{pandas:6.2f} s" + "".join(f"{s:9.2f} s ({s / pandas:3.1f}×)" for s in ours))

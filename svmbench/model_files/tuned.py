@@ -114,8 +114,7 @@ class TunedModel(Model):
         decide = self.estimator.predict if self.task == "regression" else self.estimator.decision_function
         scores = []
         chances = []
-        for start in range(0, X.shape[0], step):
-            features = self.features(X[start : start + step])
+        for features in map(self._as_fitted, self.preprocessor.in_batches(X, step)):
             scores.append(decide(features))
             if probabilities:
                 chances.append(self.estimator.predict_proba(features))

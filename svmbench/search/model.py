@@ -27,7 +27,11 @@ class Model:
         """The rows as the estimator sees them."""
         if isinstance(self.preprocessor, Untouched):
             return X
-        features = acceptable(self.estimator, self.preprocessor.transform(as_pandas(X)))
+        return self._as_fitted(self.preprocessor.transform(as_pandas(X)))
+
+    def _as_fitted(self, features: Any) -> Any:
+        """Preprocessed rows, in the form that the estimator was fitted on."""
+        features = acceptable(self.estimator, features)
         if hasattr(self.estimator, "feature_names_in_") and isinstance(features, np.ndarray):
             return pd.DataFrame(features, columns=self.estimator.feature_names_in_, copy=False)
         return features

@@ -5,7 +5,7 @@ overflows on large values, and their encoder cannot match a category in another 
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from scipy import sparse
 from svmbench.data.categories import AS_SPELT, merged, plain, positions
 from svmbench.data.sample import is_table, numeric_part, text_columns
 from svmbench.errors import InputError
+from svmbench.linalg.rows import to_dense
 from svmbench.search.skew import curve, find_knees
 
 Scale = Literal["none", "minmax", "standard", "log", "log-minmax"]
@@ -64,21 +65,35 @@ class Preprocessor:
         return cls(tuple(X.columns) if named else None, fill, shift, spread, text, categories, knees)
 
     def transform(self, X: Any) -> Any:
+        return self._features(*self._numbers_and_codes(X))
+
+    def in_batches(self, X: Any, size: int) -> Iterator[Any]:
+        """`transform` of `size` rows at a time. The categories are looked up once for them all."""
+        numbers, codes = self._numbers_and_codes(X)
+        for start in range(0, X.shape[0], size):
+            rows = slice(start, start + size)
+            yield self._features(numbers[rows], [column[rows] for column in codes])
+
+    def _numbers_and_codes(self, X: Any) -> tuple[Any, list[np.ndarray]]:
         if self.columns and is_table(X) and tuple(X.columns) != self.columns:
             if absent := [name for name in self.columns if name not in X.columns]:
                 raise InputError(f"the model needs the columns {absent}")
             X = X[list(self.columns)]
         if X.shape[1] != len(self.fill) + len(self.text):
             raise InputError(f"the model takes {len(self.fill) + len(self.text)} features, not {X.shape[1]}")
-        numbers = self._scaled(_filled(_compressed(numeric_part(X, self.text), self.knees), self.fill))
+        codes = [_codes(X.iloc[:, j], known) for j, known in zip(self.text, self.categories, strict=True)]
+        return numeric_part(X, self.text), codes
+
+    def _features(self, numbers: Any, codes: list[np.ndarray]) -> Any:
+        numbers = self._scaled(_filled(_compressed(numbers, self.knees), self.fill))
         if not self.text:
             return numbers
-        codes = [_codes(X.iloc[:, j], known) for j, known in zip(self.text, self.categories, strict=True)]
         sizes = list(map(len, self.categories))
         if sum(sizes) <= FEW_CATEGORIES:
             indicators = [at == np.arange(size)[:, None] for at, size in zip(codes, sizes, strict=True)]
-            features = np.empty((len(X), len(self.fill) + sum(sizes)))
-            return np.concatenate([numbers, np.vstack(indicators).T], axis=1, out=features)
+            features = np.empty((len(numbers), len(self.fill) + sum(sizes)))
+            by_row = np.vstack(indicators).T.copy()  # quicker to transpose as bytes than as floats
+            return np.concatenate([numbers, by_row], axis=1, out=features)
         return sparse.hstack([sparse.csr_array(numbers), *map(_one_hot, codes, sizes)], format="csr")
 
     def feature_names(self, names: Sequence[str]) -> list[str]:
@@ -102,7 +117,7 @@ class Preprocessor:
             return X
         if sparse.issparse(X) and not self.shift.any():
             return _by_column(np.divide, X, self.spread)
-        shifted = _dense(X) - self.shift
+        shifted = to_dense(X) - self.shift
         shifted /= self.spread
         return shifted
 
@@ -123,7 +138,7 @@ def skewed_columns(X: Any) -> np.ndarray | None:
     """The knees of a numeric array, if it has any. Wide sparse rows, such as word counts, have none."""
     if sparse.issparse(X) and not is_narrow(X):
         return None
-    knees = find_knees(_dense(X))
+    knees = find_knees(to_dense(X))
     return knees if knees.any() else None
 
 
@@ -131,10 +146,6 @@ def is_narrow(X: Any) -> bool:
     """Whether a dense copy of this sparse array is affordable."""
     rows, width = X.shape
     return rows * width <= 10 * X.nnz or (width <= 1000 and rows * width <= 2**27)
-
-
-def _dense(X: Any) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _has_missing(X: Any) -> bool:
@@ -173,8 +184,8 @@ def _by_column(function: Callable[[Any, Any], Any], X: Any, parameters: np.ndarr
 
 def _scaling(X: Any, mean: np.ndarray, standard: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each column's shift and spread."""
-    low = _dense(X.min(axis=0))
-    high = _dense(X.max(axis=0))
+    low = to_dense(X.min(axis=0))
+    high = to_dense(X.max(axis=0))
     # A column whose values differ only by rounding error (here, some 50 units in the last place) is constant.
     varies = high - low > 1e-14 * np.abs(high)
     spread = np.where(varies, high - low, 1.0)
@@ -198,8 +209,9 @@ def _deviations(X: Any, mean: np.ndarray, unit: np.ndarray) -> np.ndarray:
 
 def _spellings(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's position among the column's distinct values, and those values as text."""
-    codes, values = pd.factorize(column)
-    return codes + 1, ["", *map(str, values.tolist())]
+    is_coded = isinstance(column.dtype, pd.CategoricalDtype) and len(column.dtype.categories) <= len(column)
+    codes, values = (column.array.codes, column.dtype.categories) if is_coded else pd.factorize(column)
+    return np.add(codes, 1, dtype=np.intp), ["", *map(str, values.tolist())]
 
 
 def _categories(column: pd.Series, as_spelt: bool) -> tuple[str, ...]:

@@ -7,6 +7,8 @@ import numpy as np
 
 NEWLINE, QUOTE, SPACE = b'\n" '
 PIECE = 2**18  # bytes at a time; a round number that stays in the processor's cache
+OPENING = np.arange(1, 13)[:, None]  # where a line's first bytes are, from the line feed before it
+FIRST_WINS = 0.5 ** OPENING.ravel()  # each weight is more than all the later ones together
 
 
 def doubtful_lines(
@@ -18,22 +20,28 @@ def doubtful_lines(
     """
     words = r"\W+".join(re.findall(r"\w+", " ".join(header), re.ASCII)[:4]) or r"\n"
     no_data = re.compile(rf"\n(?=[^\w\n]*+(?:\n|{words})|#[^\n{re.escape(separator)}]*+\n)".encode())
+    # A line is data if a letter or digit comes before any sign that it may not be.
+    signs = np.array([bytes([byte]).isalnum() for byte in range(256)], np.int8)
+    signs[list(b"\n#" + words[:1].encode())] = -1
     while start < len(content):
         end = content.find(b"\n", start + PIECE) + 1 or len(content)
         piece = content[start - 1 : end]  # a line feed comes before each of its lines, and after each
-        doubtful = {found.start() for found in no_data.finditer(piece)}
-        doubtful.update(_misfits(piece, ord(separator), width).tolist())
+        text = np.frombuffer(piece, np.uint8)
+        feeds = np.flatnonzero(text == NEWLINE)
+        doubtful = set(_misfits(piece, feeds, ord(separator), width).tolist())
+        openings = signs[text.take(feeds[:-1] + OPENING, mode="clip")]
+        if (FIRST_WINS @ openings).min() <= 0:  # only for speed: the search takes as long as all the rest
+            doubtful.update(found.start() for found in no_data.finditer(piece))
         yield from sorted(start + at for at in doubtful)
         start = end
 
 
-def _misfits(piece: bytes, separator: int, width: int) -> np.ndarray:
+def _misfits(piece: bytes, feeds: np.ndarray, separator: int, width: int) -> np.ndarray:
     """The line feeds before the lines that have another number of cells, or a quote that is out of place."""
     text = np.frombuffer(piece, np.uint8)
-    feeds = np.flatnonzero(text == NEWLINE)
     before_cell = text == separator
     before_cell[feeds] = True
-    misquoted: np.ndarray | bool = False
+    misquoted = np.zeros(len(feeds) - 1, bool)
     if QUOTE in piece:
         quotes = text == QUOTE
         quoted = np.bitwise_xor.accumulate(quotes.view(np.uint8)).view(bool)  # twice as quick on bytes
@@ -41,7 +49,8 @@ def _misfits(piece: bytes, separator: int, width: int) -> np.ndarray:
         may_open = before_cell | quotes
         may_open[1:] |= before_cell[:-1] & (text[1:] == SPACE)
         stray = (quotes & quoted)[1:] & ~may_open[:-1]
-        misquoted = np.logical_or.reduceat(stray, feeds[:-1]) | quoted[feeds[:-1]] | quoted[feeds[1:]]
+        misquoted = quoted[feeds[:-1]] | quoted[feeds[1:]]
+        misquoted[np.searchsorted(feeds, np.flatnonzero(stray), side="right") - 1] = True
         before_cell &= ~quoted
     if separator == SPACE:  # a run of spaces is one separator
         before_cell[:-1] &= ~before_cell[1:]
