@@ -4,7 +4,7 @@ from functools import partial
 
 from svmbench.report.crosstab import Facet
 from svmbench.report.formats import TableCell
-from svmbench.report.index import IndexedRun, base_name, grouped, is_noisy, varied_axes
+from svmbench.report.index import IndexedRun
 from svmbench.results.records import NOT_THE_LIBRARYS, Official, Outcome
 
 CAPPED = "Not converged: the fit stopped before it reached its tolerance."
@@ -33,15 +33,12 @@ def official_footnotes(official: Official) -> tuple[str, ...]:
 
 
 def published_facets(run: IndexedRun, measure: str, spec: str) -> list[Facet]:
-    """One facet for each source. Its figures stand beside no level with noise, and on no learning curve."""
+    """One facet for each source."""
     figures = run.published(measure)
-    sets = grouped(run.datasets.values(), base_name)
 
     def cell(source: str, outcome: Outcome) -> TableCell | None:
-        info = run.datasets[outcome.dataset]
-        base = base_name(info)
-        value, note = figures.get((source, outcome.method, base), (None, ""))
-        if value is None or is_noisy(info) or "train_rows" in varied_axes(sets[base]):
+        value, note = figures.get((source, outcome.method, outcome.dataset), (None, ""))
+        if value is None:
             return None
         return TableCell(format(value, spec), value, (f"{source}: {note}",) if note else ())
 

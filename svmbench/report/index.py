@@ -36,11 +36,17 @@ class IndexedRun:
         return self.config.get("methods", {}).get(method, {}).get("method", "")
 
     def published(self, measure: str) -> dict[tuple[str, str, str], tuple[float, str]]:
-        """Each published figure with its note, by source, method and data set."""
+        """Each published figure with its note, by source, method and data set.
+
+        A figure holds for no level with noise, and on no learning curve.
+        """
+        sets = grouped(self.datasets.values(), base_name)
         return {
-            (entry.source, entry.method, dataset): (figure, entry.note)
+            (entry.source, entry.method, info.name): (figure, entry.note)
             for entry in map(Published.model_validate, self.config.get("published") or [])
-            for dataset, figure in getattr(entry, measure).items()
+            for base, figure in getattr(entry, measure).items()
+            for info in sets.get(base, ())
+            if not is_noisy(info) and "train_rows" not in varied_axes(sets[base])
         }
 
 

@@ -10,7 +10,7 @@ from svmbench.report.figures.costs import tradeoff
 from svmbench.report.judging import Ruling, judge
 from svmbench.report.verdicts import claim_tables, finding, outcome_words
 from svmbench.results.records import Official
-from tests.report.runs import CROSS, answers, indexed, outcome, surface
+from tests.report.runs import CROSS, answers, at_level, indexed, outcome, surface
 
 HELD, NO_DIFFERENCE, TOO_CLOSE, UNTESTABLE, NOT_HELD = Ruling
 CLAIM = {"says": "It is so.", "datasets": ["a"], "of": ["x"], "against": ["y"]}
@@ -299,6 +299,23 @@ def test_published_and_stated_figures_within_a_tolerance(accuracy, ruling):
     assert verdict(outcomes, published, against=[], source="U", near=0, within=0.3).ruling is UNTESTABLE
 
 
+@pytest.mark.parametrize(
+    ("axis", "values", "ruling"),
+    [
+        ("label_noise", [0], HELD),
+        ("label_noise", [0.2], UNTESTABLE),
+        ("train_rows", [100], HELD),
+        ("train_rows", [100, 200], UNTESTABLE),
+    ],
+)
+def test_a_published_figure_judges_no_noisy_level_and_no_learning_curve(axis, values, ruling):
+    about = dict(at_level("a", **{axis: value}) for value in values)
+    published = [{"source": "S", "method": "x", "accuracy": {"a": 85}}]
+    run = indexed([outcome(name, "x", 85) for name in about], about=about, published=published)
+    claim = Claim(**CLAIM | {"against": [], "source": "S", "near": 0, "within": 0.3})
+    assert judge(claim, run).ruling is ruling
+
+
 @pytest.mark.parametrize(("train_accuracy", "ruling"), [(100, HELD), (99.5, NOT_HELD), (None, UNTESTABLE)])
 def test_training_accuracy(train_accuracy, ruling):
     outcomes = [outcome("a", "x", 90, train_accuracy=train_accuracy)]
@@ -332,6 +349,7 @@ def test_planes_coincide_as_lines_whatever_points_span_them(outlines, ruling, va
         ({"above": 0, "sets": 2}, "names 1"),
         ({"above": 0, "sets": 1, "average": True}, "not both"),
         ({"above": 0, "datasets": ["a", "a"]}, "twice"),
+        ({"above": 0, "datasets": None}, "should be a valid list"),
         ({"above": 0, "source": "S", "measure": "train_seconds"}, "accuracies only"),
         ({"above": 0, "measure": "plane_distance"}, "needs `against`"),
         ({"above": 0, "ceiling": 90}, "bounds a lead"),
