@@ -9,8 +9,8 @@ import threading
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from math import inf
 from multiprocessing.connection import Connection
@@ -26,8 +26,8 @@ from threadpoolctl import threadpool_limits
 import svmbench.methods
 import svmbench.search.blocks  # noqa: F401
 from svmbench.errors import InputError, TooLargeError
-from svmbench.execution.tasks import OUT_OF_MEMORY, TICK, UNTIMED, Done, Task
-from svmbench.linalg.threads import allow_threads
+from svmbench.execution.tasks import OUT_OF_MEMORY, UNTIMED, Done, Task
+from svmbench.linalg.threads import borrowing
 from svmbench.search.agenda import Parts, work_through
 from svmbench.search.work import Failure
 
@@ -94,28 +94,9 @@ def serve(parent: Connection, threads: int, allowed: Any, origin: Any) -> None:
             # A few rows may be too few for the method. The task itself decides whether it works.
             with suppress(Exception), warnings.catch_warnings(action="ignore"):
                 task.warm_up(held[task.data])
-        with borrowing(allowed) if task.elastic else nullcontext():
+        with borrowing(lambda: allowed.value) if task.elastic else nullcontext():
             result = perform(task, held[task.data], clock, parent)
         parent.send(result)
-
-
-@contextmanager
-def borrowing(allowed: Any) -> Iterator[None]:
-    """While a task runs, keep its threads at the shared number that the pool sets."""
-    ended = threading.Event()
-
-    def follow() -> None:
-        while not ended.wait(TICK / 4):
-            allow_threads(allowed.value)
-        allow_threads(1)
-
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    try:
-        yield
-    finally:
-        ended.set()
-        follower.join()
 
 
 def perform(task: Task, data: Any, clock: Clock, parent: Connection) -> Done | Failure:

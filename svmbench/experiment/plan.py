@@ -17,7 +17,7 @@ from svmbench.experiment.digests import class_code, digest, own_code
 from svmbench.experiment.material import Scope, Setup, takes_scaled_target
 from svmbench.experiment.partition import Partition
 from svmbench.search.choice import Grid, Search
-from svmbench.search.grid import Tie, with_ties
+from svmbench.search.grid import Tie
 from svmbench.search.intake import prepares_rows
 from svmbench.search.objective import Objective
 from svmbench.search.pipelines import Steps
@@ -98,7 +98,7 @@ class Plan:
 
     def search(self, grid: Grid, scope: Scope, objective: Objective) -> Search:
         rows = self.partition.material.searched(scope)
-        return with_ties(begin_search(self.strategy, self.estimator, grid, objective, *rows))
+        return begin_search(self.strategy, self.estimator, grid, objective, *rows)
 
     def search_task(self, scope: Scope, objective: Objective, block: Block) -> Task:
         inputs = self.partition.search_digests[scope], objective.metric, block._replace(cells=[])

@@ -22,13 +22,17 @@ _sharing = ContextVar("sharing", default=False)  # work that is already shared i
 _lock = threading.Lock()
 # Each BLAS library's own thread count, once for each caller that holds it at 1.
 _borrowed: list[list[int]] = []
-_lent = 1
+_lenders: list[Callable[[], int]] = []
 
 
-def allow_threads(count: int) -> None:
-    """Let shared work use this many threads, even where BLAS has fewer. It takes effect at once."""
-    global _lent
-    _lent = count
+@contextmanager
+def borrowing(count: Callable[[], int]) -> Iterator[None]:
+    """Let shared work use as many threads as `count` gives at the time, even where BLAS has fewer."""
+    _lenders.append(count)
+    try:
+        yield
+    finally:
+        _lenders.remove(count)
 
 
 def in_slices(work: Callable[[slice], Any], count: int, cost: float) -> None:
@@ -112,7 +116,7 @@ def _threads(cost: float) -> int:
         return 1
     with _lock:
         allowed = min(_allowed() or [_threads_without_blas()])
-    return int(min(cost // WORTH_A_THREAD, max(allowed, _lent)))
+    return int(min(cost // WORTH_A_THREAD, max([allowed, *(count() for count in _lenders)])))
 
 
 @cache

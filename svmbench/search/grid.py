@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from svmbench.estimators.contract import Cell
-from svmbench.search.choice import Choice, Grid, Scored, Search
+from svmbench.search.choice import Choice, Grid, Scored
 from svmbench.search.pipelines import Steps
 from svmbench.search.work import Asking, Block
 
@@ -24,11 +24,6 @@ class Tie:
     """The one value on the axis of a parameter that always equals another."""
 
     leader: str
-
-
-def with_ties(search: Search) -> Search:
-    """The search itself, since `Lattice.cell` resolves each `Tie`."""
-    return search
 
 
 @dataclass(frozen=True)

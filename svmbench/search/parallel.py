@@ -12,7 +12,7 @@ from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
-from svmbench.linalg.threads import allow_threads
+from svmbench.linalg.threads import borrowing
 from svmbench.search.agenda import PATIENCE, Agenda, Job, Parts, Stretch, shares, work_through
 
 Measure = Callable[[Sequence[int]], Iterator[Any]]  # gives the scores of some of one block's folds
@@ -96,11 +96,12 @@ class Director(threading.Thread):
 
 def _follow(measures: list[Measure], director: Any) -> None:
     """A worker's loop. Each message holds its latest parts, and whether it is still at work on a stretch."""
+    threads = 1
 
     def report(parts: Parts) -> float:
+        nonlocal threads
         director.send((parts, True))
         last, threads = director.recv()
-        allow_threads(threads)
         return last
 
     ending: Parts = {}
@@ -110,10 +111,8 @@ def _follow(measures: list[Measure], director: Any) -> None:
             return
         number, parts = order
         report({})
-        try:
+        with borrowing(lambda: threads):
             ending = work_through(parts, _timed(measures[number](parts)), report)
-        finally:
-            allow_threads(1)
 
 
 def _timed(answers: Iterator[Any]) -> Iterator[tuple[Any, float]]:

@@ -101,11 +101,11 @@ def test_sums_over_support_vectors(n_features, zeros, n_rows):
     ],
     ids=["pairs", "wide", "map", "pairs of planes", "maps against the rest"],
 )
-def test_threads_change_no_bit(method, shape, monkeypatch):
+def test_threads_change_no_bit(method, shape):
     X, y = classes(*shape)
     alone = method.fit(X, y).decision_function(X[:500])
-    monkeypatch.setattr(threads, "_lent", 3)
-    assert np.array_equal(method.fit(X, y).decision_function(X[:500]), alone)
+    with threads.borrowing(lambda: 3):
+        assert np.array_equal(method.fit(X, y).decision_function(X[:500]), alone)
 
 
 @pytest.mark.parametrize("n_features", [4, 60])
