@@ -25,7 +25,8 @@ KERNEL_ROWS = 500_000
 WIDE_KERNEL_ROWS = 5000
 MAPPED_PRODUCTS = 2000
 
-# A search starts at no γ above 2^SHARPEST / the rows' squared spread. It can climb further by itself.
+# A search starts at no γ above 2^SHARPEST / the rows' squared spread. It can climb further by itself, so
+# the cap only bounds the first pass where some rows nearly coincide. It is a judgement.
 SHARPEST = 17
 
 

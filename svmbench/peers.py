@@ -13,6 +13,8 @@ from svmbench.estimators.training.weight_models import WeightModel
 from svmbench.linalg.kernels import Gaussian
 from svmbench.methods import METHODS
 
+# The cache, and the shares of non-zeros above which a peer gets dense rows, are round numbers that are meant
+# to favour the peer. They were not tuned.
 CACHE_MB = 6000
 
 

@@ -7,7 +7,7 @@ from svmbench.linalg.columns import extremes
 from svmbench.linalg.duplicates import row_hashes
 from svmbench.linalg.rows import Rows
 
-SMALLEST = 256  # smaller islands are taken together
+SMALLEST = 256  # rows; smaller islands are joined, since each costs a call from Python. A judgement
 
 
 def islands(rows: Rows, reach: float) -> tuple[np.ndarray, np.ndarray]:
