@@ -112,7 +112,8 @@ def test_stored_text_stays_text(read, refusal, write, saved):
     typed = pd.DataFrame({"a": [1, 5, 2], "y": ["1.200,5", "2,25", "7"]})
     assert read(saved(typed)).train.y.tolist() == [1200.5, 2.25, 7]
     assert read(saved(typed.assign(a=1.125)), decimal=",").train.X.a[0] == 1.125
-    assert read(saved(typed.assign(a=Decimal("1.125"))), decimal=",").train.X.a[0] == 1.125
+    if saved is parquet:  # a workbook has no decimal type, and pandas 2 writes one there as text
+        assert read(saved(typed.assign(a=Decimal("1.125"))), decimal=",").train.X.a[0] == 1.125
     assert "line 4: column 'y': this row has no label" in refusal(saved(frame.assign(y=["p", "q", None] * 2)))
 
 
