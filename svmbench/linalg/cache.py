@@ -1,5 +1,6 @@
 """Rows of a block-diagonal kernel matrix, computed when first needed and kept in bounded memory."""
 
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from svmbench.memory import free_memory
 CHUNK = 256  # rows fetched and used together, enough for BLAS to reach its speed
 UNASKED = 2**24  # entries that are taken without asking how much memory is free
 SHARES = 64  # into which a row is cut, for threads to add
+MOST_PATIENCE = 3  # a judgement, which bounds the harm of one slow timing
 MIRRORED_FROM = 1000  # dense columns; at 768, reading an entry from another row was barely quicker
 
 # Fills a cache's store, given some rows in rising order and their places in it.
@@ -43,7 +45,21 @@ class KernelCache:
         self.touched = 0
         self.full = False
         self.uses = np.zeros(edges[-1], dtype=np.int64)
-        self.patience = 0  # how often a row is computed before it is stored
+        self.patient = False  # whether a row may be computed several times before it is stored
+        self.computed = 0  # entries
+        self.computing_seconds = 0.0
+        self.touching_seconds = 0.0
+
+    @property
+    def patience(self) -> int:
+        """How often a row is computed before it is stored: until that has cost what fresh memory does.
+
+        Both costs are timed, since their ratio depends on the machine and on what it did before.
+        """
+        if not (self.patient and self.touched and self.computing_seconds):
+            return 0
+        ratio = self.touching_seconds / self.touched / (self.computing_seconds / self.computed)
+        return min(int(ratio), MOST_PATIENCE)
 
     @classmethod
     def of_kernel(
@@ -160,10 +176,17 @@ class KernelCache:
         end = at + int(lengths.sum())
         if len(rows):
             if self.touched < end <= self.capacity:
-                _touch(self.store[self.touched : end])
+                self.touching_seconds += _seconds(_touch, self.store[self.touched : end])
                 self.touched = end
-            self.compute(self, rows, offsets)
+            self.computing_seconds += _seconds(self.compute, self, rows, offsets)
+            self.computed += end - at
         return offsets, end
+
+
+def _seconds(work: Callable, *arguments: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
 
 
 def _touch(fresh: np.ndarray) -> None:

@@ -19,6 +19,10 @@ DOUBLE_UP_TO = 1000  # the size of an exponent's terms at which float64 keeps 13
 NEGLIGIBLE_EXPONENT = -40  # beside 1, a smaller Gaussian is lost in float64
 
 
+def suits_blas(Z: Rows) -> bool:
+    return isinstance(Z, DenseRows) and Z.shape[1] > NARROW
+
+
 def suits_tiles(Z: Rows) -> bool:
     """Whether sparse rows are narrow enough to be multiplied with dense tiles."""
     return max(Z.shape[0], TILE) * Z.shape[1] <= TILES_UP_TO * max(Z.cost, 1e4)
@@ -38,7 +42,7 @@ class Products:
             self.centre = Z.arrays.mean(axis=0)
         elif centred and suits_tiles(Z):
             self.centre = Z.combine(np.full(self.count, 1 / self.count))
-        if isinstance(Z, DenseRows) and width > NARROW:
+        if suits_blas(Z):
             self.multiply = _through_blas
             self.columns = np.subtract(Z.arrays, self.centre, out=np.empty(Z.shape, dtype))
         elif isinstance(Z, DenseRows) or suits_tiles(Z):

@@ -11,7 +11,7 @@ from svmbench.linalg.exponential import decay
 from svmbench.linalg.jit import OPTIONS, jit
 from svmbench.linalg.kernels import SINGLE_UP_TO, Gaussian, Kernel
 from svmbench.linalg.one_row import SparseArrays, by_kind
-from svmbench.linalg.products import DOUBLE_UP_TO, NARROW, suits_tiles
+from svmbench.linalg.products import DOUBLE_UP_TO, suits_blas, suits_tiles
 from svmbench.linalg.rows import DenseRows, Rows, as_rows, as_stored, rows_like, sparse_rows
 from svmbench.linalg.threads import in_slices
 from svmbench.linalg.tiles import STRIP, TILE, aligned_zeros, fill_tile, row_by_tile
@@ -75,7 +75,7 @@ def _centred(gamma: float, Z: Rows, dtype: Any) -> tuple:
     centre = Z.combine(np.full(Z.shape[0], 1 / Z.shape[0]))
     if isinstance(Z, DenseRows):
         near = DenseRows(Z.arrays - centre)
-        vectors = near.arrays.astype(dtype) if Z.shape[1] > NARROW else sparse_rows(near.arrays).arrays
+        vectors = near.arrays.astype(dtype) if suits_blas(Z) else sparse_rows(near.arrays).arrays
         return vectors, gamma, centre, 0 * centre, (-gamma * near.squared_norms()).astype(dtype)
     norms = Z.squared_norms() - 2 * Z.dot(centre) + centre @ centre
     return Z.arrays, gamma, centre, centre, (-gamma * norms).astype(dtype)

@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from svmbench.linalg import cache as caches
 from svmbench.linalg.cache import MIRRORED_FROM, KernelCache
 from svmbench.linalg.islands import islands
 from svmbench.linalg.kernels import Gaussian, Series
@@ -93,6 +94,33 @@ def test_neither_memory_nor_threads_change_a_bit(sample, gamma):
             path = KernelPath(Gaussian(gamma), as_rows(sparse.csr_array(X)), memory)
             answers.append(path.solve(Problem.of_signs(y, np.ones(len(y))), [1.0, 4.0], Budget())[-1].beta)
     assert all(np.array_equal(answers[0], other) for other in answers[1:])
+
+
+@pytest.mark.parametrize(
+    ("sample", "gamma", "recomputes"),
+    [
+        (overlapping(3000, 64), 0.02, True),
+        (overlapping(3000, 65), 0.02, False),
+        (overlapping(3000, 90, zeros=0.9), 0.1, True),
+        (with_categories(3000), 20, True),
+    ],
+    ids=["dense", "wide", "sparse", "islands"],
+)
+def test_slow_memory_makes_a_fit_store_fewer_rows_and_changes_no_bit(sample, gamma, recomputes, monkeypatch):
+    X, y = sample
+
+    def fit(touching_seconds):
+        def seconds(work, *arguments):
+            work(*arguments)
+            return touching_seconds if work is caches._touch else 1.0
+
+        monkeypatch.setattr(caches, "_seconds", seconds)
+        path = KernelPath(Gaussian(gamma), as_rows(sparse.csr_array(X)), 1e9)
+        return path.solve(Problem.of_signs(y, np.ones(len(y))), [4.0], Budget())[0].beta, path.cache
+
+    (beta, quick), (same, slow) = fit(0.0), fit(100.0)
+    assert np.array_equal(beta, same)
+    assert (slow.computed > quick.computed) == (slow.used < quick.used) == recomputes
 
 
 def test_float32_is_given_up_where_it_cannot_hold_the_margins():

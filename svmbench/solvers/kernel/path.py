@@ -14,7 +14,8 @@ import numpy as np
 
 from svmbench.linalg.cache import KernelCache
 from svmbench.linalg.islands import islands
-from svmbench.linalg.kernels import Kernel
+from svmbench.linalg.kernels import Gaussian, Kernel
+from svmbench.linalg.products import suits_blas
 from svmbench.linalg.rows import Rows
 from svmbench.linalg.threads import blas_on_one_thread, even_slices
 from svmbench.solvers.budget import RANKING, Budget
@@ -29,9 +30,6 @@ SMALLEST_PASS = 1e7  # a smaller problem is allowed the work of one this large
 DOUBLE_UP_TO = 1024  # rows, up to which the matrix is kept in float64
 ACTIVE_SHARE = 0.25  # of the memory, for the matrix of the active rows
 NEAR = 0.1  # the residual within which a row counts as active
-# Storing an entry in memory that was never touched costs as much as computing a cheap one several times.
-STORING_COST = 2.5  # in sparse multiplications
-FRESH_ENTRIES = 2**26  # a smaller cache is likely to get memory that is already mapped
 READ_COST = 0.3  # of one cached entry, in sparse multiplications
 
 # A regression's residuals may all be small, so its rows are near within this many typical violations. Of 2, 5
@@ -89,8 +87,8 @@ class KernelPath:
         work = SEARCH_PASSES * max(np.maximum(self.cache.length, 4 * BLOCK)[high > low].sum(), SMALLEST_PASS)
         self.repeats = 0.0
         self.final = len(Cs) == 1 and not budget.capped
-        if self.final and self.cache.capacity > FRESH_ENTRIES:
-            self.cache.patience = int(STORING_COST / self.kernel.cost(self.rows))
+        # A sweep uses its rows again. And timings may choose the batches only where that changes no bit.
+        self.cache.patient = self.final and isinstance(self.kernel, Gaussian) and not suits_blas(self.rows)
         factored = Factored(self.kernel, self.rows, replace(problem, rows=self.place[problem.rows]))
         may_factor = problem.is_two_sided and self.scale is None and budget.iterations == np.inf
         solutions = {}
