@@ -35,8 +35,9 @@ class MappedRows(Rows):
         self.scale = scale
         self.tree = tree or monomials.Tree(inputs.shape[1], order)
         self.shape = (inputs.shape[0], self.tree.size)
-        lengths = np.diff(inputs.arrays.starts)
-        listed = np.empty(round(monomials.count(lengths.max(initial=0), order - 2)), monomials.LISTED)
+        # Up to order 2, only the root is listed.
+        longest = np.diff(inputs.arrays.starts).max(initial=0) if order > 2 else 0
+        listed = np.empty(round(monomials.count(longest, order - 2)), monomials.LISTED)
         repeat = 1 / np.sqrt(np.arange(1, order + 2))
         lead = monomials.leads(series)
         starts, columns, values = inputs.arrays

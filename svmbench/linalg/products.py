@@ -10,7 +10,7 @@ from svmbench.linalg.jit import inlined, jit
 from svmbench.linalg.one_row import SparseArrays, row_distance
 from svmbench.linalg.rows import BLAS_GAIN, DenseRows, Rows, sparse_rows
 from svmbench.linalg.threads import in_slices
-from svmbench.linalg.tiles import TILE, aligned_zeros, fill_tile, row_by_tile
+from svmbench.linalg.tiles import STRIP, TILE, aligned_zeros, fill_tile, row_by_tile
 
 PANEL = 1024  # fixed rows in one call of BLAS, enough to repay its copying of the batch
 NARROW = 64  # dense columns, up to which our tiles keep up with BLAS, whose last bits depend on the batch
@@ -189,8 +189,9 @@ def _through_tiles(
     for t in range(start, stop):
         tile = tiles[t]
         used = line[: out.shape[1] - t * TILE]
+        strips = line[: -(-len(used) // STRIP) * STRIP]
         for i in range(len(out)):
-            row_by_tile(X, i, tile, line)
+            row_by_tile(X, i, tile, strips)
             _finish(used, terms, i, t * TILE, out[i][t * TILE :])
 
 

@@ -30,14 +30,15 @@ class RowFactor:
         if failed:
             raise np.linalg.LinAlgError
         self.solved: dict[int, np.ndarray] = {}  # L⁻¹ times a row's border column
+        self.is_solved = np.zeros(rows.shape[0], bool)
 
     def cost(self, free: np.ndarray, sigma: float) -> float:
         """Of `solve`."""
         if sigma != self.sigma:
             return np.inf
-        changed = np.setxor1d(free, self.base, assume_unique=True)
+        changed = np.concatenate(self._changes(free))
         size = len(self.base)
-        new = len(changed) - np.count_nonzero(np.isin(changed, list(self.solved)))
+        new = len(changed) - np.count_nonzero(self.is_solved[changed])
         products = (new * size**2 + len(changed) ** 2 * size) / 2 / (0.8 * BLAS_GAIN)
         entries = size * (2 * new * gram_cost(self.rows) + size)
         return products + 2 * factor_cost(len(changed)) + entries + 300_000
@@ -47,8 +48,7 @@ class RowFactor:
         forward = blas.dtrsv(self.lower, self.base_rows.dot(vector), lower=True)
         if np.array_equal(free, self.base):
             return self.base_rows.combine(blas.dtrsv(self.lower, forward, lower=True, trans=True))
-        joined = np.setdiff1d(free, self.base, True)
-        left = np.setdiff1d(self.base, free, True)
+        joined, left = self._changes(free)
         border = self._border(joined, left)
         joined_rows = self.rows.take(joined)
         count = len(joined)
@@ -60,16 +60,23 @@ class RowFactor:
         inner = blas.dtrsv(self.lower, forward - extra @ border, lower=True, trans=True)
         return self.base_rows.combine(inner) + joined_rows.combine(extra[:count])
 
+    def _changes(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that have joined, and those that have left. NumPy's set routines are slower."""
+        in_base, is_free = np.zeros((2, self.rows.shape[0]), bool)
+        in_base[self.base] = is_free[free] = True
+        return free[~in_base[free]], self.base[~is_free[self.base]]
+
     def _matrix(self, rows: Rows, index: np.ndarray) -> np.ndarray:
         matrix = gram(rows, rows)
         matrix.flat[:: len(index) + 1] += 1 / (self.sigma * self.weights[index])
         return matrix
 
     def _border(self, joined: np.ndarray, left: np.ndarray) -> np.ndarray:
-        new_joined, new_left = (rows[~np.isin(rows, list(self.solved))] for rows in (joined, left))
+        new_joined, new_left = (rows[~self.is_solved[rows]] for rows in (joined, left))
         units = (new_left[:, None] == self.base).astype(float)
         columns = np.vstack([gram(self.rows.take(new_joined), self.base_rows), units])
         if len(columns):
             columns = blas.dtrsm(1.0, self.lower, columns.T, lower=True, overwrite_b=True).T
             self.solved.update(zip(np.r_[new_joined, new_left].tolist(), columns, strict=True))
+            self.is_solved[new_joined] = self.is_solved[new_left] = True
         return np.array([self.solved[row] for row in np.r_[joined, left].tolist()])
