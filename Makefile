@@ -62,6 +62,7 @@ bench speed: .venv/installed-bench
 	$(BIN)/python benchmarks/shapes.py results/speed/shapes
 	$(BIN)/python benchmarks/regression.py results/speed/regression
 	$(BIN)/python benchmarks/adaptive.py
+	$(BIN)/python benchmarks/scaling.py results/speed/scaling
 	$(BIN)/python benchmarks/replay.py
 	$(BIN)/python benchmarks/predict_table.py
 	$(BIN)/python benchmarks/large.py results/speed/large
