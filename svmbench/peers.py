@@ -14,7 +14,7 @@ from svmbench.linalg.kernels import Gaussian
 from svmbench.methods import METHODS
 
 # The cache, and the shares of non-zeros above which a peer gets dense rows, are round numbers that are meant
-# to favour the peer. They were not tuned.
+# to favour the peer. No timing backs their exact values.
 CACHE_MB = 6000
 
 
